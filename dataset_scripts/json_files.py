@@ -1,0 +1,101 @@
+"""Read JSON and JSON Lines files, turning every failure into a `DataError`."""
+
+import json
+import lzma
+import os
+import zipfile
+import zlib
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import fsspec
+import ijson
+
+from .errors import DataError, located
+
+FilePath = str | os.PathLike[str]
+
+MAX_LINE_BYTES = 16 * 2**20
+
+
+def read_json_lines(path: FilePath) -> Iterator[tuple[int, Any]]:
+    """Yield the line number, from 1, and the value of each line that is not blank."""
+    with open_bytes(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), start=1):
+            with located(f"{path}, line {number}"):
+                if len(line) > MAX_LINE_BYTES:
+                    raise DataError(f"the line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
+                text = decode(line).rstrip()
+                if not text:
+                    continue
+                try:
+                    value = parse_json(text)
+                except json.JSONDecodeError as error:
+                    raise DataError(
+                        f"invalid JSON at column {error.colno} ({error.msg.removesuffix(' at')}); "
+                        "each line must hold one whole JSON object"
+                    ) from None
+            yield number, value
+
+
+def read_json(path: FilePath) -> Any:
+    with open_bytes(path) as file, located(str(path)):
+        try:
+            return parse_json(decode(file.read()))
+        except json.JSONDecodeError as error:
+            raise DataError(f"invalid JSON ({error})") from None
+
+
+def read_json_list(path: FilePath) -> Iterator[tuple[str, Any]]:
+    """Yield the place and the value of each item of one JSON list, never holding the whole list in memory."""
+    count = 0
+    with open_bytes(path) as file:
+        if file.read(len(BOM_UTF8)) != BOM_UTF8:  # ijson parses bytes, so no codec drops the mark for it.
+            file.seek(0)
+        try:
+            for count, item in enumerate(ijson.items(file, "item", use_float=True), start=1):
+                yield f"{path}, entry {count}", item
+        except (ijson.JSONError, UnicodeDecodeError) as error:
+            cause = str(error).partition("\n")[0]
+            raise DataError(f"{path}, entry {count + 1}: invalid JSON ({cause})") from None
+    if not count:
+        raise DataError(f"{path}: expected a JSON list with at least one entry")
+
+
+@contextmanager
+def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
+    """Open a local file, decompressing it as its extension says."""
+    try:
+        with fsspec.filesystem("file").open(Path(path), "rb", compression="infer") as file:
+            yield file
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise DataError(f"{path}: cannot be read ({getattr(error, 'strerror', None) or error})") from None
+
+
+def decode(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(f"byte {error.start + 1} is not valid UTF-8; save the file as UTF-8 text") from None
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=dict_without_repeats)
+    except (json.JSONDecodeError, DataError):
+        raise
+    except (RecursionError, ValueError):
+        raise DataError("the JSON is nested too deeply or holds a number that is too long") from None
+
+
+def dict_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`json` would silently keep the last of two values."""
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise DataError(f'the key "{repeated}" appears twice in one object')
+    return fields

@@ -1,0 +1,73 @@
+"""Typed access to parsed JSON, with errors that give the path of the field at fault."""
+
+import json
+from collections.abc import Collection
+from difflib import SequenceMatcher
+from typing import Any, TypeVar
+
+from .errors import DataError
+
+T = TypeVar("T")
+
+KIND_NAMES = {str: "a string", int: "an integer", list: "a list", dict: "an object"}
+
+
+def excerpt(value: Any) -> str:
+    """Show a value as JSON, cut to fit in a message."""
+    text = json.dumps(value, default=repr)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def expect(value: Any, kind: type[T], path: str) -> T:
+    # Not isinstance: true and false would pass as integers.
+    if type(value) is not kind:
+        raise DataError(f"{path} must be {KIND_NAMES[kind]}, not {excerpt(value)}")
+    return value
+
+
+class Record:
+    """A JSON object at `path`, such as `turns[2]`. A null field counts as absent."""
+
+    def __init__(self, fields: Any, path: str = "") -> None:
+        self.fields: dict[str, Any] = expect(fields, dict, path or "the entry")
+        self.path = path
+
+    def path_to(self, key: str) -> str:
+        return f"{self.path}.{key}" if self.path else key
+
+    def has(self, key: str) -> bool:
+        return self.fields.get(key) is not None
+
+    def required(self, key: str, kind: type[T]) -> T:
+        if key not in self.fields:
+            raise DataError(f"{self.path_to(key)} is missing; the keys there are {excerpt(list(self.fields))}")
+        return expect(self.fields[key], kind, self.path_to(key))
+
+    def optional(self, key: str, kind: type[T]) -> T | None:
+        return self.required(key, kind) if self.has(key) else None
+
+    def list_of(self, key: str, kind: type[T]) -> list[T]:
+        path = self.path_to(key)
+        return [expect(item, kind, f"{path}[{index}]") for index, item in enumerate(self.required(key, list))]
+
+    def records(self, key: str) -> list["Record"]:
+        path = self.path_to(key)
+        return [Record(item, f"{path}[{index}]") for index, item in enumerate(self.required(key, list))]
+
+    def refuse_misspellings(self, known_keys: Collection[str]) -> None:
+        """Extra keys are harmless, but ignoring `golds` would silently leave a turn unlabelled."""
+        for key in self.fields:
+            if key in known_keys:
+                continue
+            for known in known_keys:
+                if known not in self.fields and looks_like(key, known):
+                    raise DataError(f'unknown key "{self.path_to(key)}"; did you mean "{known}"?')
+
+
+def looks_like(key: str, known: str) -> bool:
+    """Whether `key` is `known` but for case, swapped letters or about one letter."""
+    key = key.strip().lower()
+    if abs(len(key) - len(known)) > 1:
+        return False
+    # One letter makes another word of a very short key: "idx" and "uid" are not typos of "id".
+    return sorted(key) == sorted(known) or (len(known) > 2 and SequenceMatcher(None, key, known).ratio() >= 0.8)
