@@ -3,9 +3,11 @@
 from datasets import DatasetDict
 
 from .errors import DataError
+from .holle import HollE
 from .hub import HubConversations
 from .json_files import FilePath
 from .json_lines import DataFiles, JsonLinesConversations
+from .wow import WizardOfWikipedia
 
 
 def load_conversations(
@@ -29,6 +31,12 @@ def load_conversations(
     Raises:
         DataError: The data is missing or malformed.
     """
+    if name in ("wow", "holle") and data_files:
+        raise DataError(f'"{name}" is read from a folder, data_dir; data_files are for "conversations"')
+    if name == "wow":
+        return WizardOfWikipedia(data_dir, cache_dir, drop_last_wizard_turn).load()
+    if name == "holle":
+        return HollE(data_dir, cache_dir).load()
     if name == "conversations":
         if not data_files:
             raise DataError('"conversations" needs data_files: a path, or a mapping from split to path')
