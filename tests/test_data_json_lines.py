@@ -1,0 +1,198 @@
+import bz2
+import gzip
+import json
+import lzma
+import os
+
+import pytest
+
+from dataset_scripts import DataError, load_conversations, read_json_lines
+from dataset_scripts.json_files import MAX_LINE_BYTES
+
+MINIMAL = {"knowledge": ["Kites fly."], "turns": [{"utterance": "Hi"}]}
+FULL = {
+    "id": "c1",
+    "topic": "Café",
+    "knowledge": [{"title": "Tea", "text": "Tea is a leaf."}, {"title": "", "text": "Milk is white."}],
+    "turns": [
+        {
+            "utterance": "",
+            "response": "Tea?",
+            "candidates": [1, 0],
+            "gold": [0],
+            "references": ["Some tea?"],
+            "initiative": "system",
+        },
+        {"utterance": "No.", "response": "", "candidates": [], "gold": [], "references": [], "initiative": None},
+    ],
+}
+CLEAN = f"{json.dumps(FULL, ensure_ascii=False)}\n{json.dumps(MINIMAL)}\n".encode()
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, name="chats.jsonl"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        return load_conversations("conversations", tmp_path / name, cache_dir=tmp_path / "cache")["train"].to_list()
+
+    return load
+
+
+def with_turn(**fields):
+    return MINIMAL | {"turns": [{"utterance": "Hi", **fields}]}
+
+
+def test_every_row_has_every_key(load):
+    unlabelled = dict.fromkeys(["response", "candidates", "gold", "initiative"])
+    assert load(CLEAN) == [
+        FULL,
+        {
+            "id": "conversation-2",
+            "topic": "",
+            "knowledge": [{"title": "", "text": "Kites fly."}],
+            "turns": [{"utterance": "Hi", "references": [], **unlabelled}],
+        },
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("bom.jsonl", b"\xef\xbb\xbf" + CLEAN),
+        ("crlf.jsonl", CLEAN.replace(b"\n", b"\r\n")),
+        ("blank lines [1].jsonl", b"\n" + CLEAN.replace(b"\n", b"\n  \n")),
+        ("unterminated.jsonl", CLEAN.rstrip()),
+        ("chats.jsonl.gz", gzip.compress(CLEAN)),
+        ("chats.jsonl.bz2", bz2.compress(CLEAN)),
+        ("chats.jsonl.xz", lzma.compress(CLEAN)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_files_as_people_save_them_give_the_clean_result(load, name, content):
+    assert load(content, name) == load(CLEAN)
+
+
+def test_nulls_and_extra_keys_are_as_if_absent(load):
+    noisy = with_turn(gold=None, references=None, response_id=4) | {"topic": None, "id": None, "idx": 1}
+    assert load(noisy) == load(MINIMAL)
+
+
+def test_a_lookalike_key_beside_the_real_one_is_an_extra_key(load):
+    assert load(with_turn(gold=[0], golds="notes"))[0]["turns"][0]["gold"] == [0]
+
+
+def test_an_integer_id_becomes_a_string(load):
+    assert load(MINIMAL | {"id": 0})[0]["id"] == "0"
+
+
+def test_an_index_counts_once(load):
+    assert load(with_turn(candidates=[0, 0]))[0]["turns"][0]["candidates"] == [0]
+
+
+BAD_LINES = [
+    (b'{"turns": [', "invalid JSON at column 12"),
+    (b'{"topic": "caf\xe9"}', "byte 15 is not valid UTF-8"),
+    (b'{"id": 1, "id": 2}', 'the key "id" appears twice'),
+    (b"[" * 100_000, "nested too deeply"),
+    (b" " * (MAX_LINE_BYTES + 1), "longer than the limit of 16 MiB"),
+    ([MINIMAL], "the entry must be an object"),
+    ({"knowledge": []}, "turns is missing"),
+    ({"turns": MINIMAL["turns"]}, "knowledge is missing"),
+    (MINIMAL | {"turns": []}, "turns is empty"),
+    (MINIMAL | {"turns": ["Hi"]}, 'turns[0] must be an object, not "Hi"'),
+    (MINIMAL | {"turns": [{"response": "Hi"}]}, "turns[0].utterance is missing"),
+    (MINIMAL | {"knowledge": [7]}, "knowledge[0] must be a string or an object"),
+    (MINIMAL | {"knowledge": [{"titel": "A", "text": "B"}]}, '"knowledge[0].titel"; did you mean "title"?'),
+    (MINIMAL | {"Topic": "Kites"}, 'did you mean "topic"?'),
+    (MINIMAL | {"id": "conversation-1"}, "chats.jsonl, line 1"),
+    (with_turn(golds=[0]), 'did you mean "gold"?'),
+    (with_turn(gold=0), "turns[0].gold must be a list, not 0"),
+    (with_turn(gold=[True]), "turns[0].gold[0] must be an integer, not true"),
+    (with_turn(gold=[1]), "turns[0].gold has 1, which is out of range: knowledge indices run from 0 to 0"),
+    (with_turn(candidates=[-1]), "turns[0].candidates has -1, which is out of range"),
+    (with_turn(references="Hello"), "turns[0].references must be a list"),
+    (with_turn(initiative="bot"), 'turns[0].initiative must be "user" or "system", not "bot"'),
+    (with_turn(response="\ud83d"), "turns[0].response has half of a surrogate pair"),
+    (with_turn(response="a" * 20_001), "turns[0].response has 20,001 characters; the limit is 20,000"),
+    (MINIMAL | {"turns": MINIMAL["turns"] * 1_001}, "turns has 1,001 entries; the limit is 1,000"),
+    (MINIMAL | {"knowledge": ["a"] * 20_001}, "knowledge has 20,001 sentences; the limit is 20,000"),
+]
+
+
+@pytest.mark.parametrize(("line", "cause"), BAD_LINES, ids=[cause for _, cause in BAD_LINES])
+def test_a_bad_line_is_named_with_its_cause(load, tmp_path, line, cause):
+    line = line if isinstance(line, bytes) else json.dumps(line).encode()
+    with pytest.raises(DataError) as error:
+        load(json.dumps(MINIMAL).encode() + b"\n\n" + line + b"\n")
+    assert str(error.value).startswith(f"{tmp_path / 'chats.jsonl'}, line 3: ")
+    assert cause in str(error.value)
+
+
+def test_a_conversation_at_every_limit_loads(load):
+    [row] = load({"topic": "a" * 20_000, "knowledge": ["a"] * 20_000, "turns": MINIMAL["turns"] * 1_000})
+    assert (len(row["topic"]), len(row["knowledge"]), len(row["turns"])) == (20_000, 20_000, 1_000)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("empty.jsonl", b"\n", "has no conversations"),
+        ("cut.jsonl.gz", gzip.compress(CLEAN)[:-20], "cannot be read"),
+        ("plain.jsonl.gz", CLEAN, "cannot be read"),
+        ("plain.jsonl.xz", CLEAN, "cannot be read"),
+        ("utf16.jsonl", CLEAN.decode().encode("utf-16"), "save the file as UTF-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_named_with_its_cause(load, name, content, cause):
+    with pytest.raises(DataError, match=f"{name}.*{cause}"):
+        load(content, name)
+
+
+@pytest.mark.parametrize(
+    ("data_files", "cause"),
+    [
+        (None, "needs data_files"),
+        ("absent.jsonl", "absent.jsonl: no such file"),
+        (".", "not a regular file"),
+        ({"test": []}, 'no file was given for the split "test"'),
+        ({"test-seen": "a.jsonl"}, "cannot name a split"),
+    ],
+)
+def test_bad_data_files_are_refused(tmp_path, data_files, cause):
+    with pytest.raises(DataError, match=cause):
+        load_conversations("conversations", data_files, cache_dir=tmp_path)
+
+
+def test_a_split_can_have_several_files_under_data_dir(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(CLEAN)
+    (tmp_path / "b.jsonl").write_text(json.dumps(MINIMAL))
+    files = {"train": ["a.jsonl", "b.jsonl"], "test": "b.jsonl"}
+    splits = load_conversations("conversations", files, data_dir=tmp_path, cache_dir=tmp_path / "cache")
+    assert {name: list(rows["id"]) for name, rows in splits.items()} == {
+        "train": ["c1", "conversation-2", "conversation-3"],
+        "test": ["conversation-1"],
+    }
+
+
+def test_the_cache_follows_content_alone(tmp_path):
+    path = tmp_path / "chats.jsonl"
+
+    def save_and_load(topic):
+        path.write_text(json.dumps(MINIMAL | {"topic": topic}))
+        os.utime(path, (0, 0))
+        return load_conversations("conversations", path, cache_dir=tmp_path / "cache")["train"]
+
+    first, edited, restored = map(save_and_load, "ABA")
+    assert edited[0]["topic"] == "B"
+    assert restored.cache_files == first.cache_files
+
+
+def test_read_json_lines_counts_blank_lines_and_splits_only_at_newlines(tmp_path):
+    (tmp_path / "values.jsonl").write_text('\nnull\n\n"a\u2028b"\n', encoding="utf-8")
+    assert list(read_json_lines(tmp_path / "values.jsonl")) == [(2, None), (4, "a\u2028b")]
+
+
+def test_read_json_lines_names_a_missing_file(tmp_path):
+    with pytest.raises(DataError, match=r"absent\.jsonl: cannot be read \(No such file"):
+        list(read_json_lines(tmp_path / "absent.jsonl"))
