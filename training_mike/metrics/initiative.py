@@ -1,0 +1,43 @@
+"""Whether a system can tell who leads a turn."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from datasets import Features, Value
+
+from training_mike.metrics.base import LocalMetric
+from training_mike.metrics.words import split_words
+
+INITIATIVES = ("system", "user")
+_QUESTION_WORDS = frozenset({"how", "why", "who", "where", "what", "when"})
+
+
+class InitiativeF1(LocalMetric):
+    """Macro-F1, from 0 to 1, of `p_user > 0.5` against labels that are "user" or "system"."""
+
+    input_features = Features(predictions=Value("float64"), references=Value("string"))
+
+    def _compute(self, predictions: list[float], references: list[str]) -> dict[str, float]:
+        return {"initiative_macro_f1": float(macro_f1(confusion_by_turn(predictions, references).sum(axis=0)))}
+
+
+def looks_like_question(utterance: str) -> bool:
+    """The paper's heuristic for user initiative."""
+    words = split_words(utterance)
+    return "?" in words or not _QUESTION_WORDS.isdisjoint(words[:1])
+
+
+def confusion_by_turn(p_user: Sequence[float | None], labels: Sequence[str | None]) -> np.ndarray:
+    """One-hot [turns, label, prediction]; all zero for a turn that lacks either."""
+    confusion = np.zeros((len(labels), 2, 2))
+    for turn, (probability, label) in enumerate(zip(p_user, labels, strict=True)):
+        if probability is not None and label is not None:
+            confusion[turn, INITIATIVES.index(label), int(probability > 0.5)] = 1
+    return confusion
+
+
+def macro_f1(confusion: np.ndarray) -> np.ndarray:
+    """[..., label, prediction] to [...]. As in scikit-learn, a class that occurs on neither side is left out."""
+    occurrences = confusion.sum(axis=-1) + confusion.sum(axis=-2)
+    f1 = 2 * confusion.diagonal(axis1=-2, axis2=-1) / occurrences.clip(min=1)
+    return f1.sum(axis=-1) / (occurrences > 0).sum(axis=-1)
