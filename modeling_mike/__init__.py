@@ -1,0 +1,36 @@
+"""All that travels with a checkpoint. Importing this registers MIKe with the Auto classes.
+
+The files here are copied, flat, beside the weights, so they import each other only as `from .sibling import Name`.
+"""
+
+from transformers import AutoConfig, AutoModel, AutoProcessor
+
+from .batch import ConversationBatch
+from .configuration_mike import MikeConfig
+from .encoder import VectorCache
+from .errors import InputError
+from .modeling_mike import GENERATORS, SELECTORS, MikeModel, MikeOutput
+from .prediction import HISTORY_MODES, Prediction, predict
+from .processing_mike import MikeProcessor
+
+AutoConfig.register(MikeConfig.model_type, MikeConfig)
+AutoModel.register(MikeConfig, MikeModel)
+AutoProcessor.register(MikeConfig, MikeProcessor)
+MikeConfig.register_for_auto_class()
+MikeModel.register_for_auto_class("AutoModel")
+MikeProcessor.register_for_auto_class("AutoProcessor")
+
+__all__ = [
+    "GENERATORS",
+    "HISTORY_MODES",
+    "SELECTORS",
+    "ConversationBatch",
+    "InputError",
+    "MikeConfig",
+    "MikeModel",
+    "MikeOutput",
+    "MikeProcessor",
+    "Prediction",
+    "VectorCache",
+    "predict",
+]

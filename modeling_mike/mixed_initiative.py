@@ -1,0 +1,72 @@
+"""MIKe's selector: one scorer for when the user leads, one for when the system does, and a gate between them."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid
+
+from .configuration_mike import MikeConfig
+from .discriminators import StudentDiscriminator, TeacherDiscriminator
+from .layers import Match, TurnEncoder
+from .selection import Dialogue, InitiativeLogits, Objective, Scores, Selector, gold_loss
+
+
+class UserInitiativeSelector(nn.Module):
+    """Eq. 2: the utterance decides."""
+
+    def __init__(self, config: MikeConfig) -> None:
+        super().__init__()
+        self.match = Match(config)
+        self.scale = config.score_scale
+
+    def forward(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Tensor:
+        return self.scale * self.match(dialogue.utterances[turns], dialogue.candidates(turns))
+
+
+class SystemInitiativeSelector(nn.Module):
+    """Eq. 3: the earlier picks decide."""
+
+    def __init__(self, config: MikeConfig) -> None:
+        super().__init__()
+        self.history = TurnEncoder(config)
+        self.match = Match(config)
+
+    def forward(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Tensor:
+        history = self.history(dialogue.sentences[picks], dialogue.window_starts(turns), turns)
+        return self.match(history, dialogue.candidates(turns))
+
+
+class MixedInitiativeSelector(Selector):
+    def __init__(self, config: MikeConfig) -> None:
+        super().__init__(config)
+        self.user = UserInitiativeSelector(config) if config.ablation != "system_only" else None
+        self.system = SystemInitiativeSelector(config) if config.ablation != "user_only" else None
+        self.student = StudentDiscriminator(config) if config.ablation in (None, "no_isle") else None
+        self.teacher = TeacherDiscriminator(config) if config.ablation is None else None
+
+    def forward(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Scores:
+        return self.score(dialogue, picks, turns)[0]
+
+    def score(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple[Scores, Tensor]:
+        """The scores, and the gate's logits."""
+        user, system = (
+            dialogue.log_softmax(selector(dialogue, picks, turns), turns) if selector else None
+            for selector in (self.user, self.system)
+        )
+        gate = self.student(dialogue, picks, turns) if self.student else dialogue.sentences.new_zeros(len(turns))
+        if user is None or system is None:
+            only = user if system is None else system
+            assert only is not None
+            return Scores(only, user, system, torch.full_like(gate, system is None)), gate
+        # P = u·P_user + (1 − u)·P_sys
+        mixed = torch.logaddexp(logsigmoid(gate)[:, None] + user, logsigmoid(-gate)[:, None] + system)
+        return Scores(mixed, user, system, gate.sigmoid()), gate
+
+    def objective(self, dialogue: Dialogue, picks: Tensor, progress: float) -> Objective:
+        batch = dialogue.batch
+        scores, gate = self.score(dialogue, picks, batch.turns)
+        losses = {"selection": gold_loss(scores.log_probs, batch)}
+        if self.teacher is None:
+            return Objective(losses)
+        with torch.no_grad():
+            teacher = self.teacher(dialogue, picks, batch.turns)
+        return Objective(losses, InitiativeLogits(gate, teacher, self.teacher(dialogue, picks, batch.gap_turns)))
