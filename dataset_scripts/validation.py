@@ -1,5 +1,6 @@
 """Check a conversation as a user wrote it, and fill in what it leaves out."""
 
+import unicodedata
 from typing import Any, Literal
 
 from .conversation import Conversation, Sentence, Turn
@@ -85,7 +86,7 @@ def checked_text(text: str, path: str) -> str:
         text.encode()
     except UnicodeEncodeError as error:  # JSON can escape half an emoji; Arrow and tokenizers cannot hold one.
         raise DataError(f"{path} has half of a surrogate pair, {excerpt(text[error.start])}") from None
-    return text
+    return unicodedata.normalize("NFC", text)  # Or two spellings of "é" would split a title's document in two.
 
 
 def check_limit(path: str, count: int, limit: int, unit: str) -> None:

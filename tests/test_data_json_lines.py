@@ -55,6 +55,10 @@ def test_every_row_has_every_key(load):
     ]
 
 
+def test_accents_stored_apart_from_their_letters_are_composed(load):
+    assert load(CLEAN.replace("é".encode(), "e\u0301".encode()))[0] == FULL
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
