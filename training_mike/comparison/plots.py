@@ -1,0 +1,90 @@
+"""R@1 by turn and by initiative, as PNG images with one panel for each history mode."""
+
+from collections.abc import Sequence
+from io import BytesIO
+
+import numpy as np
+from matplotlib import colormaps, rc_context
+from matplotlib.figure import Figure
+
+from dataset_scripts import Conversation
+from training_mike.comparison.rows import Row, by_history
+from training_mike.comparison.tables import RECALL
+from training_mike.metrics.initiative import looks_like_question
+from training_mike.predictions import NO_HISTORY
+
+LAST_TURN = 10  # Later turns are pooled with it.
+MARKERS = "osD^vP*"
+# Without the first, a system named with dollar signs would be typeset as a formula.
+STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True}
+
+
+@rc_context(STYLE)
+def plot_by_turn(conversations: Sequence[Conversation], rows: Sequence[Row], split: str) -> bytes:
+    numbers = np.concatenate([np.arange(1, len(c["turns"]) + 1) for c in conversations]).clip(max=LAST_TURN)
+    subsets = _scored_subsets(rows, {n: numbers == n for n in range(1, LAST_TURN + 1)})
+    ticks = [f"{n}{'+' if n == LAST_TURN else ''}\n({turns.sum()})" for n, turns in subsets.items()]
+    systems = list(dict.fromkeys(row.system for row in rows))
+    groups = by_history(rows)
+
+    figure = Figure(figsize=(5.5 * len(groups) + 2, 5), layout="constrained")
+    panels = figure.subplots(1, len(groups), sharey=True, squeeze=False)[0]
+    legend = {}
+    for panel, (mode, group) in zip(panels, groups.items(), strict=True):
+        for row in group:
+            place = systems.index(row.system)
+            [legend[row.system]] = panel.plot(
+                list(subsets),
+                [_recall(row, turns) for turns in subsets.values()],
+                color=colormaps["tab10"](place % 10),
+                marker=MARKERS[place % len(MARKERS)],
+                linestyle="--" if row.history == NO_HISTORY else "-",
+            )
+        panel.set_xticks(list(subsets), ticks)
+        panel.set(title=f"History: {mode}", xlabel="Turn (number scored)")
+        panel.grid(axis="y", alpha=0.3)
+    panels[0].set(ylabel="R@1 (%)", ylim=(0, None))
+    figure.legend(list(legend.values()), list(legend), loc="outside right center", frameon=False)
+    figure.suptitle(f"R@1 by turn: {split}")
+    return _png(figure)
+
+
+@rc_context(STYLE)
+def plot_by_initiative(conversations: Sequence[Conversation], rows: Sequence[Row], split: str) -> bytes:
+    """Turns are divided by their labels or, in data that has none, by the question heuristic."""
+    turns = [turn for conversation in conversations for turn in conversation["turns"]]
+    is_labelled = any(turn["initiative"] and turn["gold"] is not None for turn in turns)
+    guesses = ["user" if looks_like_question(turn["utterance"]) else "system" for turn in turns]
+    leaders = np.array([turn["initiative"] for turn in turns] if is_labelled else guesses)
+    subsets = _scored_subsets(rows, {leader: leaders == leader for leader in ("user", "system")})
+    groups = by_history(rows)
+
+    figure = Figure(figsize=(5 * len(groups) + 2, 0.4 * max(map(len, groups.values())) + 2), layout="constrained")
+    panels = figure.subplots(1, len(groups), sharex=True, squeeze=False)[0]
+    for panel, (mode, group) in zip(panels, groups.items(), strict=True):
+        places = np.arange(len(group))
+        for offset, (leader, led) in zip((-0.2, 0.2), subsets.items(), strict=False):
+            recalls = [_recall(row, led) for row in group]
+            bars = panel.barh(places + offset, recalls, height=0.4, label=f"{leader} leads ({led.sum()} turns)")
+            panel.bar_label(bars, fmt="%.1f", padding=2, fontsize="small")
+        panel.set_yticks(places, [row.system for row in group])
+        panel.set(title=f"History: {mode}", xlabel="R@1 (%)", ylim=(len(group) - 0.5, -0.5), xmargin=0.1)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
+    figure.suptitle(f"R@1 by initiative, from {'labels' if is_labelled else 'the question heuristic'}: {split}")
+    return _png(figure)
+
+
+def _scored_subsets(rows: Sequence[Row], subsets: dict) -> dict:
+    """Narrow each mask over turns to those with a gold, and drop the masks that are left empty."""
+    is_scored = np.isfinite(rows[0].by_turn(RECALL))
+    return {name: turns & is_scored for name, turns in subsets.items() if (turns & is_scored).any()}
+
+
+def _recall(row: Row, turns: np.ndarray) -> float:
+    return 100 * row.by_turn(RECALL)[turns].mean()
+
+
+def _png(figure: Figure) -> bytes:
+    image = BytesIO()
+    figure.savefig(image, format="png", dpi=150)
+    return image.getvalue()
