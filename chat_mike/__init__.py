@@ -1,0 +1,1 @@
+"""Chat with a trained MIKe model over your own documents."""
