@@ -160,20 +160,22 @@ class MikeModel(PreTrainedModel, GenerationMixin):
     ) -> MikeOutput:
         """The training losses. `progress` is the share of training done, for selectors that train in stages."""
         objective, sources, token_states = Objective({}), batch.gold, {}
-        if selector_loss or (batch.gold == ABSENT).any():
-            dialogue, token_states = self.encode(batch, vector_cache)
-            picks = self.complete_history(dialogue, batch.gold.masked_fill(batch.own_pick, ABSENT))
-            sources = torch.where(batch.gold == ABSENT, picks, batch.gold)
-        if selector_loss:
-            with self.full_precision():
-                objective = self.selector.objective(dialogue, picks, progress)
-        losses = dict(objective.losses)
+        with self.selector.stage(self.encoder, progress):
+            if selector_loss or (batch.gold == ABSENT).any():
+                dialogue, token_states = self.encode(batch, vector_cache)
+                picks = self.complete_history(dialogue, batch.gold.masked_fill(batch.own_pick, ABSENT))
+                sources = torch.where(batch.gold == ABSENT, picks, batch.gold)
+            if selector_loss:
+                with self.full_precision():
+                    objective = self.selector.objective(dialogue, picks, progress)
+            losses = dict(objective.losses)
 
-        answered = [turn for turn, target in enumerate(batch.targets) if target]
-        if generator_loss and objective.trains_generator and self.generator and answered:
-            sources = sources if objective.reply_sources is None else objective.reply_sources
-            inputs = self.reply_inputs(batch, answered, sources[answered], token_states)
-            losses["reply"] = Loss(self.generator(inputs, [batch.targets[turn] for turn in answered]), "reply_tokens")
+            answered = [turn for turn, target in enumerate(batch.targets) if target]
+            if generator_loss and objective.trains_generator and self.generator and answered:
+                sources = sources if objective.reply_sources is None else objective.reply_sources
+                inputs = self.reply_inputs(batch, answered, sources[answered], token_states)
+                targets = [batch.targets[turn] for turn in answered]
+                losses["reply"] = Loss(self.generator(inputs, targets), "reply_tokens")
         counts = batch.counts()
         loss = sum((part.mean(counts) for part in losses.values()), torch.zeros((), device=self.device))
         return MikeOutput(loss, losses, objective.initiative)
@@ -234,7 +236,7 @@ class MikeModel(PreTrainedModel, GenerationMixin):
         for number in batch.turn_numbers[unknown].unique():
             turns = batch.turns[unknown & (batch.turn_numbers == number)]
             with self.full_precision():
-                log_probs = self.selector(dialogue, picks, turns).log_probs
+                log_probs = self.selector.hindsight(dialogue, picks, turns)
             picks[turns] = batch.candidates[turns, dialogue.best(log_probs, turns)]
         return picks
 

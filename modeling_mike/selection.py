@@ -1,5 +1,7 @@
 """The seam between the model and a selector: what a selector sees, and what it gives back."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -93,6 +95,7 @@ class Selector(nn.Module):
     reads_replies = False
     # The share of training that passes before its last stage, and so before a checkpoint can be the best.
     warm_up = 0.0
+    freezes_encoder = False  # in that last stage
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
@@ -100,6 +103,23 @@ class Selector(nn.Module):
 
     def forward(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Scores:
         raise NotImplementedError
+
+    def hindsight(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Tensor:
+        """[turns, candidates] what finished turns picked, where no gold is given. It may read their own replies."""
+        return self(dialogue, picks, turns).log_probs
+
+    @contextmanager
+    def stage(self, encoder: nn.Module, progress: float) -> Iterator[None]:
+        """Keep gradient from the encoder, if the stage at `progress` freezes it."""
+        freeze = self.freezes_encoder and progress >= self.warm_up
+        paused = [parameter for parameter in encoder.parameters() if parameter.requires_grad] if freeze else []
+        for parameter in paused:
+            parameter.requires_grad_(False)
+        try:
+            yield
+        finally:
+            for parameter in paused:
+                parameter.requires_grad_(True)
 
     def objective(self, dialogue: Dialogue, picks: Tensor, progress: float) -> Objective:
         """The losses over all of the batch's turns, when the share `progress` of training has passed."""
