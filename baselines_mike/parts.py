@@ -1,0 +1,80 @@
+"""The layers and losses that several rivals share."""
+
+import torch
+from torch import Tensor, nn
+from transformers import initialization
+
+from modeling_mike import ConversationBatch, MikeConfig
+from modeling_mike.batch import ABSENT, pad
+from modeling_mike.layers import IdentityLinear, Match
+from modeling_mike.selection import Dialogue, Loss
+
+
+def projection(config: MikeConfig, vectors: int, bias: bool = False) -> nn.Linear:
+    """Maps several joined vectors to one. Under `identity_init` it starts by passing on the first."""
+    return (IdentityLinear if config.identity_init else nn.Linear)(vectors * config.width, config.width, bias)
+
+
+def rank(config: MikeConfig, dialogue: Dialogue, queries: Tensor, turns: Tensor) -> Tensor:
+    """[turns, candidates] log-probabilities from the dot product of each query with its turn's candidates."""
+    scores = torch.einsum("tw,tcw->tc", queries, dialogue.candidates(turns))
+    return dialogue.log_softmax(config.score_scale * scores, turns)
+
+
+class Head(nn.Module):
+    """Like `rank`, with a learned map on each side, and a query joined from several vectors."""
+
+    def __init__(self, config: MikeConfig, vectors: int) -> None:
+        super().__init__()
+        self.match = Match(config, vectors * config.width)
+        self.scale = config.score_scale
+
+    def forward(self, dialogue: Dialogue, turns: Tensor, *query: Tensor) -> Tensor:
+        return dialogue.log_softmax(self.scale * self.match(torch.cat(query, -1), dialogue.candidates(turns)), turns)
+
+
+class AveragingGRU(nn.GRU):
+    """A GRU's counterpart of `IdentityLinear`: it starts as a running average of its input's first columns.
+
+    The backward direction, if there is one, averages the next columns.
+    """
+
+    def reset_parameters(self) -> None:
+        for name, parameter in self.named_parameters():
+            start = torch.zeros_like(parameter)
+            if name.startswith("weight_ih"):
+                _reset, _update, new = start.chunk(3)
+                new.diagonal(self.hidden_size if name.endswith("reverse") else 0).fill_(1)
+            initialization.copy_(parameter, start)  # leaves weights alone that came from a checkpoint
+
+
+def gru(config: MikeConfig, input_width: int, width: int, bidirectional: bool = False) -> nn.GRU:
+    kind = AveragingGRU if config.identity_init else nn.GRU
+    return kind(input_width, width, batch_first=True, bidirectional=bidirectional)
+
+
+def answered(batch: ConversationBatch) -> Tensor:
+    """[turns] has a reply."""
+    return torch.tensor([bool(target) for target in batch.targets], device=batch.gold.device)
+
+
+def draw(dialogue: Dialogue, log_probs: Tensor, turns: Tensor, training: bool) -> Tensor:
+    """[turns] a place in each pool: a random draw in training, and the most probable otherwise."""
+    return nn.functional.gumbel_softmax(log_probs.detach()).argmax(-1) if training else dialogue.best(log_probs, turns)
+
+
+def divergence(log_q: Tensor, log_p: Tensor) -> Tensor:
+    """KL(q ‖ p), summed over the turns."""
+    return nn.functional.kl_div(log_p, log_q, reduction="sum", log_target=True)
+
+
+def weighted(weight: float, loss: Loss) -> Loss:
+    return Loss(weight * loss.total, loss.per)
+
+
+def bag_of_words_loss(log_probs: Tensor, batch: ConversationBatch) -> Loss:
+    """The mean −log P(word) of each reply, given [turns, the encoder's vocabulary] log-probabilities."""
+    words = pad([reply[1:-1] for reply in batch.replies], device=log_probs.device)  # without [CLS] and [SEP]
+    real = words != ABSENT
+    totals = (log_probs.gather(1, words.clamp(min=0)) * real).sum(1)
+    return Loss(-(totals / real.sum(1).clamp(min=1)).sum(), "reply_turns")
