@@ -178,6 +178,9 @@ class MikeModel(PreTrainedModel, GenerationMixin):
                 losses["reply"] = Loss(self.generator(inputs, targets), "reply_tokens")
         counts = batch.counts()
         loss = sum((part.mean(counts) for part in losses.values()), torch.zeros((), device=self.device))
+        if not loss.requires_grad and self.training:
+            # A batch can have nothing to teach, such as no labels, and must still allow a backward pass.
+            loss = loss + 0 * next((weight.sum() for weight in self.parameters() if weight.requires_grad), 0)
         return MikeOutput(loss, losses, objective.initiative)
 
     @torch.no_grad()

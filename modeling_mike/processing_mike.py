@@ -28,10 +28,13 @@ def tokenize(tokenizer: PreTrainedTokenizerBase, text: str) -> Tokens:
     return tuple(tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True, verbose=False))
 
 
-def check_size(conversation: Conversation) -> None:
-    everything = conversation["knowledge"]
+def pool_sizes(conversation: Conversation) -> list[int]:
     pools = (turn.get("candidates") for turn in conversation["turns"])
-    size = sum(len(everything if pool is None else pool) for pool in pools)
+    return [len(conversation["knowledge"] if pool is None else pool) for pool in pools]
+
+
+def check_size(conversation: Conversation) -> None:
+    size = sum(pool_sizes(conversation))
     if size > MAX_CANDIDATES:
         raise InputError(
             f"Conversation {conversation.get('id')!r} has {size:,} candidates over all its turns; the limit is "

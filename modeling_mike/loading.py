@@ -1,0 +1,41 @@
+"""Opening a checkpoint, with one clear message when that fails."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from .configuration_mike import MikeConfig
+from .errors import InputError
+from .modeling_mike import MikeModel
+from .processing_mike import MikeProcessor
+
+
+@contextmanager
+def opening(name: str) -> Iterator[None]:
+    """Turn the libraries' many ways of failing to load `name` into an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{name}: cannot be loaded as a folder or as a model on the Hub ({cause})") from None
+
+
+def load_config(name_or_path: str | Path) -> MikeConfig:
+    with opening(str(name_or_path)):
+        settings, _ = MikeConfig.get_config_dict(name_or_path)
+        if settings.get("model_type") != MikeConfig.model_type:
+            found = f"it is a {settings['model_type']!r} model" if "model_type" in settings else "it has no config.json"
+            raise InputError(f"not a MIKe checkpoint: {found}. Train one with run_mike.py.")
+        return MikeConfig.from_pretrained(name_or_path)
+
+
+def load_checkpoint(name_or_path: str | Path) -> tuple[MikeModel, MikeProcessor]:
+    """The model and processor in a folder or Hub repository. The installed code runs, never the checkpoint's."""
+    config = load_config(name_or_path)
+    with opening(str(name_or_path)):
+        model = MikeModel.from_pretrained(name_or_path, config=config, use_safetensors=True)
+        return model, MikeProcessor.from_pretrained(name_or_path, trust_remote_code=False)

@@ -1,0 +1,133 @@
+"""From a command line to settings: flags override the recipe, which overrides the defaults."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, NoReturn
+
+from transformers import HfArgumentParser
+
+from modeling_mike import SELECTORS, InputError
+from modeling_mike.loading import load_config
+from training_mike.recipe import bundled_recipes, check_range, read_recipe
+from training_mike.settings import DataArguments, DecodingArguments, MikeTrainingArguments, ModelArguments
+
+GROUPS = (ModelArguments, DecodingArguments, DataArguments, MikeTrainingArguments)
+DATA_FILES = ("train_file", "validation_file", "test_file")
+DATA_SOURCES = (*DATA_FILES, "dataset_name")
+QUICKSTART, DEFAULT_RECIPE = "quickstart", "mike-plus-cpu"
+
+
+@dataclass
+class Arguments:
+    model: ModelArguments
+    decoding: DecodingArguments
+    data: DataArguments
+    training: MikeTrainingArguments
+    recipe: str | None
+    chosen: dict[str, Any]  # what the recipe and the flags set
+
+
+class Parser(HfArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # The usage text runs to hundreds of lines, and would bury the cause.
+        raise InputError(f"{message}. See --help.")
+
+
+def parse_arguments(argv: Sequence[str]) -> Arguments:
+    parser = Parser(GROUPS, prog="run_mike.py", description="Train and evaluate MIKe.", allow_abbrev=False)
+    flags = {action.dest: action for action in reversed(parser._actions) if action.dest != "help"}
+    parser.add_argument("--recipe", help=f"{', '.join(bundled_recipes())}, or a YAML file.")
+    # argparse fills in a default only where the namespace has no value yet.
+    unset = object()
+    parsed = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys([*flags, "recipe"], unset)))
+    given = {name: value for name, value in vars(parsed).items() if value is not unset}
+    for name, value in given.items():
+        check_range(name, value)
+
+    recipe, preset = _choose_recipe(given.pop("recipe", None), given, flags)
+    if any(name in given for name in DATA_SOURCES):
+        preset = _without(preset, DATA_SOURCES)
+    chosen = preset | given
+    if chosen.get("model_name_or_path"):
+        chosen = _without(preset, _names(ModelArguments)[1:] + _names(DecodingArguments)) | given
+    chosen = _implied(chosen) | chosen
+    _check(chosen)
+    try:
+        groups = [group(**{name: chosen[name] for name in _names(group) if name in chosen}) for group in GROUPS]
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    model, decoding, data, training = groups
+    return Arguments(model, decoding, data, training, recipe, chosen)
+
+
+def _choose_recipe(
+    name: str | None, given: dict[str, Any], flags: dict[str, argparse.Action]
+) -> tuple[str | None, dict[str, Any]]:
+    if name:
+        return Path(name).name, read_recipe(name, flags)
+    if "predictions_file" in given:
+        return None, {}
+    if "model_name_or_path" in given:
+        # Fine-tune as the checkpoint was trained, but only on data that the user names.
+        name = load_config(given["model_name_or_path"]).recipe
+        name = name if name in bundled_recipes() else DEFAULT_RECIPE
+        return name, _without(read_recipe(name, flags), (*DATA_SOURCES, "output_dir"))
+    name = DEFAULT_RECIPE if any(source in given for source in DATA_SOURCES) else QUICKSTART
+    return name, read_recipe(name, flags)
+
+
+def _implied(chosen: dict[str, Any]) -> dict[str, Any]:
+    """What follows from the data given, unless a flag says otherwise."""
+    implied: dict[str, Any] = {}
+    dataset = bool(chosen.get("dataset_name"))
+    if not any(chosen.get(step) for step in ("do_train", "do_eval", "do_predict")):
+        fresh = not chosen.get("model_name_or_path") and not chosen.get("predictions_file")
+        implied["do_train"] = bool(chosen.get("train_file")) or fresh
+        implied["do_predict"] = bool(chosen.get("test_file")) or dataset
+        implied["do_eval"] = bool(chosen.get("validation_file")) and not any(implied.values())
+    if (implied | chosen).get("do_train") and (dataset or chosen.get("validation_file")):
+        saving = chosen.get("save_strategy", "steps" if "save_steps" in chosen else "epoch")
+        if chosen.get("eval_strategy") == "steps" and not {"save_strategy", "save_steps"} & chosen.keys():
+            saving, implied["save_steps"] = "steps", chosen.get("eval_steps", chosen.get("logging_steps", 100))
+        elif saving == "steps":
+            implied["eval_steps"] = chosen.get("save_steps", 500)
+        implied |= {"save_strategy": saving, "eval_strategy": "steps" if saving == "steps" else "epoch"}
+        implied["load_best_model_at_end"] = saving != "no" and chosen.get("eval_strategy") != "no"
+    elif "save_steps" in chosen:
+        implied["save_strategy"] = "steps"
+    return implied
+
+
+def _check(chosen: dict[str, Any]) -> None:
+    has = chosen.get
+    selector = has("selector", "mike")
+    works = has("do_train") or has("do_eval") or has("do_predict")
+    problems = {
+        f"Unknown selector {selector!r}. Choose from {', '.join(SELECTORS)}.": selector not in SELECTORS,
+        f"--ablation removes a part of MIKe, so it cannot apply to {selector}.": has("ablation") and selector != "mike",
+        "Give either --dataset_name or data files, not both.": has("dataset_name") and any(map(has, DATA_FILES)),
+        "--predictions_file is scored as it is, so it takes no model and no training.": has("predictions_file")
+        and (has("do_train") or has("model_name_or_path") or has("push_to_hub")),
+        "There is no model to evaluate: add --model_name_or_path, or --do_train.": not (
+            has("do_train") or has("model_name_or_path") or has("predictions_file")
+        ),
+        "There is nothing to do: add --train_file, --test_file or --dataset_name.": not (works or has("push_to_hub")),
+        "Say where to write, with --output_dir.": works and not has("output_dir"),
+        "Name the repository, with --hub_model_id.": has("push_to_hub") and not (has("hub_model_id") or works),
+        "Generated history feeds the model its own replies, so it cannot go with --no_generate, --from_gold or "
+        "--generator none.": has("history") == "generated"
+        and (has("from_gold") or not has("generate", True) or has("generator") == "none"),
+    }
+    for message, found in problems.items():
+        if found:
+            raise InputError(message)
+
+
+def _names(group: type) -> list[str]:
+    return [field.name for field in fields(group)]
+
+
+def _without(settings: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in names}

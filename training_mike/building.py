@@ -1,0 +1,53 @@
+"""The model and processor that a job's settings describe."""
+
+from dataclasses import asdict
+from typing import Any
+
+from transformers import set_seed
+
+from modeling_mike import InputError, MikeModel, MikeProcessor
+from modeling_mike.loading import load_checkpoint, opening
+from training_mike.arguments import Arguments
+
+PROCESSOR_SETTINGS = ("max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens")
+
+
+def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
+    set_seed(arguments.training.seed)
+    settings = asdict(arguments.model)
+    if checkpoint := settings.pop("model_name_or_path"):
+        model, processor = load_checkpoint(checkpoint)
+        _adjust(model, processor, {name: value for name, value in settings.items() if name in arguments.chosen})
+    else:
+        model, processor = _assemble(settings)
+    model.generation_config.update(**{k: v for k, v in asdict(arguments.decoding).items() if v is not None})
+    if arguments.training.history == "generated" and not model.generator:
+        raise InputError(f"{checkpoint}: has no generator, which --history generated needs.")
+    return model.to(arguments.training.device), processor
+
+
+def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
+    encoder, generator = settings.pop("encoder"), settings.pop("generator")
+    limits = {name: settings.pop(name) for name in PROCESSOR_SETTINGS}
+    seq2seq = None if generator in ("copy", "none") else generator
+    settings["selector_type"] = settings.pop("selector")
+    with opening(f"{encoder} with {seq2seq}" if seq2seq else encoder):
+        model = MikeModel.from_parts(encoder, seq2seq, generator_type=generator, **settings)
+        processor = MikeProcessor.from_parts(encoder, seq2seq, **limits)
+    model.generation_config.max_new_tokens = processor.max_reply_tokens
+    return model, processor
+
+
+def _adjust(model: MikeModel, processor: MikeProcessor, flags: dict[str, Any]) -> None:
+    """Apply the flags that a checkpoint's weights do not depend on, and refuse those that contradict it."""
+    config = model.config
+    encoder, *seq2seq = config.base_models or [None]
+    parts = {"encoder": encoder, "generator": seq2seq[0] if seq2seq else config.generator_type}
+    own = {**vars(config), **parts, "selector": config.selector_type}
+    for name, value in flags.items():
+        if name in PROCESSOR_SETTINGS:
+            setattr(processor, name, value)
+        elif name == "freeze_encoder":
+            config.freeze_encoder = value
+        elif value != own[name]:
+            raise InputError(f"{model.name_or_path}: was built with --{name} {own[name]}, which cannot become {value}.")

@@ -1,0 +1,92 @@
+"""All that is random about a training batch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import torch
+
+from modeling_mike import MikeProcessor
+from modeling_mike.pools import Entry, read_entries, read_pool, title_and_text
+from training_mike.metrics.words import content_words
+from training_mike.sampling import Example
+
+Record = Mapping[str, Any]
+
+FILLER = {"id": "filler", "knowledge": [], "turns": [{"utterance": ""}]}
+
+
+@dataclass
+class MikeCollator:
+    """Resamples the pools, chooses ISLe's deletions, and drops titles and topics.
+
+    Every draw follows from the seed, the epoch and the conversation's id, whichever batch or process it falls in.
+    `MikeTrainingArguments` describes the settings.
+    """
+
+    processor: MikeProcessor
+    seed: int = 0
+    train_pool_size: int = 32
+    own_pick_rate: float = 0.0
+    title_dropout: float = 0.0
+    topic_dropout: float = 0.0
+    min_grounding: float = 0.0
+
+    def __call__(self, examples: Sequence[Example]) -> dict[str, Any]:
+        conversations, deleted, own_pick, ungrounded = [], [], [], []
+        for epoch, conversation in examples:
+            if conversation is None:
+                continue
+            random = Random(f"{self.seed} {epoch} {conversation.get('id')}")
+            turns = conversation["turns"]
+            gap = random.randrange(len(turns) - 1) if len(turns) > 1 else None  # Eq. 10: any turn but the last
+            deleted += [number == gap for number in range(len(turns))]
+            own_pick += [random.random() < self.own_pick_rate for _ in turns]
+            ungrounded += [not self.is_grounded(conversation, turn) for turn in turns]
+            conversations.append(self.vary(conversation, random))
+        if not conversations:
+            return {"batch": self.processor(FILLER), "filler": True}
+        batch = self.processor(conversations)
+        batch.deleted, batch.own_pick = torch.tensor(deleted), torch.tensor(own_pick)
+        batch.targets = [() if skip else target for target, skip in zip(batch.targets, ungrounded, strict=True)]
+        return {"batch": batch, "filler": False}
+
+    def vary(self, conversation: Record, random: Random) -> Record:
+        entries = read_entries(conversation["knowledge"])
+        turns = [{**turn, "candidates": self.sample_pool(entries, turn, random)} for turn in conversation["turns"]]
+        drops = random.random() < self.title_dropout, random.random() < self.topic_dropout
+        return stripped({**conversation, "turns": turns}, *drops)
+
+    def variants(self, conversation: Record) -> Iterator[Record]:
+        """Conversations that between them hold every text that `vary` can make of this one."""
+        yield conversation
+        if self.title_dropout or self.topic_dropout:
+            yield stripped(conversation, bool(self.title_dropout), bool(self.topic_dropout))
+
+    def sample_pool(self, entries: Sequence[Entry], turn: Record, random: Random) -> list[int]:
+        """The gold and random others, in their original order. "No knowledge" takes the remaining place."""
+        pool = read_pool(entries, turn.get("candidates"))
+        if len(pool) < self.train_pool_size:
+            return list(pool.values())
+        kept = {entries[index] for index in (turn.get("gold") or ())[:1]} & pool.keys()
+        others = [entry for entry in pool if entry not in kept]
+        kept.update(random.sample(others, self.train_pool_size - 1 - len(kept)))
+        return [index for entry, index in pool.items() if entry in kept]
+
+    def is_grounded(self, conversation: Record, turn: Record) -> bool:
+        """A reply that says much more than its sentence does would teach the generator to invent."""
+        if not (self.min_grounding and turn.get("gold") and turn.get("response")):
+            return True
+        known = set(content_words(" ".join(title_and_text(conversation["knowledge"][turn["gold"][0]]))))
+        words = content_words(turn["response"])
+        return sum(word in known for word in words) >= self.min_grounding * max(len(words), 1)
+
+
+def stripped(conversation: Record, titles: bool, topic: bool) -> Record:
+    knowledge = conversation["knowledge"]
+    return {
+        **conversation,
+        "knowledge": [title_and_text(sentence)[1] for sentence in knowledge] if titles else knowledge,
+        "topic": None if topic else conversation.get("topic"),
+    }

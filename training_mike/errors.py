@@ -1,0 +1,21 @@
+"""Failures in the course of a job, as opposed to bad input."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class JobError(RuntimeError):
+    """The job cannot go on. The message says why, and what to do."""
+
+
+@contextmanager
+def saving(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # On a full disk, torch, safetensors and tokenizers each raise their own kind.
+        cause = str(error).partition("\n")[0]
+        raise JobError(
+            f"{path}: could not be written ({cause}). If the disk is full, free some space and run the same command "
+            "again: it resumes from the last whole checkpoint."
+        ) from error

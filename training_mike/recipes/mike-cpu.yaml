@@ -1,0 +1,20 @@
+# The paper's architecture, small enough for two cores: a frozen MiniLM, and fewer layers.
+encoder: sentence-transformers/all-MiniLM-L6-v2
+freeze_encoder: true
+pooling: unit
+score_scale: 10
+identity_init: true
+turn_layers: 1
+
+learning_rate: 2e-4
+lr_scheduler_type: linear
+max_grad_norm: 1.0
+num_train_epochs: 4
+per_device_train_batch_size: 8
+
+generator: copy
+decoder_layers: 2
+generator_epochs: 2
+generator_learning_rate: 5e-4
+generator_batch_size: 4
+no_repeat_ngram_size: 3

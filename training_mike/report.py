@@ -1,0 +1,83 @@
+"""What run_mike.py prints."""
+
+import logging
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from transformers import TrainingArguments
+from transformers.utils.logging import disable_progress_bar
+
+from dataset_scripts import Conversation
+from modeling_mike.model_card import METRIC_NAMES
+
+ROWS = METRIC_NAMES | {
+    "heuristic_initiative_macro_f1": "  of the question heuristic",
+    "first_turn_recall_at_1": "R@1 on first turns",
+    "picked_sentence_f1": "F1 of the picked sentence itself",
+    "grounding": "Content words from the sentence",
+    "turns_scored": "Turns scored",
+}
+
+NEXT_STEPS = """
+The sample is tiny and model-written, so these scores only show that everything runs. Next:
+
+  Chat over your own documents   mike chat {folder} --knowledge FILE_OR_FOLDER
+  Train on your conversations    accelerate launch -m run_mike --train_file FILE --output_dir my-mike
+  Train the paper's model (GPU)  accelerate launch -m run_mike --recipe wow --output_dir mike-wow
+"""
+
+
+def configure_logging(args: TrainingArguments) -> None:
+    """Say what the job is doing, from its first process only."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("training_mike").setLevel(logging.INFO if args.should_log else logging.ERROR)
+    disable_progress_bar()  # One for every load and save would bury those that matter.
+
+
+def literal(text: str, style: str = "") -> Text:
+    """Users' text, with neither markup nor control characters obeyed."""
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text), style)
+
+
+def print_scores(results: Mapping[str, Any]) -> None:
+    splits = [key.removesuffix("_data") for key in results if key.endswith("_data")]
+    if not splits:
+        return
+    labels = ", ".join(
+        f"{name}: {results[name]}" for name in ("history", "recipe", "replies_from") if results.get(name)
+    )
+    table = Table("Percent", caption=literal(labels))
+    for split in splits:
+        table.add_column(literal(f"{split} ({results[f'{split}_data']})"), justify="right")
+    for metric, label in ROWS.items():
+        values = [results.get(f"{split}_{metric}") for split in splits]
+        if any(value is not None for value in values):
+            table.add_row(
+                label, *(f"{value:.2f}" if isinstance(value, float) else str(value or "") for value in values)
+            )
+    Console().print(table)
+    for reason in {value for key, value in results.items() if key.endswith("_meteor_unavailable")}:
+        print(reason)
+
+
+def print_conversation(conversation: Conversation, predictions: Sequence[Mapping[str, Any]]) -> None:
+    table = Table.grid(padding=(0, 2))
+    for turn, prediction in zip(conversation["turns"], predictions, strict=False):
+        selected, p_user = prediction["selected"], prediction["p_user"]
+        pick = "no knowledge" if selected is None else conversation["knowledge"][selected]["text"]
+        table.add_row("User", literal(turn["utterance"], "bold"))
+        table.add_row("Pick", literal(pick, "dim"))
+        if p_user is not None:
+            table.add_row("Led by", literal(f"{'user' if p_user > 0.5 else 'system'} (p_user {p_user:.2f})", "dim"))
+        table.add_row("Reply", literal(prediction["response"] or ""))
+        table.add_row()
+    Console().print("", table)
+
+
+def print_next_steps(folder: str) -> None:
+    print(NEXT_STEPS.format(folder=shlex.quote(folder)))

@@ -1,0 +1,120 @@
+"""Every flag of run_mike.py, which is also every key of a recipe. The defaults are the paper's."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from transformers import TrainingArguments
+
+from modeling_mike import HISTORY_MODES
+from modeling_mike.configuration_mike import ABLATIONS, POOLINGS
+from modeling_mike.precision import has_fast_bf16
+
+
+def flag(default: Any, description: str, **options: Any) -> Any:
+    return field(default=default, metadata={"help": description, **options})
+
+
+@dataclass
+class ModelArguments:
+    """The architecture. `MikeConfig` and `MikeProcessor` describe each setting in full."""
+
+    model_name_or_path: str | None = flag(None, "A trained checkpoint to evaluate or fine-tune.")
+    encoder: str = flag("google-bert/bert-base-uncased", "Any BERT-like model.")
+    generator: str = flag("copy", "copy (the paper's decoder), none, or any sequence-to-sequence model.")
+    selector: str = flag("mike", "mike, or a rival: tmemnet, postks, skt, skt_pipm, dukenet or diffks.")
+    ablation: str | None = flag(None, "Remove a part of MIKe.", choices=ABLATIONS)
+    freeze_encoder: bool = flag(False, "Keep the encoder's weights, and compute each text's vector once.")
+    pooling: str = flag("sqrt_length", "How token states become a vector.", choices=POOLINGS)
+    score_scale: float = flag(1.0, "Multiplies the dot product of utterance and sentence.")
+    identity_init: bool = flag(False, "Start the selectors' projections at the identity.")
+    history_window: int = flag(8, "Earlier turns that a selector reads in order.")
+    turn_layers: int = flag(5, "Depth of each Transformer over earlier picks.")
+    decoder_layers: int = flag(5, "Depth of the copy decoder.")
+    attention_heads: int = flag(2, "Heads of those Transformers.")
+    dropout: float = flag(0.1, "Dropout in those Transformers.")
+    max_utterance_tokens: int = flag(52, "An utterance keeps this many of its last tokens.")
+    max_sentence_tokens: int = flag(34, "A sentence keeps this many of its first tokens.")
+    max_reply_tokens: int = flag(52, "So does a reply.")
+
+
+@dataclass
+class DecodingArguments:
+    """Saved in the checkpoint's generation settings."""
+
+    num_beams: int | None = flag(None, "Beams to search; greedy by default.")
+    no_repeat_ngram_size: int | None = flag(None, "Never repeat this many tokens in a row.")
+    min_new_tokens: int | None = flag(None, "The shortest reply.")
+    max_new_tokens: int | None = flag(None, "The longest reply; --max_reply_tokens by default.")
+
+
+@dataclass
+class DataArguments:
+    train_file: str | None = flag(None, "Conversations in JSON Lines; see docs/data.md.")
+    validation_file: str | None = flag(None, "Conversations that choose the best checkpoint.")
+    test_file: str | None = flag(None, "Conversations to predict and score.")
+    dataset_name: str | None = flag(None, "Instead of files: wow, holle, sample, a Hub id or a Parquet folder.")
+    data_dir: str | None = flag(None, "A local copy of that dataset.")
+    drop_last_wizard_turn: bool = flag(False, "For wow: drop the turns that the published figures drop.")
+    predictions_file: str | None = flag(None, "Score this output of any system, instead of running a model.")
+
+
+@dataclass
+class MikeTrainingArguments(TrainingArguments):
+    isle_weight: float = flag(0.5, "λ, the weight of ISLe's two losses.")
+    initiative_weight: float = flag(0.0, "Weight of a loss on the training data's initiative labels.")
+    train_pool_size: int = flag(32, "Candidates in a training pool, resampled each epoch.")
+    own_pick_rate: float = flag(0.0, "Share of training turns whose own pick, not the gold, enters the history.")
+    title_dropout: float = flag(0.0, "Share of training conversations that lose their titles.")
+    topic_dropout: float = flag(0.0, "Share of training conversations that lose their topic.")
+    min_grounding: float = flag(0.0, "Learn only from replies with this share of content words from their sentence.")
+    generator_learning_rate: float | None = flag(None, "The generator's own learning rate.")
+    generator_epochs: float | None = flag(None, "Train the generator after the selector, for this long.")
+    generator_batch_size: int | None = flag(None, "Conversations a device in that second stage.")
+    history: str = flag("gold", "What a predicted turn knows of earlier ones.", choices=HISTORY_MODES)
+    generate: bool = flag(True, "Write replies when predicting.")
+    from_gold: bool = flag(False, "Write them from the gold sentence, to judge the generator alone.")
+    vector_cache_dir: str | None = flag(None, "Keep a frozen encoder's vectors here, for later runs.")
+    overwrite_output_dir: bool = flag(False, "Replace the model, or the different unfinished run, in --output_dir.")
+
+    bf16: bool = flag(None, "Train in bf16. By default, wherever the hardware is fast at it.")
+    learning_rate: float = flag(2e-5, "Adam's learning rate.")
+    lr_scheduler_type: str = flag("constant", "The learning rate's schedule.")
+    max_grad_norm: float = flag(0.4, "Clip the gradient to this norm.")
+    num_train_epochs: float = flag(10.0, "Passes over the training data.")
+    per_device_train_batch_size: int = flag(4, "Conversations a device in each training step.")
+    per_device_eval_batch_size: int = flag(32, "Conversations that a device predicts at once.")
+    logging_steps: float = flag(100, "Log the losses this often.")
+    save_strategy: str = flag("epoch", "When to save checkpoints.", choices=("no", "steps", "epoch", "best"))
+    save_total_limit: int | None = flag(2, "Checkpoints to keep; the best is always one of them.")
+    metric_for_best_model: str | None = flag("recall_at_1", "The validation score that chooses the checkpoint.")
+    remove_unused_columns: bool = flag(False, "Must stay off: the collator reads whole conversations.")
+    ddp_find_unused_parameters: bool | None = flag(True, "Needed, since a batch can leave some parts unused.")
+
+    def __post_init__(self) -> None:
+        accelerator = torch.accelerator.current_accelerator(check_available=True)
+        # Without this, several CPU processes would each train alone.
+        self.use_cpu = self.use_cpu or accelerator is None
+        if self.bf16 is None:
+            self.bf16 = not self.fp16 and has_fast_bf16("cpu" if self.use_cpu or not accelerator else accelerator.type)
+        # Validating between epochs does not mean that a full evaluation was asked for.
+        do_eval: bool = self.do_eval
+        super().__post_init__()
+        self.do_eval = do_eval
+        # DataParallel cannot split a ragged batch; several GPUs need `accelerate launch`.
+        self._n_gpu: int = min(self._n_gpu, 1)
+
+
+LIMITS: dict[str, tuple[float, float]] = {
+    **dict.fromkeys(("dropout", "own_pick_rate", "title_dropout", "topic_dropout", "min_grounding"), (0, 1)),
+    **dict.fromkeys(("isle_weight", "initiative_weight", "score_scale", "generator_epochs"), (0, 1e4)),
+    **dict.fromkeys(("learning_rate", "generator_learning_rate", "relations_learning_rate"), (0, 1e30)),
+    **dict.fromkeys(("history_window", "turn_layers", "decoder_layers", "attention_heads", "num_beams"), (1, 256)),
+    **dict.fromkeys(("max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens"), (8, 512)),
+    **dict.fromkeys(("no_repeat_ngram_size", "min_new_tokens"), (0, 511)),
+    **dict.fromkeys(("per_device_train_batch_size", "per_device_eval_batch_size", "generator_batch_size"), (1, 4096)),
+    "max_new_tokens": (1, 511),
+    "gradient_accumulation_steps": (1, 4096),
+    "num_train_epochs": (1e-6, 1e4),
+    "train_pool_size": (2, 20_000),
+}
