@@ -1,6 +1,6 @@
 """Time and peak memory of converting a Wizard of Wikipedia training file of the official size.
 
-    python -m benchmarks.wow_conversion SAMPLE.json
+    python benchmarks/wow_conversion.py SAMPLE.json
 
 The sample is a JSON list of dialogs in the official layout, repeated to fill the file. The run needs about
 2 GB of temporary disk space, and Linux or macOS.

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from scoring_examples import conversation, prediction, turn
+from tiny import write_jsonl
 
 from dataset_scripts import DataError
-from tests.scoring_examples import conversation, prediction, turn
-from tests.tiny import write_jsonl
 from training_mike.comparison.inputs import read_comparable
 from training_mike.comparison.markup import latex, markdown
 from training_mike.comparison.rows import score_rows

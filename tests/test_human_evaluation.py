@@ -5,11 +5,11 @@ from collections import Counter
 
 import datasets
 import pytest
+from scoring_examples import conversation, prediction, turn
+from tiny import write_jsonl
 
 from dataset_scripts import DataError
 from modeling_mike import InputError
-from tests.scoring_examples import conversation, prediction, turn
-from tests.tiny import write_jsonl
 from training_mike.comparison import sheet, tally
 
 KNOWLEDGE = [{"title": "", "text": f"Fact {number}."} for number in range(30)]

@@ -1,6 +1,7 @@
 """Prediction files named on the command line."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from dataset_scripts import Conversation, DataError
 from modeling_mike import InputError
@@ -14,7 +15,7 @@ def name_and_file(argument: str) -> tuple[str, str]:
     return name.strip(), file
 
 
-def read_comparable(file: str, conversations: Sequence[Conversation]) -> list[Prediction]:
+def read_comparable(file: str | Path, conversations: Sequence[Conversation]) -> list[Prediction]:
     """Also refuse a file that skips some replies or initiatives: its means would be over other turns than the rest."""
     predictions = read_predictions(file, conversations)
     turns = [turn for conversation in conversations for turn in conversation["turns"]]

@@ -1,0 +1,121 @@
+"""Train and score several systems on the same data, and write tables and plots."""
+
+import argparse
+import os
+import re
+import shlex
+from importlib.util import find_spec
+from pathlib import Path
+
+from modeling_mike import HISTORY_MODES, InputError
+from training_mike.comparison.inputs import name_and_file, read_comparable
+from training_mike.comparison.markup import latex, markdown
+from training_mike.comparison.plan import DATA_LOCATIONS, PLUS, Plan, flag_name
+from training_mike.comparison.rows import score_rows
+from training_mike.comparison.runs import lock
+from training_mike.comparison.tables import RECALL, build_tables
+from training_mike.files import write_atomically
+from training_mike.output import decisive
+from training_mike.predictions import Prediction
+
+LIBRARY_OF_SYSTEM = {"bm25": "rank_bm25", "cosine": "sentence_transformers"}
+
+Predictions = list[tuple[str, list[Prediction]]]  # each with its system's name
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Every other flag goes to each run, as to run_mike.py: --train_file, --dataset_name and so on."
+    add = parser.add_argument
+    add("--systems", nargs="+", default=[], help="mike, mike_plus, ablations, rival selectors, first, bm25, cosine")
+    add("--output_dir", type=Path, required=True, help="holds the runs, the tables and the plots")
+    add("--seeds", nargs="+", type=int, default=[1, 2, 3], help="each system trains once a seed (default: 1 2 3)")
+    add("--history", nargs="+", choices=HISTORY_MODES, default=["gold"], help="modes to predict in (default: gold)")
+    add("--predictions", nargs="+", action="extend", default=[], metavar="NAME=FILE", help="other systems' output")
+    add("--recipe", default="mike-cpu", help="trains all systems but mike_plus (default: %(default)s)")
+    add("--plus_recipe", default="mike-plus-cpu", help="trains mike_plus (default: %(default)s)")
+    add("--reference", help="the system that the others are tested against (default: mike, or else the first)")
+    add("--cosine_model", default="sentence-transformers/all-MiniLM-L6-v2", help="for cosine (default: %(default)s)")
+
+
+def run(args: argparse.Namespace) -> None:
+    args.systems, args.seeds, args.history = (list(dict.fromkeys(x)) for x in (args.systems, args.seeds, args.history))
+    files = list(dict.fromkeys(map(name_and_file, args.predictions)))
+    reference = _choose_reference(args, [name for name, _ in files])
+    _check_environment(args.systems)
+    plan = Plan(args)
+    given = _read_files(files, plan)
+
+    failures = {run.folder: cause for run in plan.runs if (cause := run.complete())}
+
+    finished = [run for run in plan.runs if run.folder not in failures]
+    for split, conversations in plan.tests.items():
+        ours = [(r.system, read_comparable(plan.predictions_path(r.folder, split), conversations)) for r in finished]
+        if predictions := ours + given[split]:
+            _report(plan, split, predictions, reference, _source(plan, split, len(failures)))
+    if failures:
+        causes = "".join(f"\n  {folder}: {cause}" for folder, cause in failures.items())
+        raise SystemExit(f"{len(failures)} of {len(plan.runs)} runs failed. The same command retries them.{causes}")
+
+
+def _choose_reference(args: argparse.Namespace, file_names: list[str]) -> str:
+    names = list(dict.fromkeys(args.systems + file_names))
+    if not names:
+        raise InputError("There is nothing to compare: add --systems or --predictions.")
+    if clash := next((name for name in file_names if name in args.systems), None):
+        raise InputError(f"{clash} is in both --systems and --predictions; give the file another name.")
+    if args.reference and args.reference not in names:
+        raise InputError(f"--reference {args.reference} is not compared here. Choose from {', '.join(names)}.")
+    return args.reference or ("mike" if "mike" in names else names[0])
+
+
+def _check_environment(systems: list[str]) -> None:
+    needed = ["scipy", "matplotlib", *(library for system, library in LIBRARY_OF_SYSTEM.items() if system in systems)]
+    if missing := [library for library in needed if not find_spec(library)]:
+        raise InputError(f"This comparison needs the `compare` extra, or just: pip install {' '.join(missing)}")
+    if os.environ.get("WORLD_SIZE", "1") != "1":
+        raise InputError("`mike compare` is one process. To use several devices, start it on each with other --seeds.")
+
+
+def _read_files(files: list[tuple[str, str]], plan: Plan) -> dict[str, Predictions]:
+    for _, file in files:
+        if len(plan.tests) > 1 and "{split}" not in file:
+            raise InputError(f"{file}: put {{split}} in the file's name, to stand for {' and '.join(plan.tests)}.")
+    return {
+        split: [(name, read_comparable(file.replace("{split}", split), conversations)) for name, file in files]
+        for split, conversations in plan.tests.items()
+    }
+
+
+def _source(plan: Plan, split: str, failure_count: int) -> str:
+    """What a reader must know to cite a figure: the data, the recipes and the flags that changed them."""
+    conversations = plan.tests[split]
+    turns = sum(len(conversation["turns"]) for conversation in conversations)
+    parts = [f"Data: {plan.splits.names[split]}, split {split}; {len(conversations):,} conversations, {turns:,} turns."]
+    if plan.trained:
+        if set(plan.trained) != {PLUS}:
+            parts.append(f"Recipe: {Path(plan.args.recipe).name}.")
+        if PLUS in plan.trained:
+            parts.append(f"Recipe of {PLUS}: {Path(plan.args.plus_recipe).name}.")
+        flags = re.split(r" (?=--)", shlex.join(plan.args.training_flags))
+        kept = decisive({flag_name(flag): flag for flag in flags if flag and flag_name(flag) not in DATA_LOCATIONS})
+        parts += [f"Flags: {' '.join(kept.values())}."] if kept else []
+    if failure_count:
+        parts.append(f"Runs that failed and are left out: {failure_count}.")
+    return " ".join(parts)
+
+
+def _report(plan: Plan, split: str, predictions: Predictions, reference: str, source: str) -> None:
+    from training_mike.comparison.plots import plot_by_initiative, plot_by_turn  # Needs the extra.
+
+    conversations, folder = plan.tests[split], plan.args.output_dir
+    rows = score_rows(conversations, predictions)
+    tables = build_tables(conversations, rows, reference)
+    text = markdown(tables, source)
+    files: dict[str, str | bytes] = {f"table_{split}.md": text, f"table_{split}.tex": latex(tables, source)}
+    if RECALL in rows[0].scores:
+        files[f"by_turn_{split}.png"] = plot_by_turn(conversations, rows, split)
+        files[f"by_initiative_{split}.png"] = plot_by_initiative(conversations, rows, split)
+    with lock(folder / "tables"):
+        for name, content in files.items():
+            write_atomically(folder / name, content)
+    print(f"\n{text}\nWrote {', '.join(files)} to {folder}.")

@@ -1,0 +1,114 @@
+"""From the flags of `mike compare` to its runs. Planning checks everything, and runs nothing."""
+
+import argparse
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from dataset_scripts import Conversation
+from modeling_mike import SELECTORS, InputError
+from modeling_mike.configuration_mike import ABLATIONS
+from training_mike import output
+from training_mike.arguments import DATA_SOURCES, parse_arguments
+from training_mike.comparison.runs import Run
+from training_mike.comparison.untrained import UNTRAINED, predict_untrained
+from training_mike.data import load_splits
+from training_mike.job import check_training_data, run_job
+from training_mike.metrics import score_predictions
+from training_mike.predictions import NO_HISTORY, write_predictions
+
+PLUS = "mike_plus"
+DATA_LOCATIONS = (*DATA_SOURCES, "data_dir")
+FLAGS_FOR_ONE_RUN = (
+    *("selector", "ablation", "seed", "do_train", "do_predict"),  # Set here, for each run.
+    *("model_name_or_path", "predictions_file", "resume_from_checkpoint", "overwrite_output_dir", "push_to_hub"),
+)
+
+
+class Plan:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        known = ["mike", PLUS, *ABLATIONS, *(name for name in SELECTORS if name != "mike"), *UNTRAINED]
+        for system in args.systems:
+            if system not in known:
+                raise InputError(f"Unknown system {system!r}. Choose from {', '.join(known)}.")
+        for flag in args.training_flags:
+            if flag.startswith("--") and flag_name(flag) in FLAGS_FOR_ONE_RUN:
+                raise InputError(f"--{flag_name(flag)} is for a single run of run_mike.py, not for a comparison.")
+
+        self.trained = [system for system in args.systems if system not in UNTRAINED]
+        jobs = [parse_arguments(self._training(system, 0, args.output_dir)) for system in self.trained or ["mike"]]
+        if any(job.data != jobs[0].data for job in jobs):
+            raise InputError(f"The recipes {args.recipe} and {args.plus_recipe} read different data.")
+        self.splits = load_splits(jobs[0].data)
+        if not self.splits.tests:
+            raise InputError("A comparison needs a test split: add --test_file or --dataset_name.")
+        for job in jobs if self.trained else []:
+            check_training_data(job, self.splits)
+
+        # The data counts by its contents, wherever it lies.
+        self.tests: dict[str, list[Conversation]] = {split: rows.to_list() for split, rows in self.splits.tests.items()}
+        self._test_data = {f"the {split} data": _checksum(rows) for split, rows in self.tests.items()}
+        learnt_from = {"train": self.splits.train, **self.splits.validations} if self.trained else {}
+        self._training_data = {f"the {split} data": _checksum(rows) for split, rows in learnt_from.items()}
+
+        self.runs = [run for system in args.systems for run in self._runs_of(system)]
+        for run in self.runs:
+            run.check()
+
+    def predictions_path(self, folder: Path, split: str) -> Path:
+        return folder / ("predictions.jsonl" if len(self.tests) == 1 else f"predictions_{split}.jsonl")
+
+    def _runs_of(self, system: str) -> Iterable[Run]:
+        if system in UNTRAINED:
+            folder = self.args.output_dir / system
+            model = {"cosine_model": self.args.cosine_model} if system == "cosine" else {}
+            yield Run(system, folder, self._test_data | model, partial(self._run_untrained, system, folder))
+            return
+        for seed in self.args.seeds:
+            folder = self.args.output_dir / system / f"seed-{seed}"
+            training = self._job(system, folder, self._training(system, seed, folder))
+            yield training
+            for history in self.args.history[1:]:
+                flags = [*self._predicting(system, seed, folder / history, history), f"--model_name_or_path={folder}"]
+                yield self._job(system, folder / history, flags, after=training)
+
+    def _predicting(self, system: str, seed: int, folder: Path, history: str) -> list[str]:
+        recipe = self.args.plus_recipe if system == PLUS else self.args.recipe
+        # The user's flags come later, so that their own --vector_cache_dir wins.
+        shared = [f"--vector_cache_dir={self.args.output_dir / 'vectors'}", *self.args.training_flags]
+        own = [f"--recipe={recipe}", f"--seed={seed}", f"--history={history}", f"--output_dir={folder}"]
+        return [*shared, *own, "--do_predict"]
+
+    def _training(self, system: str, seed: int, folder: Path) -> list[str]:
+        variant = [] if system == PLUS else [f"--{'ablation' if system in ABLATIONS else 'selector'}={system}"]
+        return [*self._predicting(system, seed, folder, self.args.history[0]), *variant, "--do_train"]
+
+    def _job(self, system: str, folder: Path, flags: list[str], after: Run | None = None) -> Run:
+        chosen = output.decisive(parse_arguments(flags).chosen)
+        settings = {key: value for key, value in chosen.items() if key not in (*DATA_LOCATIONS, "model_name_or_path")}
+        settings |= self._test_data | self._training_data
+        # Parsed again when its time comes, since making `TrainingArguments` sets up the process for that one run.
+        return Run(system, folder, settings, lambda: run_job(parse_arguments(flags)), after)
+
+    def _run_untrained(self, system: str, folder: Path) -> None:
+        results: dict[str, object] = {"history": NO_HISTORY}
+        for split, conversations in self.tests.items():
+            predictions = predict_untrained(system, conversations, self.args.cosine_model)
+            write_predictions(self.predictions_path(folder, split), predictions)
+            scores = score_predictions(conversations, predictions)
+            results |= {f"{split}_{name}": value for name, value in scores.items()}
+        output.finish(folder, results, trained=False)
+
+
+def flag_name(flag: str) -> str:
+    return flag.removeprefix("--").replace("=", " ").partition(" ")[0].replace("-", "_")
+
+
+def _checksum(conversations: Iterable[Conversation]) -> str:
+    digest = hashlib.sha256()
+    for conversation in conversations:
+        digest.update(json.dumps(conversation, sort_keys=True).encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,70 @@
+"""One run of a comparison: a folder that is filled once, and remembers what filled it."""
+
+import gc
+import json
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from dataset_scripts import DataError
+from dataset_scripts.json_files import read_json
+from modeling_mike import InputError
+from training_mike.checkpoints import checkpoints_in
+from training_mike.errors import JobError
+from training_mike.files import write_atomically
+from training_mike.output import RESULTS_NAME
+
+SETTINGS_NAME = "comparison_settings.json"
+
+
+@dataclass
+class Run:
+    system: str
+    folder: Path
+    settings: dict[str, Any]  # all that its predictions depend on, as JSON values
+    work: Callable[[], object]  # fills the folder, and writes RESULTS_NAME last
+    after: "Run | None" = None  # the run whose model it uses
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.folder / RESULTS_NAME).exists()
+
+    def check(self) -> None:
+        """Refuse to reuse or resume what other settings made. A run that saved nothing may start afresh."""
+        if not self.is_finished and not checkpoints_in(self.folder):
+            return
+        advice = "Delete that folder, or choose another --output_dir."
+        if not (self.folder / SETTINGS_NAME).exists():
+            raise InputError(f"{self.folder} holds a run that `mike compare` did not make. {advice}")
+        earlier = read_json(self.folder / SETTINGS_NAME)
+        for name in self.settings | earlier:
+            if (then := earlier.get(name, "unset")) != (now := self.settings.get(name, "unset")):
+                raise InputError(f"{self.folder} was made with other settings: {name} was {then}, not {now}. {advice}")
+
+    def complete(self) -> str | None:
+        """Do the work unless it is done. A failure's cause is returned, so that it stops no other run."""
+        if self.after and not self.after.is_finished:
+            return f"needs the model of {self.after.folder}"
+        try:
+            with lock(self.folder):
+                self.check()  # Again: another command may have been here since the first check.
+                print(f"{self.folder}: {'finished earlier' if self.is_finished else 'running'}", file=sys.stderr)
+                if not self.is_finished:
+                    write_atomically(self.folder / SETTINGS_NAME, json.dumps(self.settings, indent=2) + "\n")
+                    gc.collect()  # A trainer's reference cycles keep the last run's model in memory.
+                    self.work()
+        except Exception as error:
+            is_expected = isinstance(error, DataError | InputError | JobError | OSError)
+            print(f"{self.folder}: {error}" if is_expected else traceback.format_exc(), file=sys.stderr)
+            return str(error) if is_expected else repr(error)
+        return None
+
+
+def lock(path: Path) -> FileLock:
+    """Makes commands that share an output folder take turns at `path`."""
+    return FileLock(path.with_name(f".{path.name}.lock"))
