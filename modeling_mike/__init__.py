@@ -4,12 +4,14 @@ The files here are copied, flat, beside the weights, so they import each other o
 """
 
 from transformers import AutoConfig, AutoModel, AutoProcessor
+from transformers.pipelines import PIPELINE_REGISTRY
 
 from .batch import ConversationBatch
 from .configuration_mike import MikeConfig
 from .encoder import VectorCache
 from .errors import InputError
 from .modeling_mike import GENERATORS, SELECTORS, MikeModel, MikeOutput
+from .pipeline_mike import PIPELINE_TASK, KnowledgeGroundedChatPipeline
 from .prediction import HISTORY_MODES, Prediction, predict
 from .processing_mike import MikeProcessor
 
@@ -19,6 +21,7 @@ AutoProcessor.register(MikeConfig, MikeProcessor)
 MikeConfig.register_for_auto_class()
 MikeModel.register_for_auto_class("AutoModel")
 MikeProcessor.register_for_auto_class("AutoProcessor")
+PIPELINE_REGISTRY.register_pipeline(PIPELINE_TASK, KnowledgeGroundedChatPipeline, pt_model=AutoModel, type="text")
 
 __all__ = [
     "GENERATORS",
@@ -26,6 +29,7 @@ __all__ = [
     "SELECTORS",
     "ConversationBatch",
     "InputError",
+    "KnowledgeGroundedChatPipeline",
     "MikeConfig",
     "MikeModel",
     "MikeOutput",
