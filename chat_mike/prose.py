@@ -14,7 +14,7 @@ _BLANK_OR_RULE = re.compile(r"^[^\w\n]*\n", re.MULTILINE)
 _LIST_MARKER = re.compile(r"[•◦▪●]\s*|(?:[-*+]|\d{1,2}[.)])\s+")
 _BROKEN_WORD = re.compile(rf"\w[-{SOFT_HYPHEN}]")
 # Control codes would drive the terminal that shows the sentence, and no tokenizer takes a lone surrogate.
-_UNPRINTABLE = re.compile(rf"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\ufeff\ud800-\udfff]")
+_UNPRINTABLE = re.compile(rf"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\ufeff\ud800-\udfff]")
 _UNSAFE_TO_SHOW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SHORT_ENOUGH = re.compile(rf".{{1,{MAX_SENTENCE_CHARACTERS}}}(?: |$)|.{{{MAX_SENTENCE_CHARACTERS}}}")
 _NARROWEST_MARGIN = 30

@@ -146,7 +146,7 @@ def test_run_on_text_is_cut_between_words_and_none_is_lost():
 
 
 def test_unprintable_characters_are_removed():
-    assert texts("Tea\x1b is\u00a0ho\u00adt\ud800.") == ["Tea is hot."]
+    assert texts("\x1b[32mTea\x1b[0m\x07 is\u00a0ho\u00adt\ud800.") == ["Tea is hot."]
 
 
 def test_markdown_loses_its_markup_and_keeps_literal_html(tmp_path):

@@ -1,0 +1,59 @@
+"""The `mike` command. A subcommand is a module with `add_arguments(parser)` and `run(args)`."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from .prose import printable
+
+
+class Command(NamedTuple):
+    module: str
+    summary: str
+    loads_models: bool = True
+
+
+COMMANDS = {
+    "chat": Command("chat_mike.commands.chat", "Chat about your documents in the terminal."),
+    "demo": Command("chat_mike.commands.demo", "Chat in a browser, and see why each sentence was picked."),
+    "index": Command("chat_mike.commands.index", "Encode documents once, for chat and demo."),
+    "compare": Command("training_mike.comparison.compare", "Train and score several systems on the same data."),
+    "sheet": Command("training_mike.comparison.sheet", "Write a blind sheet of replies for people to judge.", False),
+    "tally": Command("training_mike.comparison.tally", "Count the judgements in filled-in sheets.", False),
+}
+USER_ERRORS = {"chat_mike.formats": "DocumentError", "dataset_scripts": "DataError", "modeling_mike": "InputError"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = ArgumentParser(prog="mike", description="Knowledge-grounded chat with MIKe.", allow_abbrev=False)
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    try:
+        for name, command in COMMANDS.items():
+            subparser = subparsers.add_parser(
+                name, help=command.summary, description=command.summary, allow_abbrev=False
+            )
+            if name in argv[:1]:  # Each takes seconds to import.
+                import_module(command.module).add_arguments(subparser)
+        args, unknown = parser.parse_known_args(argv)
+        if args.command == "compare":
+            args.training_flags = unknown
+        elif unknown:
+            subparsers.choices[args.command].error(f"unrecognized arguments: {' '.join(unknown)}")
+        command = COMMANDS[args.command]
+        if command.loads_models:
+            import_module("baselines_mike")  # registers the rival selectors
+        import_module(command.module).run(args)
+    except _user_errors() as error:
+        print(f"mike: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _user_errors() -> tuple[type[Exception], ...]:
+    """A package that was never imported has raised nothing, so none is imported just for its error."""
+    return OSError, *(getattr(sys.modules[home], name) for home, name in USER_ERRORS.items() if home in sys.modules)

@@ -1,0 +1,1 @@
+"""The subcommands of `mike` that talk about documents."""

@@ -1,0 +1,28 @@
+"""`mike demo`"""
+
+from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
+
+from modeling_mike import InputError
+
+from .loading import add_model_and_knowledge, load_knowledge, load_pipeline
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_and_knowledge(parser, knowledge_required=False)
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    parser.add_argument("--port", type=int, help="default: the first free one from 7860")
+
+
+def run(args: Namespace) -> None:
+    if find_spec("gradio") is None:
+        raise InputError("The demo needs Gradio. Install this package's `demo` extra, or run `pip install gradio`.")
+    if args.port is not None and not 0 < args.port < 2**16:
+        raise InputError(f"--port must be from 1 to 65535, not {args.port}.")
+    from ..web.page import serve
+
+    chat = load_pipeline(args.model)
+    index = load_knowledge(args.knowledge, chat) if args.knowledge else None
+    page = serve(chat, index, args.host, args.port)
+    print(f"The demo is at {page.local_url}. Ctrl-C stops it.", flush=True)
+    page.block_thread()

@@ -1,0 +1,108 @@
+import io
+import json
+
+import pytest
+import tiny
+from picking import always_pick_a_sentence
+
+import baselines_mike  # noqa: F401
+from chat_mike import session
+from chat_mike.cli import main
+from chat_mike.terminal import Terminal
+from dataset_scripts import load_conversations
+from modeling_mike.selection import Dialogue
+
+TEXT = "Tea is [bold]hot[/bold] :smile:. Use a <b>pot</b>. Pour it\u202e slowly. Cups vary. Leaves are dried."
+
+
+@pytest.fixture
+def run(checkpoint, tmp_path, monkeypatch):
+    """Run `mike chat` on lines of input."""
+    always_pick_a_sentence(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "200")
+    (tmp_path / "tea.txt").write_text(TEXT, encoding="utf-8")
+
+    def run(lines, *flags, model=checkpoint, knowledge="tea.txt"):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        return main(["chat", model, "--knowledge", knowledge, *flags])
+
+    return run
+
+
+def test_each_reply_is_shown_with_its_source_and_saved_for_training(run, tmp_path, capsys):
+    assert run(["What is tea?", " ", "Tell me more."], "--topic", "Tea", "--save", "chats/tea.jsonl") == 0
+    shown = capsys.readouterr().out
+    [saved] = load_conversations("conversations", "chats/tea.jsonl", cache_dir=tmp_path / "cache")["train"]
+    assert (saved["topic"], len(saved["knowledge"])) == ("Tea", 5)
+    assert [turn["utterance"] for turn in saved["turns"]] == ["What is tea?", "Tell me more."]
+    for turn in saved["turns"]:
+        sentence = saved["knowledge"][turn["gold"][0]]["text"].replace("\u202e", "\\u202e")
+        assert f'MIKe: {turn["response"]}\n      "{sentence}"\n      Tea | tea.txt | ' in shown
+
+
+def test_a_chat_over_much_knowledge_saves_each_turns_pool(run, tmp_path):
+    (tmp_path / "bees.txt").write_text("\n".join(f"Bee {number} dances." for number in range(500)))
+    assert run(["Who dances?", "Go on."], "--save", "bees.jsonl", knowledge="bees.txt") == 0
+    [saved] = load_conversations("conversations", "bees.jsonl", cache_dir=tmp_path / "cache")["train"]
+    numbers = [int(sentence["text"].split()[1]) for sentence in saved["knowledge"]]
+    assert numbers == sorted(numbers)
+    for turn in saved["turns"]:
+        assert turn["gold"][0] in turn["candidates"]
+        assert len(turn["candidates"]) <= 100
+
+
+def test_a_reply_without_knowledge_says_so(run, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(Dialogue, "best", lambda self, log_probs, turns: turns * 0)
+    assert run(["Hello.", "Go on."], "--save", "tea.jsonl") == 0
+    assert capsys.readouterr().out.count("no knowledge used") == 2
+    assert [turn["gold"] for turn in json.loads((tmp_path / "tea.jsonl").read_text())["turns"]] == [[], []]
+
+
+def test_an_interruption_in_mid_reply_keeps_the_earlier_turns(run, tmp_path, monkeypatch):
+    answer = session.Session.answer
+
+    def interrupted(self, utterance, **settings):
+        if self.turns:
+            assert "What is tea?" in (tmp_path / "tea.jsonl").read_text()
+            raise KeyboardInterrupt
+        return answer(self, utterance, **settings)
+
+    monkeypatch.setattr(session.Session, "answer", interrupted)
+    assert run(["What is tea?", "Go on."], "--save", "tea.jsonl") == 0
+    assert len(json.loads((tmp_path / "tea.jsonl").read_text())["turns"]) == 1
+
+
+def test_an_existing_file_is_left_alone_and_no_empty_one_is_made(run, tmp_path, capsys):
+    assert run(["Hello."], "--save", "tea.txt") == 1
+    assert "tea.txt: already exists" in capsys.readouterr().err
+    assert (tmp_path / "tea.txt").read_text(encoding="utf-8") == TEXT
+    assert run([], "--save", "tea.jsonl") == 0
+    assert not (tmp_path / "tea.jsonl").exists()
+
+
+def test_a_refused_message_does_not_end_the_chat(run, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(session, "MAX_TURNS", 1)
+    assert run(["a" * 20_001, "Caf\udce9", "Hello.", "Again."], "--save", "tea.jsonl") == 0
+    shown = capsys.readouterr().out
+    for cause in ("The message has 20,001 characters", "not valid Unicode", "limit of 1 turns"):
+        assert cause in shown
+    assert [turn["utterance"] for turn in json.loads((tmp_path / "tea.jsonl").read_text())["turns"]] == ["Hello."]
+
+
+def test_a_rival_that_uses_beams_replies_too(run, tmp_path, encoder, capsys):
+    model, processor = tiny.build(encoder, selector_type="tmemnet")
+    model.generation_config.num_beams = 2
+    for part in (model, processor):
+        part.save_pretrained(tmp_path / "rival")
+    assert run(["Hello."], "--save", "tea.jsonl", model="rival") == 0
+    shown = capsys.readouterr().out
+    assert f"MIKe: {json.loads((tmp_path / 'tea.jsonl').read_text())['turns'][0]['response']}\n" in shown
+    assert "p_user" not in shown
+
+
+def test_markup_and_control_codes_show_as_text_on_any_terminal(monkeypatch):
+    output = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr("sys.stdout", output)
+    Terminal().note("[bold]Café[/bold] :smile: \x1b[2J\u202e")
+    assert output.buffer.getvalue() == b"[bold]Caf\\xe9[/bold] :smile: \\x1b[2J\\u202e\n"
