@@ -13,7 +13,7 @@ from training_mike.comparison.tables import RECALL
 from training_mike.metrics.initiative import looks_like_question
 from training_mike.predictions import NO_HISTORY
 
-LAST_TURN = 10  # Later turns are pooled with it.
+LAST_TURN = 10
 MARKERS = "osD^vP*"
 # Without the first, a system named with dollar signs would be typeset as a formula.
 STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True}
@@ -21,9 +21,11 @@ STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right"
 
 @rc_context(STYLE)
 def plot_by_turn(conversations: Sequence[Conversation], rows: Sequence[Row], split: str) -> bytes:
-    numbers = np.concatenate([np.arange(1, len(c["turns"]) + 1) for c in conversations]).clip(max=LAST_TURN)
-    subsets = _scored_subsets(rows, {n: numbers == n for n in range(1, LAST_TURN + 1)})
-    ticks = [f"{n}{'+' if n == LAST_TURN else ''}\n({turns.sum()})" for n, turns in subsets.items()]
+    """The last point pools all later turns."""
+    numbers = np.concatenate([np.arange(1, len(c["turns"]) + 1) for c in conversations])
+    last = min(LAST_TURN, int(np.quantile(numbers, 0.95, method="higher")))  # A point needs more than a few turns.
+    subsets = _scored_subsets(rows, {n: numbers.clip(max=last) == n for n in range(1, last + 1)})
+    ticks = [f"{n}{'+' if n == last < numbers.max() else ''}\n({turns.sum()})" for n, turns in subsets.items()]
     systems = list(dict.fromkeys(row.system for row in rows))
     groups = by_history(rows)
 
