@@ -87,6 +87,8 @@ class MikeModel(PreTrainedModel, GenerationMixin):
         self.selector = look_up("selector", config.selector_type, SELECTORS)(config)
         self.generator = look_up("generator", config.generator_type, GENERATORS)(config, self.encoder, seq2seq)
         self.post_init()
+        # That looks for shared weights one level down, and a pretrained generator's lie deeper.
+        self.all_tied_weights_keys = self.get_expanded_tied_weights_keys(all_submodels=True)
 
     @classmethod
     def from_parts(cls, encoder: str, seq2seq: str | None = None, **settings: Any) -> Self:
@@ -159,7 +161,8 @@ class MikeModel(PreTrainedModel, GenerationMixin):
         generator_loss: bool = True,
     ) -> MikeOutput:
         """The training losses. `progress` is the share of training done, for selectors that train in stages."""
-        objective, sources, token_states = Objective({}), batch.gold, {}
+        objective, sources = Objective({}), batch.gold
+        token_states: dict[Tokens, Tensor] = {}
         with self.selector.stage(self.encoder, progress):
             if selector_loss or (batch.gold == ABSENT).any():
                 dialogue, token_states = self.encode(batch, vector_cache)

@@ -35,7 +35,7 @@ def write_replies(
 ) -> list[str]:
     """One reply for each of `turns`. Sentences of like length go together, since their replies end together."""
     order = sorted(range(len(turns)), key=lambda row: len(batch.sources[picks[row]]))
-    replies = {}
+    replies: dict[int, str] = {}
     for start in range(0, len(order), REPLIES_AT_ONCE):
         rows = order[start : start + REPLIES_AT_ONCE]
         sequences = model.generate(batch, picks[rows], turns[rows], **kwargs)

@@ -1,5 +1,4 @@
 import pytest
-
 import tiny
 
 
@@ -25,3 +24,19 @@ def checkpoint(tmp_path_factory, encoder, seq2seq):
 @pytest.fixture
 def conversations():
     return tiny.conversations()
+
+
+@pytest.fixture(scope="session")
+def data_file(tmp_path_factory):
+    """Seven conversations, which no batch size divides."""
+    repeated = [*tiny.conversations() * 3][:7]
+    numbered = [{**conversation, "id": f"{conversation['id']}{n}"} for n, conversation in enumerate(repeated)]
+    return tiny.write_jsonl(tmp_path_factory.mktemp("data") / "chats.jsonl", numbered)
+
+
+@pytest.fixture(scope="session")
+def job_flags(encoder, data_file):
+    """A whole job of run_mike.py on tiny parts, all but its --output_dir."""
+    data = [part for split in ("train", "validation", "test") for part in (f"--{split}_file", data_file)]
+    small = "--num_train_epochs 2 --per_device_train_batch_size 2 --max_new_tokens 4 --bf16 false --disable_tqdm true"
+    return ["--recipe", "mike-cpu", "--encoder", encoder, *data, *small.split()]

@@ -135,6 +135,8 @@ class MikeTrainer(ResumableTrainer):
                 if rate is not None and (moved := [weight for weight in group["params"] if id(weight) in members]):
                     group["params"] = [weight for weight in group["params"] if id(weight) not in members]
                     optimizer.add_param_group({**group, "params": moved, "lr": rate})
+        # The logs show the first group's rate, which must be one in use.
+        optimizer.param_groups[:] = [group for group in optimizer.param_groups if group["params"]]
         return optimizer
 
     @property

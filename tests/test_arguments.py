@@ -1,0 +1,83 @@
+import pytest
+
+from modeling_mike import InputError
+from training_mike.arguments import parse_arguments
+
+FILES = ["--train_file", "a", "--output_dir", "out"]
+
+
+def with_recipe(tmp_path, content, *flags):
+    (tmp_path / "mine.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
+    return parse_arguments(["--recipe", str(tmp_path / "mine.yaml"), *FILES, *flags])
+
+
+def test_flags_override_a_recipe_which_overrides_its_parent(tmp_path):
+    arguments = with_recipe(tmp_path, "extends: mike-cpu\nlearning_rate: 1e-3\nseed: 1\n", "--seed", "42")
+    assert (arguments.model.pooling, arguments.training.learning_rate, arguments.training.seed) == ("unit", 1e-3, 42)
+
+
+def test_a_recipe_as_users_save_it(tmp_path):
+    arguments = with_recipe(tmp_path, "\ufeff# Mine\r\n\r\nsave_strategy: no\r\nfreeze-encoder: yes \r\nablation:\r\n")
+    assert (arguments.training.save_strategy, arguments.model.freeze_encoder) == ("no", True)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("seed: 1\nlearning_rat: 1", "line 2: 'learning_rat' is not a setting. Did you mean learning_rate"),
+        ("seed: 1\nseed: 2", "line 2: seed was already set on line 1"),
+        ("seed: many", "line 1: bad value for seed"),
+        ("seed:", "line 1: bad value for seed"),
+        ("seed: [1, 2]", "line 1: bad value for seed: expected a single value"),
+        ("\nhistory: silver", "line 2: bad value for history: 'silver' is not one of gold"),
+        ("dropout: 2", "line 1: bad value for dropout: dropout must be from 0 to 1"),
+        ("seed: 1\n\tdropout: 0", "line 2: not valid YAML"),
+        (b"encoder: caf\xe9", "not valid YAML in UTF-8"),
+        ("", "expected one `name: value` a line"),
+        ("extends: mine.yaml", "leads back to it"),
+        ("extends: wov", "extends an unknown recipe 'wov'"),
+        ("#" * 200_000, "larger than a recipe may be"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_recipe_is_refused_with_its_place(tmp_path, content, message):
+    with pytest.raises(InputError, match=rf"mine\.yaml.*{message}"):
+        with_recipe(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--recipe wov", "Unknown recipe 'wov'. Choose from holle,"),
+        ("--train_file a", "--output_dir"),
+        ("--selecter skt", "unrecognized arguments: --selecter"),
+        ("--selector stk", "Unknown selector 'stk'. Choose from mike"),
+        ("--train_file a --dataset_name wow", "not both"),
+        ("--test_file a --do_predict", "no model to evaluate"),
+        ("--history generated --no_generate", "cannot go with"),
+        ("--train_pool_size 1", "train_pool_size must be from 2"),
+    ],
+)
+def test_bad_flags_are_refused(flags, message):
+    with pytest.raises(InputError, match=message):
+        parse_arguments(flags.split())
+
+
+def test_no_arguments_mean_the_quickstart():
+    arguments = parse_arguments([])
+    assert (arguments.recipe, arguments.data.dataset_name) == ("quickstart", "sample")
+    assert arguments.training.do_train
+    assert arguments.training.do_predict
+
+
+def test_files_replace_a_recipes_dataset():
+    arguments = parse_arguments(["--recipe", "wow", *FILES])
+    assert (arguments.data.dataset_name, arguments.training.eval_strategy) == (None, "no")
+
+
+@pytest.mark.parametrize("flags", ["--save_steps 7", "--eval_strategy steps --eval_steps 7"])
+def test_saving_and_validation_keep_in_step(flags):
+    training = parse_arguments([*FILES, "--validation_file", "b", *flags.split()]).training
+    assert (training.save_strategy, training.save_steps, training.eval_steps) == ("steps", 7, 7)
+    assert training.load_best_model_at_end
+    assert not training.do_eval

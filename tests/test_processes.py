@@ -1,0 +1,46 @@
+"""Two CPU processes, over loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import gradient_probe
+import pytest
+import tiny
+import torch
+from accelerate.commands.config.config_args import load_config_from_file
+
+
+def launch(*command):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launcher = "-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_ip 127.0.0.1"
+    environment = {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(tiny.ROOT), "OMP_NUM_THREADS": "1"}
+    arguments = [sys.executable, *launcher.split(), "--main_process_port", str(port), *map(str, command)]
+    done = subprocess.run(arguments, env=os.environ | environment, capture_output=True, text=True, timeout=400)
+    assert done.returncode == 0, done.stderr
+
+
+def test_two_processes_compute_what_one_does(encoder, data_file, tmp_path):
+    launch(gradient_probe.__file__, encoder, data_file, tmp_path)
+    alone = gradient_probe.probe(encoder, data_file, tmp_path, processes=1, accumulation=1)
+    assert (alone["world_size"], alone["scores"]["eval_turns_scored"], len(set(alone["picks"]))) == (1, 22, 22)
+    for result in [*torch.load(tmp_path / "0.pt"), *torch.load(tmp_path / "1.pt")]:
+        assert result["world_size"] == 2
+        assert result["losses"][:2] == [pytest.approx(losses, rel=1e-4) for losses in alone["losses"][:2]]
+        torch.testing.assert_close(result["weights"], alone["weights"], rtol=1e-4, atol=1e-5)
+        assert (result["scores"], result["picks"]) == (alone["scores"], alone["picks"])
+
+
+def test_a_whole_job_runs_on_two_processes(job_flags, tmp_path):
+    launch(tiny.ROOT / "run_mike.py", *job_flags, "--use_cpu", "--output_dir", tmp_path)
+    assert (tmp_path / "checkpoint-4" / "rng_state_1.pth").exists()
+    assert json.loads((tmp_path / "all_results.json").read_text())["test_turns_scored"] == 22
+
+
+@pytest.mark.parametrize(("name", "machines"), [("multi-gpu", 1), ("multi-node", 2)])
+def test_accelerate_reads_our_configurations(name, machines):
+    config = load_config_from_file(str(tiny.ROOT / "accelerate_configs" / f"{name}.yaml"))
+    assert (config.distributed_type, config.num_machines) == ("MULTI_GPU", machines)

@@ -1,0 +1,3 @@
+extends: mike-plus-cpu
+dataset_name: sample
+output_dir: mike-quickstart
