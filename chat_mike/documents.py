@@ -145,7 +145,7 @@ def _possible_titles(section: _Section) -> list[str]:
     file = Path(os.path.abspath(section.file))
     folder = _readable(file.parent.name)
     name = folder if folder and file.stem.lower() in ("readme", "index") else _readable(file.stem)
-    title, *surroundings = [*reversed(section.headings), name, folder]
+    title, *surroundings = (folder, name, *section.headings)[::-1]
     return [title, *(f"{title} ({outer})" for outer in surroundings if outer and outer != title)]
 
 

@@ -15,15 +15,29 @@ from modeling_mike.selection import Dialogue
 TEXT = "Tea is [bold]hot[/bold] :smile:. Use a <b>pot</b>. Pour it\u202e slowly. Cups vary. Leaves are dried."
 
 
+def save_talkative_model(folder, encoder, num_beams=1, **settings):
+    """Left alone, an untrained model may write nothing but special tokens."""
+    model, processor = tiny.build(encoder, **settings)
+    model.generation_config.update(suppress_tokens=processor.tokenizer.all_special_ids, num_beams=num_beams)
+    for part in (model, processor):
+        part.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def talker(tmp_path_factory, encoder):
+    return save_talkative_model(tmp_path_factory.mktemp("talker"), encoder)
+
+
 @pytest.fixture
-def run(checkpoint, tmp_path, monkeypatch):
+def run(talker, tmp_path, monkeypatch):
     """Run `mike chat` on lines of input."""
     always_pick_a_sentence(monkeypatch)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "200")
     (tmp_path / "tea.txt").write_text(TEXT, encoding="utf-8")
 
-    def run(lines, *flags, model=checkpoint, knowledge="tea.txt"):
+    def run(lines, *flags, model=talker, knowledge="tea.txt"):
         monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
         return main(["chat", model, "--knowledge", knowledge, *flags])
 
@@ -37,6 +51,7 @@ def test_each_reply_is_shown_with_its_source_and_saved_for_training(run, tmp_pat
     assert (saved["topic"], len(saved["knowledge"])) == ("Tea", 5)
     assert [turn["utterance"] for turn in saved["turns"]] == ["What is tea?", "Tell me more."]
     for turn in saved["turns"]:
+        assert turn["response"]
         sentence = saved["knowledge"][turn["gold"][0]]["text"].replace("\u202e", "\\u202e")
         assert f'MIKe: {turn["response"]}\n      "{sentence}"\n      Tea | tea.txt | ' in shown
 
@@ -91,10 +106,7 @@ def test_a_refused_message_does_not_end_the_chat(run, tmp_path, capsys, monkeypa
 
 
 def test_a_rival_that_uses_beams_replies_too(run, tmp_path, encoder, capsys):
-    model, processor = tiny.build(encoder, selector_type="tmemnet")
-    model.generation_config.num_beams = 2
-    for part in (model, processor):
-        part.save_pretrained(tmp_path / "rival")
+    save_talkative_model(tmp_path / "rival", encoder, num_beams=2, selector_type="tmemnet")
     assert run(["Hello."], "--save", "tea.jsonl", model="rival") == 0
     shown = capsys.readouterr().out
     assert f"MIKe: {json.loads((tmp_path / 'tea.jsonl').read_text())['turns'][0]['response']}\n" in shown

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 from picking import always_pick_a_sentence
 
+from chat_mike.cli import main
 from chat_mike.commands.loading import load_knowledge, load_pipeline
 from chat_mike.documents import DocumentError
 from chat_mike.web import inputs
@@ -21,6 +22,8 @@ def server(checkpoint, tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     (folder / "water.txt").write_text("Water boils.")
     chat = load_pipeline(checkpoint)
+    tea = chat.processor.generator_tokenizer.convert_tokens_to_ids("tea")
+    chat.model.generation_config.update(sequence_bias=[[[tea], 100.0]], max_new_tokens=3)
     with pytest.MonkeyPatch.context() as patch:
         always_pick_a_sentence(patch)
         patch.setenv("GRADIO_TEMP_DIR", str(folder / "uploads"))
@@ -67,6 +70,7 @@ def test_two_visitors_chat_in_a_browser(visit, server, tmp_path):
     first.get_by_placeholder("Paste text here").fill(MARKUP)
     say(first, MARKUP, "Source of reply 1")
     expect(first.get_by_test_id("user")).to_have_text(MARKUP)
+    expect(first.get_by_test_id("bot")).to_have_text("tea tea tea")
     expect(why.locator("mark")).to_have_text(MARKUP)
     expect(why).to_contain_text("<u>Tea</u>")
     expect(why).to_contain_text("took the initiative")
@@ -96,6 +100,11 @@ def test_two_visitors_chat_in_a_browser(visit, server, tmp_path):
     say(first, "And this?", "cafe.txt, line 1: not UTF-8")
     expect(first.get_by_placeholder("Say something")).to_have_value("And this?")
     assert not server.analytics_enabled
+
+
+def test_a_port_in_use_is_named(server, checkpoint, capsys):
+    assert main(["demo", checkpoint, "--port", str(server.server_port)]) == 1
+    assert f"Cannot listen on 127.0.0.1, port {server.server_port}." in capsys.readouterr().err
 
 
 def test_uploads_and_pasted_text_keep_apart_and_name_no_path_of_the_server(tmp_path):

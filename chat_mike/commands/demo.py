@@ -23,6 +23,11 @@ def run(args: Namespace) -> None:
 
     chat = load_pipeline(args.model)
     index = load_knowledge(args.knowledge, chat) if args.knowledge else None
-    page = serve(chat, index, args.host, args.port)
+    try:
+        page = serve(chat, index, args.host, args.port)
+    except OSError:  # Gradio's own advice is for programmers.
+        raise InputError(
+            f"Cannot listen on {args.host}, port {args.port or 7860}. Try another --port or --host."
+        ) from None
     print(f"The demo is at {page.local_url}. Ctrl-C stops it.", flush=True)
     page.block_thread()

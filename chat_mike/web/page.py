@@ -109,7 +109,7 @@ def build_page(chat: KnowledgeGroundedChatPipeline, index: Index | None) -> gr.B
                 uploads = gr.File(label="Documents", file_count="multiple", file_types=list(READERS), height=124)
             with gr.Column(scale=4, min_width=320):
                 transcript = gr.Chatbot(
-                    show_label=False, render_markdown=False, latex_delimiters=[], buttons=[], height=555, elem_id="chat"
+                    show_label=False, render_markdown=False, latex_delimiters=[], buttons=[], height=561, elem_id="chat"
                 )
                 message = gr.Textbox(
                     label="Message", show_label=False, placeholder="Say something", max_lines=4, submit_btn=True
