@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, rc_context
@@ -16,7 +17,12 @@ from training_mike.predictions import NO_HISTORY
 LAST_TURN = 10
 MARKERS = "osD^vP*"
 # Without the first, a system named with dollar signs would be typeset as a formula.
-STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True}
+STYLE: dict[Any, bool] = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+}
 
 
 @rc_context(STYLE)

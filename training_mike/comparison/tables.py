@@ -6,19 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dataset_scripts import Conversation
+from modeling_mike.model_card import METRIC_NAMES
 from training_mike.comparison.rows import Row, by_history, reference_for
 from training_mike.comparison.statistics import SIGNIFICANCE_LEVEL, Estimate, TopicBootstrap, paired_p_value
 from training_mike.metrics.initiative import confusion_by_turn, looks_like_question
 
 RECALL = "recall_at_1"
-REPLY_METRICS = {
-    "bleu4": "BLEU-4",
-    "meteor": "METEOR",
-    "rouge1": "ROUGE-1",
-    "rouge2": "ROUGE-2",
-    "rougeL": "ROUGE-L",
-    "f1": "F1",
-}
+REPLY_METRICS = {metric: METRIC_NAMES[metric] for metric in ("bleu4", "meteor", "rouge1", "rouge2", "rougeL", "f1")}
 
 Cells = dict[str, str]  # by column
 

@@ -91,7 +91,7 @@ def _score_cases(metric: type[TurnMetric], cases: Cases, num_turns: int) -> dict
 
 def _score_initiative(conversations: list[Conversation], predictions: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     turns = [turn for conversation in conversations for turn in conversation["turns"]]
-    guesses = {
+    guesses: dict[str, list[float | None]] = {
         "initiative_macro_f1": [prediction.get("p_user") for prediction in predictions],
         "heuristic_initiative_macro_f1": [float(looks_like_question(turn["utterance"])) for turn in turns],
     }
