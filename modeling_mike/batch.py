@@ -25,6 +25,7 @@ def pad(rows: Sequence[Sequence[int]], value: int = ABSENT, device: torch.device
 @dataclass
 class ConversationBatch:
     ids: list[str]  # [batch]
+    titles: list[Tokens]  # [1 + documents] the first is empty, for untitled sentences
 
     sentences: list[Tokens]  # [sentences]
     sources: list[Tokens]  # [sentences] as the generator reads them
@@ -34,6 +35,8 @@ class ConversationBatch:
     tiebreaks: Tensor  # [sentences] a hash, so that equal scores are not decided by order
 
     turn_numbers: Tensor  # [turns] from 0 in each conversation
+    topics: list[Tokens]  # [turns]
+    questions: Tensor  # [turns] the utterance looks like a question
     utterances: list[Tokens]  # [turns]
     replies: list[Tokens]  # [turns] as the encoder reads them
     prompts: list[Tokens]  # [turns] what the generator reads before the picked sentence
@@ -44,7 +47,6 @@ class ConversationBatch:
     acceptable: Tensor  # [turns, candidates] is one of the golds
     initiative: Tensor  # [turns] 1 for the user, 0 for the system, ABSENT if unlabelled
     deleted: Tensor  # [turns] ISLe deletes this turn's pick
-    own_pick: Tensor  # [turns] in training, the model's pick enters the history instead of the gold
 
     @property
     def turns(self) -> Tensor:
@@ -66,6 +68,7 @@ class ConversationBatch:
         return {
             "turns": len(self.turn_numbers),
             "gold_turns": int(self.is_gold.sum()),
+            "answerable_turns": int(self.acceptable.any(1).sum()),
             "gap_turns": len(self.gap_turns),
             "initiative_turns": int((self.initiative != ABSENT).sum()),
             "reply_turns": sum(map(bool, self.targets)),

@@ -8,6 +8,7 @@ from transformers.configuration_utils import SubConfigSpec
 from .errors import InputError
 
 FORMAT_VERSION = 1
+OWN_SELECTORS = ("mike", "mike_plus")
 ABLATIONS = ("no_isle", "no_discriminator", "system_only", "user_only")
 POOLINGS = ("sqrt_length", "unit")
 
@@ -19,13 +20,14 @@ class MikeConfig(PreTrainedConfig):
         encoder: Configuration of the BERT-like model that reads utterances and sentences.
         seq2seq: Configuration of the pretrained generator, when `generator_type` is `"seq2seq"`.
         seq2seq_untied: That generator's output layer has its own weights, as flan-t5's has.
-        selector_type: A key of `SELECTORS`. Importing `baselines_mike` adds the rivals.
+        selector_type: `"mike"`, `"mike_plus"` or another key of `SELECTORS`. `baselines_mike` adds the rivals.
         generator_type: A key of `GENERATORS`, or `"none"` for a model that only selects.
         ablation: One of `ABLATIONS`, which each remove a part of MIKe's selector.
         freeze_encoder: Keep the encoder's weights, so that each text's vector is computed once.
         pooling: `"sqrt_length"` divides the sum of n token states by √(n·d); `"unit"` scales it to length 1.
         score_scale: Multiplies the dot product of utterance and sentence, which sets how sharp its softmax starts.
         identity_init: Start the selectors' projections at the identity, keeping a sentence encoder's similarities.
+        question_prior: For MIKe+, the log-odds that a question adds to ISLe's pseudo label, and its absence takes.
         history_window: How many earlier turns a selector reads in order.
         turn_layers: Depth of each Transformer over earlier picks.
         decoder_layers: Depth of the copy decoder.
@@ -54,6 +56,7 @@ class MikeConfig(PreTrainedConfig):
     pooling: str = "sqrt_length"
     score_scale: float = 1.0
     identity_init: bool = False
+    question_prior: float = 0.0
     history_window: int = 8
     turn_layers: int = 5
     decoder_layers: int = 5

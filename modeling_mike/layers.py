@@ -1,4 +1,4 @@
-"""The two building blocks of the selectors and discriminators."""
+"""The building blocks of the selectors and discriminators."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,12 @@ class IdentityLinear(nn.Linear):
         nn.init.eye_(self.weight)
         if self.bias is not None:
             nn.init.zeros_(self.bias)
+
+
+class ZeroLinear(nn.Linear):
+    def reset_parameters(self) -> None:
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
 
 
 class ZeroEmbedding(nn.Embedding):

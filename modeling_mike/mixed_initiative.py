@@ -1,5 +1,7 @@
 """MIKe's selector: one scorer for when the user leads, one for when the system does, and a gate between them."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
@@ -36,23 +38,36 @@ class SystemInitiativeSelector(nn.Module):
 
 
 class MixedInitiativeSelector(Selector):
+    parts: tuple[Callable[[MikeConfig], nn.Module], ...] = (
+        UserInitiativeSelector,
+        SystemInitiativeSelector,
+        StudentDiscriminator,
+        TeacherDiscriminator,
+    )
+
     def __init__(self, config: MikeConfig) -> None:
         super().__init__(config)
-        self.user = UserInitiativeSelector(config) if config.ablation != "system_only" else None
-        self.system = SystemInitiativeSelector(config) if config.ablation != "user_only" else None
-        self.student = StudentDiscriminator(config) if config.ablation in (None, "no_isle") else None
-        self.teacher = TeacherDiscriminator(config) if config.ablation is None else None
+        user, system, student, teacher = self.parts
+        self.user = user(config) if config.ablation != "system_only" else None
+        self.system = system(config) if config.ablation != "user_only" else None
+        self.student = student(config) if config.ablation in (None, "no_isle") else None
+        self.teacher = teacher(config) if config.ablation is None else None
 
     def forward(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Scores:
         return self.score(dialogue, picks, turns)[0]
 
+    def read(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple:
+        """The arguments of both selectors and the student."""
+        return dialogue, picks, turns
+
     def score(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple[Scores, Tensor]:
         """The scores, and the gate's logits."""
+        inputs = self.read(dialogue, picks, turns)
         user, system = (
-            dialogue.log_softmax(selector(dialogue, picks, turns), turns) if selector else None
+            dialogue.log_softmax(selector(*inputs), turns) if selector else None
             for selector in (self.user, self.system)
         )
-        gate = self.student(dialogue, picks, turns) if self.student else dialogue.sentences.new_zeros(len(turns))
+        gate = self.student(*inputs) if self.student else dialogue.sentences.new_zeros(len(turns))
         if user is None or system is None:
             only = user if system is None else system
             assert only is not None

@@ -21,11 +21,12 @@ from transformers import (
 from transformers.utils import ModelOutput
 
 from .batch import ABSENT, ConversationBatch, Tokens
-from .configuration_mike import MikeConfig
+from .configuration_mike import OWN_SELECTORS, MikeConfig
 from .copy_generator import CopyGenerator
 from .encoder import TextEncoder, VectorCache
 from .errors import InputError
 from .generation import Generator, ReplyInputs
+from .mike_plus import MikePlusSelector
 from .mixed_initiative import MixedInitiativeSelector
 from .model_card import model_card
 from .pipeline_mike import PIPELINE_TASK, KnowledgeGroundedChatPipeline
@@ -33,7 +34,7 @@ from .processing_mike import MikeProcessor
 from .selection import Dialogue, InitiativeLogits, Loss, Objective, Scores, Selector
 from .seq2seq_generator import Seq2SeqGenerator
 
-SELECTORS: dict[str, type[Selector]] = {"mike": MixedInitiativeSelector}
+SELECTORS: dict[str, type[Selector]] = {"mike": MixedInitiativeSelector, "mike_plus": MikePlusSelector}
 GENERATORS: dict[str, Callable[..., Generator | None]] = {
     "copy": CopyGenerator,
     "seq2seq": Seq2SeqGenerator,
@@ -43,7 +44,7 @@ GENERATORS: dict[str, Callable[..., Generator | None]] = {
 
 def look_up(kind: str, name: str, known: Mapping[str, Any]) -> Any:
     if name not in known:
-        hint = " The rival selectors need `import baselines_mike`." if len(known) == 1 else ""
+        hint = " The rival selectors need `import baselines_mike`." if tuple(known) == OWN_SELECTORS else ""
         raise InputError(f"Unknown {kind} {name!r}. Choose from {', '.join(known)}.{hint}")
     return known[name]
 
@@ -161,13 +162,12 @@ class MikeModel(PreTrainedModel, GenerationMixin):
         generator_loss: bool = True,
     ) -> MikeOutput:
         """The training losses. `progress` is the share of training done, for selectors that train in stages."""
-        objective, sources = Objective({}), batch.gold
+        objective, picks = Objective({}), batch.gold
         token_states: dict[Tokens, Tensor] = {}
         with self.selector.stage(self.encoder, progress):
             if selector_loss or (batch.gold == ABSENT).any():
                 dialogue, token_states = self.encode(batch, vector_cache)
-                picks = self.complete_history(dialogue, batch.gold.masked_fill(batch.own_pick, ABSENT))
-                sources = torch.where(batch.gold == ABSENT, picks, batch.gold)
+                picks = self.complete_history(dialogue, batch.gold)
             if selector_loss:
                 with self.full_precision():
                     objective = self.selector.objective(dialogue, picks, progress)
@@ -175,7 +175,7 @@ class MikeModel(PreTrainedModel, GenerationMixin):
 
             answered = [turn for turn, target in enumerate(batch.targets) if target]
             if generator_loss and objective.trains_generator and self.generator and answered:
-                sources = sources if objective.reply_sources is None else objective.reply_sources
+                sources = picks if objective.reply_sources is None else objective.reply_sources
                 inputs = self.reply_inputs(batch, answered, sources[answered], token_states)
                 targets = [batch.targets[turn] for turn in answered]
                 losses["reply"] = Loss(self.generator(inputs, targets), "reply_tokens")
@@ -226,14 +226,18 @@ class MikeModel(PreTrainedModel, GenerationMixin):
         others = settings.update(**kwargs)
         return self.generator.generate(self.reply_inputs(batch, turns.tolist(), picks, {}), settings, **others)
 
-    def texts_to_encode(self, batch: ConversationBatch) -> list[Tokens]:
-        return batch.sentences + batch.utterances + (batch.replies if self.selector.reads_replies else [])
+    def texts_to_encode(self, batch: ConversationBatch) -> list[list[Tokens]]:
+        """In the order of `Dialogue`'s fields."""
+        replies = batch.replies if self.selector.reads_replies else []
+        names = [batch.titles, batch.topics] if self.selector.reads_titles else [[], []]
+        return [batch.sentences, batch.utterances, replies, *names]
 
     def encode(self, batch: ConversationBatch, cache: VectorCache | None) -> tuple[Dialogue, dict[Tokens, Tensor]]:
-        vectors, token_states = self.encoder(self.texts_to_encode(batch), cache)
-        boundaries = [len(batch.sentences), len(batch.sentences) + len(batch.utterances)]
-        sentences, utterances, replies = vectors.to(self.dtype).tensor_split(boundaries)
-        return Dialogue(batch, sentences, utterances, replies, self.config.history_window), token_states
+        groups = self.texts_to_encode(batch)
+        vectors, token_states = self.encoder([text for group in groups for text in group], cache)
+        sentences, utterances, replies, titles, topics = vectors.to(self.dtype).split(list(map(len, groups)))
+        dialogue = Dialogue(batch, sentences, utterances, replies, titles, topics, self.config.history_window)
+        return dialogue, token_states
 
     @torch.no_grad()
     def complete_history(self, dialogue: Dialogue, known: Tensor) -> Tensor:

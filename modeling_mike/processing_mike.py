@@ -14,6 +14,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase, ProcessorMixin
 from .batch import ABSENT, NO_KNOWLEDGE, ConversationBatch, Tokens, pad
 from .errors import InputError
 from .pools import Entry, read_entries, read_pool
+from .questions import looks_like_question
 
 Conversation = Mapping[str, Any]
 
@@ -50,6 +51,8 @@ class MikeProcessor(ProcessorMixin):
         generator_tokenizer: The generator's; for the copy decoder, the encoder's again.
         prompted: The generator reads the recent dialogue as a prompt of its own. Otherwise it reads the very
             tokens that the encoder reads, as the copy decoder does.
+        titles_apart: Leave titles out of sentences, and the topic out of the first utterance, since the selector
+            reads them on their own, as MIKe+ does.
         max_utterance_tokens: An utterance keeps this many of its last tokens.
         max_sentence_tokens: A sentence, with its title, keeps this many of its first.
         max_reply_tokens: So does a reply.
@@ -61,6 +64,7 @@ class MikeProcessor(ProcessorMixin):
         tokenizer: PreTrainedTokenizerBase,
         generator_tokenizer: PreTrainedTokenizerBase,
         prompted: bool = False,
+        titles_apart: bool = False,
         max_utterance_tokens: int = 52,
         max_sentence_tokens: int = 34,
         max_reply_tokens: int = 52,
@@ -69,6 +73,7 @@ class MikeProcessor(ProcessorMixin):
         if tokenizer.cls_token_id is None or tokenizer.sep_token_id is None:
             raise InputError(f"{tokenizer.name_or_path} is not BERT-like: its tokenizer has no [CLS] and [SEP].")
         self.prompted = prompted
+        self.titles_apart = titles_apart
         self.max_utterance_tokens = max_utterance_tokens
         self.max_sentence_tokens = max_sentence_tokens
         self.max_reply_tokens = max_reply_tokens
@@ -76,11 +81,11 @@ class MikeProcessor(ProcessorMixin):
         super().__init__(tokenizer, generator_tokenizer)
 
     @classmethod
-    def from_parts(cls, encoder: str, seq2seq: str | None = None, **limits: int) -> Self:
+    def from_parts(cls, encoder: str, seq2seq: str | None = None, **settings: Any) -> Self:
         """The processor for `MikeModel.from_parts` with the same two names."""
         tokenizer = AutoTokenizer.from_pretrained(encoder)
         generator_tokenizer = AutoTokenizer.from_pretrained(seq2seq) if seq2seq else copy.deepcopy(tokenizer)
-        return cls(tokenizer, generator_tokenizer, bool(seq2seq), **limits)
+        return cls(tokenizer, generator_tokenizer, bool(seq2seq), **settings)
 
     def __call__(self, conversations: Conversation | Sequence[Conversation]) -> ConversationBatch:
         conversations = [conversations] if isinstance(conversations, Mapping) else conversations
@@ -103,20 +108,21 @@ class MikeProcessor(ProcessorMixin):
 
         turns = [(c, number, turn) for c in conversations for number, turn in enumerate(c["turns"])]
         topics = {number: (c.get("topic") or "").casefold() for number, c in enumerate(conversations)}
-        documents: dict[tuple[int, str], int] = {}
+        documents = {key: number for number, key in enumerate(dict.fromkeys((n, e.title) for n, e in rows if e.title))}
         sentences = [self.sentence_tokens(entry.title, entry.text) for _, entry in rows]
         utterances = [self.utterance_tokens(turn["utterance"], None if n else c.get("topic")) for c, n, turn in turns]
         return ConversationBatch(
             ids=[str(c.get("id", number)) for number, c in enumerate(conversations)],
+            titles=[self._name(""), *(self._name(title) for _, title in documents)],
             sentences=sentences,
             sources=[self._source(entry) for _, entry in rows] if self.prompted else sentences,
-            documents=torch.tensor(
-                [documents.setdefault((n, e.title), len(documents)) if e.title else ABSENT for n, e in rows]
-            ),
+            documents=torch.tensor([documents.get((n, entry.title), ABSENT) for n, entry in rows]),
             positions=torch.tensor([entry.position for _, entry in rows]),
             in_topic=torch.tensor([bool(e.title) and e.title.casefold() == topics[n] for n, e in rows]),
             tiebreaks=torch.tensor([zlib.crc32(f"{e.text}\n{e.title}".encode()) for _, e in rows]),
             turn_numbers=torch.tensor([number for _, number, _ in turns]),
+            topics=[self._name(c.get("topic") or "") for c, *_ in turns],
+            questions=torch.tensor([looks_like_question(turn["utterance"]) for *_, turn in turns]),
             utterances=utterances,
             replies=[self._reply(turn.get("response") or "") for *_, turn in turns],
             prompts=[self._prompt(c["turns"], n) for c, n, _ in turns] if self.prompted else utterances,
@@ -127,7 +133,6 @@ class MikeProcessor(ProcessorMixin):
             acceptable=pad(columns["acceptable"], False).bool(),
             initiative=torch.tensor([INITIATIVE_LABELS[turn.get("initiative")] for *_, turn in turns]),
             deleted=torch.zeros(len(turns), dtype=torch.bool),
-            own_pick=torch.zeros(len(turns), dtype=torch.bool),
         )
 
     def sentence_tokens(self, title: str, text: str) -> Tokens:
@@ -154,7 +159,12 @@ class MikeProcessor(ProcessorMixin):
         return (self.tokenizer.cls_token_id, *tokens, self.tokenizer.sep_token_id)
 
     def _heading(self, title: str | None, limit: int) -> Tokens:
-        return (*tokenize(self.tokenizer, title)[: limit - 1], self.tokenizer.sep_token_id) if title else ()
+        if not title or self.titles_apart:
+            return ()
+        return (*tokenize(self.tokenizer, title)[: limit - 1], self.tokenizer.sep_token_id)
+
+    def _name(self, title: str) -> Tokens:
+        return self._framed(tokenize(self.tokenizer, title)[: self.max_sentence_tokens // 2])
 
     def _reply(self, text: str) -> Tokens:
         return self._framed(tokenize(self.tokenizer, text)[: self.max_reply_tokens - 2])

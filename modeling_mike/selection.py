@@ -22,6 +22,8 @@ class Dialogue:
     sentences: Tensor  # [sentences, width]
     utterances: Tensor  # [turns, width]
     replies: Tensor  # [turns, width]; empty unless the selector `reads_replies`
+    titles: Tensor  # [1 + documents, width]; empty unless it `reads_titles`
+    topics: Tensor  # [turns, width]; likewise
     window: int
 
     def candidates(self, turns: Tensor) -> Tensor:
@@ -93,6 +95,7 @@ class Selector(nn.Module):
     """
 
     reads_replies = False
+    reads_titles = False  # and topics, as texts of their own
     # The share of training that passes before its last stage, and so before a checkpoint can be the best.
     warm_up = 0.0
     freezes_encoder = False  # in that last stage

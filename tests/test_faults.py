@@ -19,7 +19,7 @@ PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(["run_mike"])
 
 # Every source of randomness is on, and the last step falls in the middle of an epoch.
-RANDOM = "--freeze_encoder false --train_pool_size 3 --own_pick_rate 0.3 --title_dropout 0.3 --learning_rate 1e-2"
+RANDOM = "--freeze_encoder false --train_pool_size 3 --title_dropout 0.3 --learning_rate 1e-2"
 RANDOM += " --num_train_epochs 2.5 --generator_epochs 1 --generator_batch_size 1"
 
 

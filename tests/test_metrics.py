@@ -8,6 +8,7 @@ import pytest
 from scoring_examples import conversation, prediction, turn
 
 from dataset_scripts import DataError
+from modeling_mike.questions import looks_like_question
 from training_mike.metrics import (
     Bleu4,
     InitiativeF1,
@@ -20,7 +21,6 @@ from training_mike.metrics import (
     score_predictions,
     score_turns,
 )
-from training_mike.metrics.initiative import looks_like_question
 from training_mike.metrics.words import split_words
 
 METRIC_CASES = Path(__file__).parents[2] / "shared/data/formats/metric_cases.json"

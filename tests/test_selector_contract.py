@@ -14,6 +14,7 @@ from modeling_mike.batch import ABSENT
 
 SYSTEMS = {
     "mike": {},
+    "mike_plus": {"selector_type": "mike_plus"},
     "no_isle": {"ablation": "no_isle"},
     "no_discriminator": {"ablation": "no_discriminator"},
     "system_only": {"ablation": "system_only"},
@@ -26,6 +27,7 @@ SYSTEMS = {
     "diffks": {"selector_type": "diffks"},
 }
 READS_POOL_ORDER = {"diffks"}
+REMEMBERS_USED = {"mike_plus"}
 READS_NO_LABEL = {"postks"}
 
 FROZEN = {"freeze_encoder": True, "pooling": "unit", "score_scale": 10.0, "identity_init": True}
@@ -99,10 +101,10 @@ def test_no_turn_reads_its_own_or_a_later_label_or_reply(trained, conversations)
         assert_same(after[: number + 1], before[: number + 1])
 
 
-def test_no_turn_reads_past_its_window(trained, conversations, monkeypatch):
+def test_no_turn_reads_past_its_window(name, trained, conversations, monkeypatch):
     monkeypatch.setattr(trained[0].config, "history_window", 1)
     before = log_probs(trained, conversations[:1])
-    scramble(conversations[0]["turns"][:1], "gold", "response")
+    scramble(conversations[0]["turns"][:1], *["response"] if name in REMEMBERS_USED else ["gold", "response"])
     assert_same(log_probs(trained, conversations[:1])[2:], before[2:])
 
 

@@ -1,7 +1,7 @@
 """From a command line to settings: flags override the recipe, which overrides the defaults."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NoReturn
@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from transformers import HfArgumentParser
 
 from modeling_mike import SELECTORS, InputError
+from modeling_mike.configuration_mike import OWN_SELECTORS
 from modeling_mike.loading import load_config
 from training_mike.recipe import bundled_recipes, check_range, read_recipe
 from training_mike.settings import DataArguments, DecodingArguments, MikeTrainingArguments, ModelArguments
@@ -53,9 +54,10 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     if chosen.get("model_name_or_path"):
         chosen = _without(preset, _names(ModelArguments)[1:] + _names(DecodingArguments)) | given
     chosen = _implied(chosen) | chosen
-    _check(chosen)
+    if problem := next(_contradictions(chosen.get), None):
+        raise InputError(problem)
     try:
-        groups = [group(**{name: chosen[name] for name in _names(group) if name in chosen}) for group in GROUPS]
+        groups: list[Any] = [group(**{k: chosen[k] for k in _names(group) if k in chosen}) for group in GROUPS]
     except ValueError as error:
         raise InputError(str(error)) from None
     model, decoding, data, training = groups
@@ -100,29 +102,29 @@ def _implied(chosen: dict[str, Any]) -> dict[str, Any]:
     return implied
 
 
-def _check(chosen: dict[str, Any]) -> None:
-    has = chosen.get
+def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
     selector = has("selector", "mike")
     works = has("do_train") or has("do_eval") or has("do_predict")
-    problems = {
-        f"Unknown selector {selector!r}. Choose from {', '.join(SELECTORS)}.": selector not in SELECTORS,
-        f"--ablation removes a part of MIKe, so it cannot apply to {selector}.": has("ablation") and selector != "mike",
-        "Give either --dataset_name or data files, not both.": has("dataset_name") and any(map(has, DATA_FILES)),
-        "--predictions_file is scored as it is, so it takes no model and no training.": has("predictions_file")
-        and (has("do_train") or has("model_name_or_path") or has("push_to_hub")),
-        "There is no model to evaluate: add --model_name_or_path, or --do_train.": not (
-            has("do_train") or has("model_name_or_path") or has("predictions_file")
-        ),
-        "There is nothing to do: add --train_file, --test_file or --dataset_name.": not (works or has("push_to_hub")),
-        "Say where to write, with --output_dir.": works and not has("output_dir"),
-        "Name the repository, with --hub_model_id.": has("push_to_hub") and not (has("hub_model_id") or works),
-        "Generated history feeds the model its own replies, so it cannot go with --no_generate, --from_gold or "
-        "--generator none.": has("history") == "generated"
-        and (has("from_gold") or not has("generate", True) or has("generator") == "none"),
-    }
-    for message, found in problems.items():
-        if found:
-            raise InputError(message)
+    if selector not in SELECTORS:
+        yield f"Unknown selector {selector!r}. Choose from {', '.join(SELECTORS)}."
+    if has("ablation") and selector not in OWN_SELECTORS:
+        yield f"--ablation removes a part of MIKe, so it cannot apply to {selector}."
+    if has("initiative_weight") and (has("ablation") or selector not in OWN_SELECTORS):
+        yield "--initiative_weight teaches the gate beside ISLe, so it needs mike or mike_plus, with no ablation."
+    if has("dataset_name") and any(map(has, DATA_FILES)):
+        yield "Give either --dataset_name or data files, not both."
+    if has("predictions_file") and (has("do_train") or has("model_name_or_path") or has("push_to_hub")):
+        yield "--predictions_file is scored as it is, so it takes no model and no training."
+    if not (has("do_train") or has("model_name_or_path") or has("predictions_file")):
+        yield "There is no model to evaluate: add --model_name_or_path, or --do_train."
+    if not (works or has("push_to_hub")):
+        yield "There is nothing to do: add --train_file, --test_file or --dataset_name."
+    if works and not has("output_dir"):
+        yield "Say where to write, with --output_dir."
+    if has("push_to_hub") and not (has("hub_model_id") or has("output_dir")):
+        yield "Name the repository, with --hub_model_id."
+    if has("history") == "generated" and (has("from_gold") or not has("generate", True)):
+        yield "Generated history feeds the model its own replies, so it cannot go with --no_generate or --from_gold."
 
 
 def _names(group: type) -> list[str]:

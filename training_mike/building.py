@@ -22,7 +22,7 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
         model, processor = _assemble(settings)
     model.generation_config.update(**{k: v for k, v in asdict(arguments.decoding).items() if v is not None})
     if arguments.training.history == "generated" and not model.generator:
-        raise InputError(f"{checkpoint}: has no generator, which --history generated needs.")
+        raise InputError("The model has no generator, which --history generated needs.")
     return model.to(arguments.training.device), processor
 
 
@@ -33,7 +33,7 @@ def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
     settings["selector_type"] = settings.pop("selector")
     with opening(f"{encoder} with {seq2seq}" if seq2seq else encoder):
         model = MikeModel.from_parts(encoder, seq2seq, generator_type=generator, **settings)
-        processor = MikeProcessor.from_parts(encoder, seq2seq, **limits)
+        processor = MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.reads_titles, **limits)
     model.generation_config.max_new_tokens = processor.max_reply_tokens
     return model, processor
 

@@ -28,13 +28,12 @@ class MikeCollator:
     processor: MikeProcessor
     seed: int = 0
     train_pool_size: int = 32
-    own_pick_rate: float = 0.0
     title_dropout: float = 0.0
     topic_dropout: float = 0.0
     min_grounding: float = 0.0
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Any]:
-        conversations, deleted, own_pick, ungrounded = [], [], [], []
+        conversations, deleted, ungrounded = [], [], []
         for epoch, conversation in examples:
             if conversation is None:
                 continue
@@ -42,13 +41,12 @@ class MikeCollator:
             turns = conversation["turns"]
             gap = random.randrange(len(turns) - 1) if len(turns) > 1 else None  # Eq. 10: any turn but the last
             deleted += [number == gap for number in range(len(turns))]
-            own_pick += [random.random() < self.own_pick_rate for _ in turns]
             ungrounded += [not self.is_grounded(conversation, turn) for turn in turns]
             conversations.append(self.vary(conversation, random))
         if not conversations:
             return {"batch": self.processor(FILLER), "filler": True}
         batch = self.processor(conversations)
-        batch.deleted, batch.own_pick = torch.tensor(deleted), torch.tensor(own_pick)
+        batch.deleted = torch.tensor(deleted)
         batch.targets = [() if skip else target for target, skip in zip(batch.targets, ungrounded, strict=True)]
         return {"batch": batch, "filler": False}
 

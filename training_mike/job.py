@@ -37,7 +37,8 @@ class Job:
     """Checks its input and builds the model. A step that was not asked for does nothing."""
 
     def __init__(self, arguments: Arguments, splits: Splits) -> None:
-        self.arguments, self.args, self.splits = arguments, arguments.training, splits
+        self.arguments, self.splits = arguments, splits
+        self.args: Any = arguments.training
         self.folder = Path(self.args.output_dir)
         self.results: dict[str, Any] = {}
         self.predictions: dict[str, list[Prediction]] = {}

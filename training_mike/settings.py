@@ -22,12 +22,13 @@ class ModelArguments:
     model_name_or_path: str | None = flag(None, "A trained checkpoint to evaluate or fine-tune.")
     encoder: str = flag("google-bert/bert-base-uncased", "Any BERT-like model.")
     generator: str = flag("copy", "copy (the paper's decoder), none, or any sequence-to-sequence model.")
-    selector: str = flag("mike", "mike, or a rival: tmemnet, postks, skt, skt_pipm, dukenet or diffks.")
+    selector: str = flag("mike", "mike, mike_plus, or a rival: tmemnet, postks, skt, skt_pipm, dukenet or diffks.")
     ablation: str | None = flag(None, "Remove a part of MIKe.", choices=ABLATIONS)
     freeze_encoder: bool = flag(False, "Keep the encoder's weights, and compute each text's vector once.")
     pooling: str = flag("sqrt_length", "How token states become a vector.", choices=POOLINGS)
     score_scale: float = flag(1.0, "Multiplies the dot product of utterance and sentence.")
     identity_init: bool = flag(False, "Start the selectors' projections at the identity.")
+    question_prior: float = flag(0.0, "For mike_plus: how much a question sways the gate's pseudo label.")
     history_window: int = flag(8, "Earlier turns that a selector reads in order.")
     turn_layers: int = flag(5, "Depth of each Transformer over earlier picks.")
     decoder_layers: int = flag(5, "Depth of the copy decoder.")
@@ -64,10 +65,10 @@ class MikeTrainingArguments(TrainingArguments):
     isle_weight: float = flag(0.5, "λ, the weight of ISLe's two losses.")
     initiative_weight: float = flag(0.0, "Weight of a loss on the training data's initiative labels.")
     train_pool_size: int = flag(32, "Candidates in a training pool, resampled each epoch.")
-    own_pick_rate: float = flag(0.0, "Share of training turns whose own pick, not the gold, enters the history.")
     title_dropout: float = flag(0.0, "Share of training conversations that lose their titles.")
     topic_dropout: float = flag(0.0, "Share of training conversations that lose their topic.")
     min_grounding: float = flag(0.0, "Learn only from replies with this share of content words from their sentence.")
+    relations_learning_rate: float | None = flag(None, "The own learning rate of mike_plus's small networks.")
     generator_learning_rate: float | None = flag(None, "The generator's own learning rate.")
     generator_epochs: float | None = flag(None, "Train the generator after the selector, for this long.")
     generator_batch_size: int | None = flag(None, "Conversations a device in that second stage.")
@@ -105,16 +106,17 @@ class MikeTrainingArguments(TrainingArguments):
         self._n_gpu: int = min(self._n_gpu, 1)
 
 
-LIMITS: dict[str, tuple[float, float]] = {
-    **dict.fromkeys(("dropout", "own_pick_rate", "title_dropout", "topic_dropout", "min_grounding"), (0, 1)),
-    **dict.fromkeys(("isle_weight", "initiative_weight", "score_scale", "generator_epochs"), (0, 1e4)),
-    **dict.fromkeys(("learning_rate", "generator_learning_rate", "relations_learning_rate"), (0, 1e30)),
-    **dict.fromkeys(("history_window", "turn_layers", "decoder_layers", "attention_heads", "num_beams"), (1, 256)),
-    **dict.fromkeys(("max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens"), (8, 512)),
-    **dict.fromkeys(("no_repeat_ngram_size", "min_new_tokens"), (0, 511)),
-    **dict.fromkeys(("per_device_train_batch_size", "per_device_eval_batch_size", "generator_batch_size"), (1, 4096)),
-    "max_new_tokens": (1, 511),
-    "gradient_accumulation_steps": (1, 4096),
-    "num_train_epochs": (1e-6, 1e4),
-    "train_pool_size": (2, 20_000),
+_RANGES = {
+    (0, 1): "dropout title_dropout topic_dropout min_grounding",
+    (0, 1e4): "isle_weight initiative_weight score_scale question_prior generator_epochs",
+    (0, 1e30): "learning_rate generator_learning_rate relations_learning_rate",
+    (1e-6, 1e4): "num_train_epochs",
+    (1, 256): "history_window turn_layers decoder_layers attention_heads num_beams",
+    (8, 256): "max_utterance_tokens max_sentence_tokens max_reply_tokens",
+    (0, 511): "no_repeat_ngram_size min_new_tokens",
+    (1, 511): "max_new_tokens",
+    (1, 4096): "per_device_train_batch_size per_device_eval_batch_size generator_batch_size",
+    (1, 1e4): "gradient_accumulation_steps",
+    (2, 20_000): "train_pool_size",
 }
+LIMITS = {name: limits for limits, names in _RANGES.items() for name in names.split()}

@@ -128,7 +128,7 @@ class MikeTrainer(ResumableTrainer):
         if self.optimizer is not None:
             return self.optimizer
         optimizer = super().create_optimizer(model)
-        rates = {"generator": self.args.generator_learning_rate}
+        rates = {"generator": self.args.generator_learning_rate, "relations": self.args.relations_learning_rate}
         for part, rate in rates.items():
             members = {id(weight) for name, weight in self.model.named_parameters() if part in name.split(".")}
             for group in list(optimizer.param_groups):

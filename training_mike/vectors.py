@@ -36,8 +36,8 @@ class FrozenVectors(VectorCache):
 
     @torch.no_grad()
     def fill(self, conversations: Iterable[Conversation], quiet: bool = False) -> None:
-        texts = (text for c in conversations for text in self.model.texts_to_encode(self.processor(c)))
-        missing = list(dict.fromkeys(text for text in texts if text not in self.vectors))
+        groups = (group for c in conversations for group in self.model.texts_to_encode(self.processor(c)))
+        missing = list(dict.fromkeys(text for group in groups for text in group if text not in self.vectors))
         if not missing:
             return
         encoder = self.model.encoder.eval()

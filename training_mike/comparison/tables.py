@@ -7,9 +7,10 @@ import numpy as np
 
 from dataset_scripts import Conversation
 from modeling_mike.model_card import METRIC_NAMES
+from modeling_mike.questions import looks_like_question
 from training_mike.comparison.rows import Row, by_history, reference_for
 from training_mike.comparison.statistics import SIGNIFICANCE_LEVEL, Estimate, TopicBootstrap, paired_p_value
-from training_mike.metrics.initiative import confusion_by_turn, looks_like_question
+from training_mike.metrics.initiative import confusion_by_turn
 
 RECALL = "recall_at_1"
 REPLY_METRICS = {metric: METRIC_NAMES[metric] for metric in ("bleu4", "meteor", "rouge1", "rouge2", "rougeL", "f1")}

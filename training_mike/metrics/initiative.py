@@ -6,10 +6,8 @@ import numpy as np
 from datasets import Features, Value
 
 from training_mike.metrics.base import LocalMetric
-from training_mike.metrics.words import split_words
 
 INITIATIVES = ("system", "user")
-_QUESTION_WORDS = frozenset({"how", "why", "who", "where", "what", "when"})
 
 
 class InitiativeF1(LocalMetric):
@@ -19,12 +17,6 @@ class InitiativeF1(LocalMetric):
 
     def _compute(self, predictions: list[float], references: list[str]) -> dict[str, float]:
         return {"initiative_macro_f1": float(macro_f1(confusion_by_turn(predictions, references).sum(axis=0)))}
-
-
-def looks_like_question(utterance: str) -> bool:
-    """The paper's heuristic for user initiative."""
-    words = split_words(utterance)
-    return "?" in words or not _QUESTION_WORDS.isdisjoint(words[:1])
 
 
 def confusion_by_turn(p_user: Sequence[float | None], labels: Sequence[str | None]) -> np.ndarray:

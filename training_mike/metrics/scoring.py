@@ -8,8 +8,9 @@ import nltk
 import numpy as np
 
 from dataset_scripts import Conversation
+from modeling_mike.questions import looks_like_question
 from training_mike.metrics.base import TurnMetric
-from training_mike.metrics.initiative import InitiativeF1, looks_like_question
+from training_mike.metrics.initiative import InitiativeF1
 from training_mike.metrics.meteor import Meteor, WordNetUnavailableError, load_wordnet
 from training_mike.metrics.overlap import Bleu4, Grounding, Rouge, UnigramF1
 from training_mike.metrics.selection import NO_KNOWLEDGE, RecallAt1, acceptable_picks

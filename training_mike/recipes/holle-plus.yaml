@@ -1,0 +1,4 @@
+# MIKe+ with base-size models on Holl-E. Pass its folder as --data_dir.
+extends: wow-plus
+dataset_name: holle
+drop_last_wizard_turn: false
