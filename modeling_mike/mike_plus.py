@@ -13,6 +13,7 @@ from .relations import Relations, dot, pick_relations
 from .selection import IMPOSSIBLE, Dialogue, InitiativeLogits, Loss, Objective
 
 UNITS = 32
+CONTEXT, TO_TEXT, TO_PICKS = 19, 7, 9  # how many relations of each kind there are
 
 
 class RelationNetwork(nn.Module):
@@ -39,7 +40,7 @@ class UserSelector(nn.Module):
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
-        self.relations = RelationNetwork(21 + 9 + 1, in_pool=True)
+        self.relations = RelationNetwork(CONTEXT + TO_TEXT + 1, in_pool=True)
         self.query = ZeroLinear(config.width, config.width)
         self.scale = config.score_scale
 
@@ -53,7 +54,7 @@ class SystemSelector(nn.Module):
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
-        self.relations = RelationNetwork(21 + 9, in_pool=True)
+        self.relations = RelationNetwork(CONTEXT + TO_PICKS, in_pool=True)
         self.query = ZeroLinear(config.width, config.width)
         self.scale = config.score_scale
 
@@ -84,7 +85,7 @@ class Teacher(nn.Module):
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
-        self.relations = RelationNetwork(9 + 4)
+        self.relations = RelationNetwork(TO_PICKS + 4)
 
     def forward(self, dialogue: Dialogue, picks: Tensor, kept: Tensor) -> Tensor:
         """[kept] logits for the sequence made of the `kept` turns' picks."""

@@ -98,13 +98,13 @@ class Relations:
         self.neighbours = self.find_neighbours()
 
     def to_text(self, text: Texts) -> list[Tensor]:
-        """Nine relations to what was said, starting with similarity and word overlap."""
+        """Seven relations to what was said, starting with similarity and word overlap."""
         similarity, overlap = dot(text.vectors, self.sentences.vectors), self.overlap(text)
         standing = [self.standardised(similarity), self.standardised(overlap)]
         # How likely it is that the text is about this candidate and no other.
         meant = (10 * similarity + 5 * overlap).masked_fill(~self.real, IMPOSSIBLE).softmax(1)
         meant = meant * self.real * (text.lengths > 0)[:, None]
-        return [similarity, overlap, *standing, meant, *map(self.best_in_document, standing), *self.to_title(text)]
+        return [similarity, overlap, *standing, meant, *self.to_title(text)]
 
     def to_dialogue(self) -> list[Tensor]:
         similarity = dot(self.previous_utterance.vectors, self.sentences.vectors)
@@ -140,11 +140,6 @@ class Relations:
         """Distance from the pool's mean, in units of three standard deviations."""
         centred = (relation - (relation * self.real).sum(1, keepdim=True) / self.size) * self.real
         return centred / (centred.norm(dim=1, keepdim=True) / self.size.sqrt() + 0.02) / 3
-
-    def best_in_document(self, relation: Tensor) -> Tensor:
-        groups = self.documents + 1
-        best = relation.new_zeros(len(groups), int(groups.max()) + 1).scatter_reduce(1, groups, relation, "amax")
-        return best.gather(1, groups) * self.titled
 
     def find_neighbours(self) -> list[tuple[Tensor, Tensor]]:
         """For the sentence before each candidate in its document, then the one after: its place, and if it has one."""

@@ -70,7 +70,7 @@ def test_eq_5_to_8_mix_writing_and_copying(parts):
         inputs = model.encoder.embed(torch.tensor([[utterance[0], *target[:-1]]]))
         states = decoder.transformer(inputs_embeds=inputs, encoder_hidden_states=memory[None]).last_hidden_state[0]
         for h, token in zip(states, target, strict=True):
-            alpha = (decoder.pointer_key(memory) @ decoder.pointer_query(h) / math.sqrt(32)).softmax(0)
+            alpha = (decoder.pointer_key(memory) @ decoder.pointer_query(h)).softmax(0)
             g = decoder.copy_gate(torch.cat([h, alpha @ memory])).sigmoid()
             copied = sum(weight for weight, held in zip(alpha, source, strict=True) if held == token)
             total -= math.log((1 - g) * decoder.vocabulary(h).softmax(0)[token] + g * copied)

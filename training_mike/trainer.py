@@ -51,6 +51,8 @@ class MikeTrainer(ResumableTrainer):
     ) -> None:
         settings = {field.name: getattr(args, field.name) for field in fields(MikeCollator)[2:]}
         collator = MikeCollator(processor, args.seed if args.data_seed is None else args.data_seed, **settings)
+        if stage == "selector":
+            collator.min_grounding = 0  # Some rivals learn from every reply.
         model.encoder.requires_grad_(stage != "generator" and not model.config.freeze_encoder)
         model.selector.requires_grad_(stage != "generator")
         if model.generator:

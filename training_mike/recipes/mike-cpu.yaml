@@ -6,15 +6,18 @@ score_scale: 10
 identity_init: true
 turn_layers: 1
 
-learning_rate: 2e-4
+train_pool_size: 128
+learning_rate: 5e-4
 lr_scheduler_type: linear
+warmup_steps: 10
 max_grad_norm: 1.0
-num_train_epochs: 4
+num_train_epochs: 3
 per_device_train_batch_size: 8
 
 generator: copy
 decoder_layers: 2
 generator_epochs: 2
-generator_learning_rate: 5e-4
+generator_learning_rate: 1e-3
 generator_batch_size: 4
+min_grounding: 0.5  # on little data, this is what gets the decoder to copy
 no_repeat_ngram_size: 3

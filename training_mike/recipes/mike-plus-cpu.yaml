@@ -21,7 +21,7 @@ num_train_epochs: 4
 per_device_train_batch_size: 8
 
 generator: google/flan-t5-small
-generator_epochs: 1
+generator_epochs: 0.5
 generator_learning_rate: 3e-4
 generator_batch_size: 4
 min_grounding: 0.5

@@ -1,0 +1,43 @@
+"""The README's and the docs' snippets, on a tiny checkpoint."""
+
+import json
+import re
+import shlex
+
+import pytest
+import tiny
+
+from dataset_scripts.validation import parse_conversation
+from training_mike.arguments import parse_arguments
+
+PAGES = [tiny.ROOT / "README.md", *sorted((tiny.ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/model.md"])
+def test_the_python_snippet_runs(page, checkpoint, capsys):
+    [snippet] = blocks(tiny.ROOT / page, "python")
+    exec(snippet.replace('"mike-quickstart"', repr(checkpoint)))
+    assert len(capsys.readouterr().out.splitlines()) == 2
+
+
+def test_the_readmes_conversation_is_valid():
+    [line] = blocks(PAGES[0], "json")
+    assert parse_conversation(json.loads(line), "1")["turns"][0]["gold"] == [1]
+
+
+def test_every_training_command_parses():
+    scripts = [script.replace("\\\n", "") for page in PAGES for script in blocks(page, "bash")]
+    commands = [flags for script in scripts for flags in re.findall(r"launch .*run_mike\.py(.*)", script)]
+    assert len(commands) > 4
+    for flags in commands:
+        assert parse_arguments(shlex.split(flags)).training.do_train
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
