@@ -26,6 +26,8 @@ class MikeConfig(PreTrainedConfig):
         freeze_encoder: Keep the encoder's weights, so that each text's vector is computed once.
         pooling: `"sqrt_length"` divides the sum of n token states by √(n·d); `"unit"` scales it to length 1.
         score_scale: Multiplies the dot product of utterance and sentence, which sets how sharp its softmax starts.
+        history_scale: Multiplies the Transformers' summaries of earlier picks, which layer norm makes √d long.
+            Beside vectors of length 1, summaries that long saturate the gate before the selectors have learned.
         identity_init: Start the selectors' projections at the identity, keeping a sentence encoder's similarities.
         question_prior: For MIKe+, the log-odds that a question adds to ISLe's pseudo label, and its absence takes.
         history_window: How many earlier turns a selector reads in order.
@@ -55,6 +57,7 @@ class MikeConfig(PreTrainedConfig):
     freeze_encoder: bool = False
     pooling: str = "sqrt_length"
     score_scale: float = 1.0
+    history_scale: float = 1.0
     identity_init: bool = False
     question_prior: float = 0.0
     history_window: int = 8

@@ -27,6 +27,7 @@ class ModelArguments:
     freeze_encoder: bool = flag(False, "Keep the encoder's weights, and compute each text's vector once.")
     pooling: str = flag("sqrt_length", "How token states become a vector.", choices=POOLINGS)
     score_scale: float = flag(1.0, "Multiplies the dot product of utterance and sentence.")
+    history_scale: float = flag(1.0, "Multiplies the summaries of earlier picks.")
     identity_init: bool = flag(False, "Start the selectors' projections at the identity.")
     question_prior: float = flag(0.0, "For mike_plus: how much a question sways the gate's pseudo label.")
     history_window: int = flag(8, "Earlier turns that a selector reads in order.")
@@ -108,7 +109,7 @@ class MikeTrainingArguments(TrainingArguments):
 
 _RANGES = {
     (0, 1): "dropout title_dropout topic_dropout min_grounding",
-    (0, 1e4): "isle_weight initiative_weight score_scale question_prior generator_epochs",
+    (0, 1e4): "isle_weight initiative_weight score_scale history_scale question_prior generator_epochs",
     (0, 1e30): "learning_rate generator_learning_rate relations_learning_rate",
     (1e-6, 1e4): "num_train_epochs",
     (1, 256): "history_window turn_layers decoder_layers attention_heads num_beams",

@@ -3,6 +3,7 @@ encoder: sentence-transformers/all-MiniLM-L6-v2
 freeze_encoder: true
 pooling: unit
 score_scale: 10
+history_scale: 0.2
 identity_init: true
 turn_layers: 1
 
