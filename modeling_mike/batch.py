@@ -75,7 +75,7 @@ class ConversationBatch:
             "reply_tokens": sum(map(len, self.targets)),
         }
 
-    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
+    def to(self, device: torch.device | str, non_blocking: bool = False) -> Self:
         tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
         moved: dict = {name: value.to(device, non_blocking=non_blocking) for name, value in tensors.items()}
         return replace(self, **moved)

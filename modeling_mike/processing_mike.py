@@ -29,6 +29,12 @@ def tokenize(tokenizer: PreTrainedTokenizerBase, text: str) -> Tokens:
     return tuple(tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True, verbose=False))
 
 
+@lru_cache(maxsize=16)
+def frame(tokenizer: PreTrainedTokenizerBase) -> tuple[int, int]:
+    """[CLS] and [SEP]. Asking the tokenizer for them each time is slow."""
+    return tokenizer.cls_token_id, tokenizer.sep_token_id
+
+
 def pool_sizes(conversation: Conversation) -> list[int]:
     pools = (turn.get("candidates") for turn in conversation["turns"])
     return [len(conversation["knowledge"] if pool is None else pool) for pool in pools]
@@ -156,12 +162,13 @@ class MikeProcessor(ProcessorMixin):
         return [self.decode(token_ids, **kwargs) for token_ids in sequences]
 
     def _framed(self, tokens: Tokens) -> Tokens:
-        return (self.tokenizer.cls_token_id, *tokens, self.tokenizer.sep_token_id)
+        opening, closing = frame(self.tokenizer)
+        return (opening, *tokens, closing)
 
     def _heading(self, title: str | None, limit: int) -> Tokens:
         if not title or self.titles_apart:
             return ()
-        return (*tokenize(self.tokenizer, title)[: limit - 1], self.tokenizer.sep_token_id)
+        return (*tokenize(self.tokenizer, title)[: limit - 1], frame(self.tokenizer)[1])
 
     def _name(self, title: str) -> Tokens:
         return self._framed(tokenize(self.tokenizer, title)[: self.max_sentence_tokens // 2])

@@ -41,7 +41,7 @@ def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
 def _adjust(model: MikeModel, processor: MikeProcessor, flags: dict[str, Any]) -> None:
     """Apply the flags that a checkpoint's weights do not depend on, and refuse those that contradict it."""
     config = model.config
-    encoder, *seq2seq = config.base_models or [None]
+    encoder, *seq2seq = config.base_models or [""]
     parts = {"encoder": encoder, "generator": seq2seq[0] if seq2seq else config.generator_type}
     own = {**vars(config), **parts, "selector": config.selector_type}
     for name, value in flags.items():

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,12 +71,13 @@ class Job:
         config.update({"recipe": self.arguments.recipe, "trained_on": self.splits.names["train"], "scores": None})
         unvalidated = {"eval_strategy": "no", "load_best_model_at_end": False}
         in_stages = args.generator_epochs is not None
-        parts = {"processor": self.processor, "train_dataset": self.splits.train, "vectors": self.vectors}
+        train = self.splits.train
+        make_trainer = partial(MikeTrainer, processor=self.processor, train_dataset=train, vectors=self.vectors)
 
         first = args if validation else replace(args, **unvalidated)
-        stage = "selector" if in_stages else "joint"
-        trainer = MikeTrainer(self.model, first, eval_dataset=validation, stage=stage, **parts)
+        trainer = make_trainer(self.model, first, eval_dataset=validation, stage="selector" if in_stages else "joint")
         trainer.train(args.resume_from_checkpoint or True)
+        trainer.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # or each stage would add an autocast
         if trainer.state.best_metric is not None:
             self.results[f"best_validation_{args.metric_for_best_model}"] = trainer.state.best_metric
 
@@ -91,7 +93,7 @@ class Job:
                 # This stage can be shorter than an epoch, and still the longer of the two.
                 save_steps=args.save_steps if args.save_strategy == "steps" else 0.25,
             )
-            MikeTrainer(trainer.accelerator.unwrap_model(self.model), second, stage="generator", **parts).train(True)
+            make_trainer(self.model, second, stage="generator").train(resume_from_checkpoint=True)
         self.write_model()
 
     def evaluate(self) -> None:

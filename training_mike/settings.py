@@ -79,6 +79,8 @@ class MikeTrainingArguments(TrainingArguments):
     vector_cache_dir: str | None = flag(None, "Keep a frozen encoder's vectors here, for later runs.")
     overwrite_output_dir: bool = flag(False, "Replace the model, or the different unfinished run, in --output_dir.")
 
+    use_cpu: bool = flag(False, "Leave any GPU unused.")
+    do_eval: bool = flag(False, "Predict and score the validation splits.")
     bf16: bool = flag(None, "Train in bf16. By default, wherever the hardware is fast at it.")
     learning_rate: float = flag(2e-5, "Adam's learning rate.")
     lr_scheduler_type: str = flag("constant", "The learning rate's schedule.")
@@ -100,7 +102,7 @@ class MikeTrainingArguments(TrainingArguments):
         if self.bf16 is None:
             self.bf16 = not self.fp16 and has_fast_bf16("cpu" if self.use_cpu or not accelerator else accelerator.type)
         # Validating between epochs does not mean that a full evaluation was asked for.
-        do_eval: bool = self.do_eval
+        do_eval = self.do_eval
         super().__post_init__()
         self.do_eval = do_eval
         # DataParallel cannot split a ragged batch; several GPUs need `accelerate launch`.

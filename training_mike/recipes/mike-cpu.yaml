@@ -21,4 +21,6 @@ generator_epochs: 2
 generator_learning_rate: 1e-3
 generator_batch_size: 4
 min_grounding: 0.5  # on little data, this is what gets the decoder to copy
-no_repeat_ngram_size: 3
+no_repeat_ngram_size: 1  # so small a decoder keeps pointing at the same word
+min_new_tokens: 16
+max_new_tokens: 32
