@@ -30,6 +30,7 @@ WITHOUT: dict[str, str | list[str]] = {
     "overlap": f"{RELATIONS}.Relations.overlap",
     "topic": f"{RELATIONS}.Relations.to_topic",
     "neighbours": f"{RELATIONS}.Relations.find_neighbours",
+    "subject_changes": ["--subject_change_rate", "0"],
     "question_prior": ["--question_prior", "0"],
     "isle": ["--ablation", "no_isle"],
 }

@@ -30,6 +30,8 @@ class MikeConfig(PreTrainedConfig):
             Beside vectors of length 1, summaries that long saturate the gate before the selectors have learned.
         identity_init: Start the selectors' projections at the identity, keeping a sentence encoder's similarities.
         question_prior: For MIKe+, the log-odds that a question adds to ISLe's pseudo label, and its absence takes.
+        no_knowledge_penalty: Lowers the score of "no knowledge" outside training. As one candidate against many
+            similar sentences, it otherwise wins whenever a selector is unsure.
         history_window: How many earlier turns a selector reads in order.
         turn_layers: Depth of each Transformer over earlier picks.
         decoder_layers: Depth of the copy decoder.
@@ -60,6 +62,7 @@ class MikeConfig(PreTrainedConfig):
     history_scale: float = 1.0
     identity_init: bool = False
     question_prior: float = 0.0
+    no_knowledge_penalty: float = 0.0
     history_window: int = 8
     turn_layers: int = 5
     decoder_layers: int = 5

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
+from .batch import NO_KNOWLEDGE
 from .configuration_mike import MikeConfig
 from .discriminators import StudentDiscriminator, TeacherDiscriminator
 from .layers import Match, TurnEncoder
@@ -63,8 +64,9 @@ class MixedInitiativeSelector(Selector):
     def score(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple[Scores, Tensor]:
         """The scores, and the gate's logits."""
         inputs = self.read(dialogue, picks, turns)
+        penalty = (dialogue.batch.candidates[turns] == NO_KNOWLEDGE) * self.config.no_knowledge_penalty
         user, system = (
-            dialogue.log_softmax(selector(*inputs), turns) if selector else None
+            dialogue.log_softmax(selector(*inputs) - penalty * (not self.training), turns) if selector else None
             for selector in (self.user, self.system)
         )
         gate = self.student(*inputs) if self.student else dialogue.sentences.new_zeros(len(turns))

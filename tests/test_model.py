@@ -91,6 +91,14 @@ def test_equal_scores_are_right_by_chance_only(encoder):
     assert max(picks[index] for index in range(4)) < 80
 
 
+def test_no_knowledge_is_penalised_outside_training_only(encoder, conversations):
+    (plain, processor), (wary, _) = (tiny.build(encoder, no_knowledge_penalty=penalty) for penalty in (0.0, 2.0))
+    batch = processor(conversations)
+    before, after = (model.select(batch).scores.user_log_probs[:, :2].diff() for model in (plain, wary))
+    torch.testing.assert_close(after, before + 2)
+    assert plain.train()(batch).loss == wary.train()(batch).loss
+
+
 def test_plain_strings_and_an_empty_pool_get_replies(encoder):
     model, processor = tiny.build(encoder)
     plain, empty = ({"knowledge": pool, "turns": [{"utterance": "Hello"}]} for pool in (["a", "b", "c"], []))

@@ -135,6 +135,15 @@ def test_titles_topics_and_ungrounded_replies_are_dropped(encoder, conversations
     assert [bool(target) for target in drawn[0].targets] == [True, False, True, True]
 
 
+def test_a_change_of_subject_offers_both_pools(encoder, conversations):
+    skiing, tea, bees = conversations
+    collator = MikeCollator(tiny.build(encoder)[1], subjects=conversations, subject_change_rate=1.0)
+    batch = collator([Example(0, skiing)])["batch"]
+    assert batch.knowledge_indices[3:5].tolist() == [[-1, 0, 1, 2, 3, 4, -1, -1, -1], [-1, *range(8)]]
+    assert batch.sentences[batch.gold[4]] == collator.processor.sentence_tokens(**tea["knowledge"][0])
+    assert collator([Example(0, bees)])["batch"].counts()["turns"] == 3  # no other conversation is untitled
+
+
 def test_vectors_on_disk_serve_only_the_same_encoder(encoder, conversations, tmp_path):
     model, processor = tiny.build(encoder, freeze_encoder=True)
     filled = FrozenVectors(model, processor, tmp_path)

@@ -47,7 +47,7 @@ def _adjust(model: MikeModel, processor: MikeProcessor, flags: dict[str, Any]) -
     for name, value in flags.items():
         if name in PROCESSOR_SETTINGS:
             setattr(processor, name, value)
-        elif name == "freeze_encoder":
-            config.freeze_encoder = value
+        elif name in ("freeze_encoder", "question_prior", "no_knowledge_penalty"):
+            setattr(config, name, value)
         elif value != own[name]:
             raise InputError(f"{model.name_or_path}: was built with --{name} {own[name]}, which cannot become {value}.")

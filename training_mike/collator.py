@@ -11,15 +11,17 @@ from modeling_mike import MikeProcessor
 from modeling_mike.pools import Entry, read_entries, read_pool, title_and_text
 from training_mike.metrics.words import content_words
 from training_mike.sampling import Example
+from training_mike.splicing import can_follow, spliced
 
 Record = Mapping[str, Any]
 
+SUBJECT_DRAWS = 30
 FILLER = {"id": "filler", "knowledge": [], "turns": [{"utterance": ""}]}
 
 
 @dataclass
 class MikeCollator:
-    """Resamples the pools, chooses ISLe's deletions, and drops titles and topics.
+    """Resamples the pools, chooses ISLe's deletions, changes subjects, and drops titles and topics.
 
     Every draw follows from the seed, the epoch and the conversation's id, whichever batch or process it falls in.
     `MikeTrainingArguments` describes the settings.
@@ -27,17 +29,20 @@ class MikeCollator:
 
     processor: MikeProcessor
     seed: int = 0
+    subjects: Sequence[Record] = ()  # the conversations that `subject_change_rate` draws on
     train_pool_size: int = 32
     title_dropout: float = 0.0
     topic_dropout: float = 0.0
+    subject_change_rate: float = 0.0
     min_grounding: float = 0.0
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Any]:
         conversations, deleted, ungrounded = [], [], []
-        for epoch, conversation in examples:
-            if conversation is None:
+        for epoch, original in examples:
+            if original is None:
                 continue
-            random = Random(f"{self.seed} {epoch} {conversation.get('id')}")
+            seed = f"{self.seed} {epoch} {original.get('id')}"
+            conversation, random = self.change_subject(original, Random(f"{seed} subject")), Random(seed)
             turns = conversation["turns"]
             gap = random.randrange(len(turns) - 1) if len(turns) > 1 else None  # Eq. 10: any turn but the last
             deleted += [number == gap for number in range(len(turns))]
@@ -50,6 +55,16 @@ class MikeCollator:
         batch.targets = [() if skip else target for target, skip in zip(batch.targets, ungrounded, strict=True)]
         return {"batch": batch, "filler": False}
 
+    def change_subject(self, conversation: Record, random: Random) -> Record:
+        """Corpora keep to one subject, and users do not."""
+        if not self.subjects or random.random() >= self.subject_change_rate:
+            return conversation
+        for _ in range(SUBJECT_DRAWS):
+            other = self.subjects[random.randrange(len(self.subjects))]
+            if can_follow(conversation, other):
+                return spliced(conversation, other)
+        return conversation
+
     def vary(self, conversation: Record, random: Random) -> Record:
         entries = read_entries(conversation["knowledge"])
         turns = [{**turn, "candidates": self.sample_pool(entries, turn, random)} for turn in conversation["turns"]]
@@ -59,8 +74,9 @@ class MikeCollator:
     def variants(self, conversation: Record) -> Iterator[Record]:
         """Conversations that between them hold every text that `vary` can make of this one."""
         yield conversation
-        if self.title_dropout or self.topic_dropout:
-            yield stripped(conversation, bool(self.title_dropout), bool(self.topic_dropout))
+        titles, topic = bool(self.title_dropout), bool(self.topic_dropout or self.subject_change_rate)
+        if titles or topic:
+            yield stripped(conversation, titles, topic)
 
     def sample_pool(self, entries: Sequence[Entry], turn: Record, random: Random) -> list[int]:
         """The gold and random others, in their original order. "No knowledge" takes the remaining place."""

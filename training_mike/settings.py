@@ -30,6 +30,7 @@ class ModelArguments:
     history_scale: float = flag(1.0, "Multiplies the summaries of earlier picks.")
     identity_init: bool = flag(False, "Start the selectors' projections at the identity.")
     question_prior: float = flag(0.0, "For mike_plus: how much a question sways the gate's pseudo label.")
+    no_knowledge_penalty: float = flag(0.0, "For mike and mike_plus: lowers the score of picking nothing.")
     history_window: int = flag(8, "Earlier turns that a selector reads in order.")
     turn_layers: int = flag(5, "Depth of each Transformer over earlier picks.")
     decoder_layers: int = flag(5, "Depth of the copy decoder.")
@@ -68,6 +69,7 @@ class MikeTrainingArguments(TrainingArguments):
     train_pool_size: int = flag(32, "Candidates in a training pool, resampled each epoch.")
     title_dropout: float = flag(0.0, "Share of training conversations that lose their titles.")
     topic_dropout: float = flag(0.0, "Share of training conversations that lose their topic.")
+    subject_change_rate: float = flag(0.0, "Share of training conversations that go on with the opening of another.")
     min_grounding: float = flag(0.0, "Learn only from replies with this share of content words from their sentence.")
     relations_learning_rate: float | None = flag(None, "The own learning rate of mike_plus's small networks.")
     generator_learning_rate: float | None = flag(None, "The generator's own learning rate.")
@@ -110,8 +112,9 @@ class MikeTrainingArguments(TrainingArguments):
 
 
 _RANGES = {
-    (0, 1): "dropout title_dropout topic_dropout min_grounding",
-    (0, 1e4): "isle_weight initiative_weight score_scale history_scale question_prior generator_epochs",
+    (0, 1): "dropout title_dropout topic_dropout subject_change_rate min_grounding",
+    (0, 1e4): "isle_weight initiative_weight score_scale history_scale question_prior no_knowledge_penalty",
+    (0, 1e3): "generator_epochs",
     (0, 1e30): "learning_rate generator_learning_rate relations_learning_rate",
     (1e-6, 1e4): "num_train_epochs",
     (1, 256): "history_window turn_layers decoder_layers attention_heads num_beams",

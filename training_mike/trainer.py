@@ -49,8 +49,9 @@ class MikeTrainer(ResumableTrainer):
         vectors: FrozenVectors | None = None,
         **kwargs: Any,
     ) -> None:
-        settings = {field.name: getattr(args, field.name) for field in fields(MikeCollator)[2:]}
-        collator = MikeCollator(processor, args.seed if args.data_seed is None else args.data_seed, **settings)
+        settings = {field.name: getattr(args, field.name) for field in fields(MikeCollator)[3:]}
+        seed = args.seed if args.data_seed is None else args.data_seed
+        collator = MikeCollator(processor, seed, train_dataset if stage != "generator" else (), **settings)
         if stage == "selector":
             collator.min_grounding = 0  # Some rivals learn from every reply.
         model.encoder.requires_grad_(stage != "generator" and not model.config.freeze_encoder)

@@ -11,6 +11,8 @@ isle_weight: 1.5
 train_pool_size: 512  # whole pools, in which sentences have their neighbours
 title_dropout: 0.1
 topic_dropout: 0.2
+subject_change_rate: 0.3
+no_knowledge_penalty: 1.5
 
 learning_rate: 3e-4
 relations_learning_rate: 5e-3

@@ -1,0 +1,37 @@
+"""A change of subject, manufactured by joining two conversations."""
+
+from typing import Any
+
+from modeling_mike.pools import title_and_text
+from modeling_mike.processing_mike import MAX_CANDIDATES, Conversation, pool_sizes
+
+NEW_TURNS = 2
+
+
+def titles(conversation: Conversation) -> set[str]:
+    return {title_and_text(sentence)[0] for sentence in conversation["knowledge"]} - {""}
+
+
+def can_follow(conversation: Conversation, other: Conversation) -> bool:
+    """The user must raise the new subject, and nothing else may give it away, such as only one side having titles."""
+    opening = other["turns"][0]
+    if not (opening["utterance"] and opening.get("gold")) or bool(titles(conversation)) != bool(titles(other)):
+        return False
+    own = pool_sizes(conversation)
+    fits = sum(own) + NEW_TURNS * own[-1] + sum(pool_sizes(other)[:NEW_TURNS]) <= MAX_CANDIDATES
+    return fits and other["knowledge"][opening["gold"][0]] not in conversation["knowledge"]
+
+
+def spliced(conversation: Conversation, other: Conversation) -> Conversation:
+    """`conversation`, then the first turns of `other`, where the last pool stays on offer beside the new ones."""
+    offset = len(conversation["knowledge"])
+
+    def pool(owner: Conversation, turn: Conversation) -> Any:
+        return range(len(owner["knowledge"])) if turn.get("candidates") is None else turn["candidates"]
+
+    turns = [{**turn, "candidates": pool(conversation, turn)} for turn in conversation["turns"]]
+    last_pool = turns[-1]["candidates"]
+    for turn in other["turns"][:NEW_TURNS]:
+        gold = turn.get("gold") and [offset + index for index in turn["gold"]]
+        turns.append({**turn, "gold": gold, "candidates": [*last_pool, *(offset + i for i in pool(other, turn))]})
+    return {**conversation, "knowledge": [*conversation["knowledge"], *other["knowledge"]], "turns": turns}
