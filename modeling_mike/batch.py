@@ -36,7 +36,7 @@ class ConversationBatch:
 
     turn_numbers: Tensor  # [turns] from 0 in each conversation
     topics: list[Tokens]  # [turns]
-    questions: Tensor  # [turns] the utterance looks like a question
+    questions: Tensor  # [turns] the utterance is a question or a request
     utterances: list[Tokens]  # [turns]
     replies: list[Tokens]  # [turns] as the encoder reads them
     prompts: list[Tokens]  # [turns] what the generator reads before the picked sentence

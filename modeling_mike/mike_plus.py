@@ -68,14 +68,14 @@ class Student(nn.Module):
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
-        self.relations = RelationNetwork(7)
+        self.relations = RelationNetwork(3 + TO_TEXT + 2)
         self.head = ZeroLinear(config.width, 1)
         self.scale = config.score_scale
 
     def forward(self, pool: Relations) -> Tensor:
         utterance = pool.utterance.vectors
         form = [pool.is_question, pool.is_first, pool.utterance.lengths.log1p() / 3]
-        best_matches = [relation.amax(1) for relation in pool.to_utterance[:2]]
+        best_matches = [relation.amax(1) for relation in pool.to_utterance]
         continuity = [(utterance * earlier).sum(-1) for earlier in (pool.last_pick, pool.previous_reply.vectors)]
         return self.relations([*form, *best_matches, *continuity]) + self.scale * self.head(utterance).squeeze(-1)
 

@@ -14,7 +14,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase, ProcessorMixin
 from .batch import ABSENT, NO_KNOWLEDGE, ConversationBatch, Tokens, pad
 from .errors import InputError
 from .pools import Entry, read_entries, read_pool
-from .questions import looks_like_question
+from .questions import asks
 
 Conversation = Mapping[str, Any]
 
@@ -128,7 +128,7 @@ class MikeProcessor(ProcessorMixin):
             tiebreaks=torch.tensor([zlib.crc32(f"{e.text}\n{e.title}".encode()) for _, e in rows]),
             turn_numbers=torch.tensor([number for _, number, _ in turns]),
             topics=[self._name(c.get("topic") or "") for c, *_ in turns],
-            questions=torch.tensor([looks_like_question(turn["utterance"]) for *_, turn in turns]),
+            questions=torch.tensor([asks(turn["utterance"]) for *_, turn in turns]),
             utterances=utterances,
             replies=[self._reply(turn.get("response") or "") for *_, turn in turns],
             prompts=[self._prompt(c["turns"], n) for c, n, _ in turns] if self.prompted else utterances,

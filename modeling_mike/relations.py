@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import embedding
 
 from .batch import ABSENT, NO_KNOWLEDGE, Tokens, pad
-from .selection import IMPOSSIBLE, Dialogue
+from .selection import IMPOSSIBLE, Dialogue, already_used
 
 NO_WORD = 0
 
@@ -50,11 +50,7 @@ def pick_relations(dialogue: Dialogue, rows: Tensor, picks: Tensor, places: Tens
     sentences, picked = (embedding(r, dialogue.sentences) * (r != NO_KNOWLEDGE)[..., None] for r in (rows, earlier))
     similarity = sentences @ picked.mT
 
-    # A sentence stays used after it has left the window.
-    order = torch.arange(len(picks), device=picks.device)
-    first_use = torch.full_like(batch.positions, len(picks)).scatter_reduce(0, picks, order, "amin")
-    used = (first_use[rows] < places[:, None]) & (rows != NO_KNOWLEDGE)
-
+    used = already_used(batch, rows, picks, places)
     last = earlier[:, :1]
     same_document = (batch.documents[rows] == batch.documents[last]) & (batch.documents[rows] != ABSENT)
     step = (batch.positions[rows] - batch.positions[last]) * same_document

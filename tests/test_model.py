@@ -99,6 +99,14 @@ def test_no_knowledge_is_penalised_outside_training_only(encoder, conversations)
     assert plain.train()(batch).loss == wary.train()(batch).loss
 
 
+def test_a_repeat_penalty_moves_the_conversation_on(encoder):
+    conversation = {"knowledge": ["a", "b", "c"], "turns": [{"utterance": "a"}] * 3}
+    settings = {"ablation": "user_only", "generator_type": "none", "no_knowledge_penalty": 100.0}
+    for penalty, distinct in ((0.0, 1), (50.0, 3)):
+        predictions = predict(*tiny.build(encoder, repeat_penalty=penalty, **settings), [conversation], "predicted")
+        assert len({prediction["selected"] for prediction in predictions}) == distinct
+
+
 def test_plain_strings_and_an_empty_pool_get_replies(encoder):
     model, processor = tiny.build(encoder)
     plain, empty = ({"knowledge": pool, "turns": [{"utterance": "Hello"}]} for pool in (["a", "b", "c"], []))

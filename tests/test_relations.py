@@ -4,6 +4,7 @@ import pytest
 import tiny
 import torch
 
+from modeling_mike.questions import asks
 from modeling_mike.relations import Relations
 
 
@@ -34,6 +35,14 @@ def test_neighbours_follow_the_document_and_not_the_pool(parts, conversations):
     pool = relate(parts, {**conversations[0], "turns": [{"utterance": "", "candidates": [3, 1, 4, 0], "gold": [0]}]})
     before, after = (places[0].masked_fill(~exists[0], -1).tolist() for places, exists in pool.neighbours)
     assert (before, after) == ([-1, -1, 4, 1, -1], [-1, 3, -1, -1, 2])
+
+
+@pytest.mark.parametrize(
+    ("utterance", "expected"),
+    [("Is it?", True), ("Let's talk about tea.", True), ("Tell me more about it", False), ("Tell me more.", False)],
+)
+def test_a_request_must_name_its_subject(utterance, expected):
+    assert asks(utterance) is expected
 
 
 def test_overlap_weighs_a_word_by_its_rarity_in_the_pool(parts):

@@ -86,6 +86,16 @@ def test_fine_tuning_starts_from_the_checkpoint(trained, data_file, tmp_path):
         run(tmp_path / "other", *flags, "--turn_layers", 3)
 
 
+def test_no_reply_opens_with_a_banned_word(trained, data_file, tmp_path):
+    def openings(folder):
+        return {prediction["response"].split()[0] for prediction in lines(folder / "predictions.jsonl")}
+
+    flags = ["--model_name_or_path", trained[0], "--test_file", data_file, "--min_new_tokens", 4]
+    run(tmp_path / "free", *flags)
+    run(tmp_path / "banned", *flags, "--banned_openings", *openings(tmp_path / "free"))
+    assert openings(tmp_path / "banned") != openings(tmp_path / "free")
+
+
 def test_a_finished_model_is_replaced_only_on_request(job_flags, tmp_path):
     flags = [*job_flags, "--generator", "none", "--max_steps", 1]
     run(tmp_path, *flags)

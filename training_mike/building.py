@@ -20,7 +20,11 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
         _adjust(model, processor, {name: value for name, value in settings.items() if name in arguments.chosen})
     else:
         model, processor = _assemble(settings)
-    model.generation_config.update(**{k: v for k, v in asdict(arguments.decoding).items() if v is not None})
+    decoding = {name: value for name, value in asdict(arguments.decoding).items() if value is not None}
+    if words := decoding.pop("banned_openings", None):
+        openings = processor.generator_tokenizer(words, add_special_tokens=False).input_ids
+        decoding["begin_suppress_tokens"] = [token for tokens in openings for token in tokens[:1]]
+    model.generation_config.update(**decoding)
     if arguments.training.history == "generated" and not model.generator:
         raise InputError("The model has no generator, which --history generated needs.")
     return model.to(arguments.training.device), processor
@@ -47,7 +51,7 @@ def _adjust(model: MikeModel, processor: MikeProcessor, flags: dict[str, Any]) -
     for name, value in flags.items():
         if name in PROCESSOR_SETTINGS:
             setattr(processor, name, value)
-        elif name in ("freeze_encoder", "question_prior", "no_knowledge_penalty"):
+        elif name in ("freeze_encoder", "question_prior", "no_knowledge_penalty", "repeat_penalty"):
             setattr(config, name, value)
         elif value != own[name]:
             raise InputError(f"{model.name_or_path}: was built with --{name} {own[name]}, which cannot become {value}.")

@@ -31,6 +31,7 @@ class ModelArguments:
     identity_init: bool = flag(False, "Start the selectors' projections at the identity.")
     question_prior: float = flag(0.0, "For mike_plus: how much a question sways the gate's pseudo label.")
     no_knowledge_penalty: float = flag(0.0, "For mike and mike_plus: lowers the score of picking nothing.")
+    repeat_penalty: float = flag(0.0, "Likewise, of picking a sentence again.")
     history_window: int = flag(8, "Earlier turns that a selector reads in order.")
     turn_layers: int = flag(5, "Depth of each Transformer over earlier picks.")
     decoder_layers: int = flag(5, "Depth of the copy decoder.")
@@ -47,6 +48,7 @@ class DecodingArguments:
 
     num_beams: int | None = flag(None, "Beams to search; greedy by default.")
     no_repeat_ngram_size: int | None = flag(None, "Never repeat this many tokens in a row.")
+    banned_openings: list[str] | None = flag(None, "Words that no reply may open with.")
     min_new_tokens: int | None = flag(None, "The shortest reply.")
     max_new_tokens: int | None = flag(None, "The longest reply; --max_reply_tokens by default.")
 
@@ -113,8 +115,8 @@ class MikeTrainingArguments(TrainingArguments):
 
 _RANGES = {
     (0, 1): "dropout title_dropout topic_dropout subject_change_rate min_grounding",
-    (0, 1e4): "isle_weight initiative_weight score_scale history_scale question_prior no_knowledge_penalty",
-    (0, 1e3): "generator_epochs",
+    (0, 1e4): "isle_weight initiative_weight score_scale history_scale question_prior",
+    (0, 1e3): "generator_epochs no_knowledge_penalty repeat_penalty",
     (0, 1e30): "learning_rate generator_learning_rate relations_learning_rate",
     (1e-6, 1e4): "num_train_epochs",
     (1, 256): "history_window turn_layers decoder_layers attention_heads num_beams",
