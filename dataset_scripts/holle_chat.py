@@ -2,10 +2,9 @@
 
 import math
 from collections import Counter
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-import pysbd
+import sentencex
 
 from .errors import DataError
 from .record import Record, excerpt, expect
@@ -74,8 +73,8 @@ def source_sentences(documents: Record) -> list[list[str]]:
     """Return the sentences of the plot, the review, the comments and the facts, in the labels' order."""
     facts = Record(documents.optional("fact_table", dict) or {}, documents.path_to("fact_table"))
     sources = [
-        split_sentences(documents.optional("plot", str) or ""),
-        split_sentences(documents.optional("review", str) or ""),
+        sentencex.segment("en", documents.optional("plot", str) or ""),
+        sentencex.segment("en", documents.optional("review", str) or ""),
         texts_of(documents, "comments") if documents.has("comments") else [],
         [fact for key in FACT_KEYS for fact in facts_under(facts, key)],
     ]
@@ -88,11 +87,6 @@ def facts_under(facts: Record, key: str) -> list[str]:
         return texts_of(facts, key)
     is_nan = isinstance(value, float) and math.isnan(value)
     return [] if value is None or is_nan else [text_of(value, facts.path_to(key))]
-
-
-@lru_cache(maxsize=8192)  # Splitting is slow, and a movie's documents recur in all its chats.
-def split_sentences(document: str) -> list[str]:
-    return pysbd.Segmenter(language="en").segment(document)
 
 
 def take_alternatives(alternatives: dict[int, Alternatives], expected_number: int, reply: str) -> Alternatives | None:
