@@ -48,7 +48,7 @@ class DecodingArguments:
 
     num_beams: int | None = flag(None, "Beams to search; greedy by default.")
     no_repeat_ngram_size: int | None = flag(None, "Never repeat this many tokens in a row.")
-    banned_openings: list[str] | None = flag(None, "Words that no reply may open with.")
+    banned_openings: list[str] | None = field(default=None, metadata={"help": "Words that no reply may open with."})
     min_new_tokens: int | None = flag(None, "The shortest reply.")
     max_new_tokens: int | None = flag(None, "The longest reply; --max_reply_tokens by default.")
 
