@@ -2,13 +2,13 @@
 encoder: sentence-transformers/all-MiniLM-L6-v2
 freeze_encoder: true
 pooling: unit
-score_scale: 10
+score_scale: 20
 history_scale: 0.2
 identity_init: true
 turn_layers: 1
 
 train_pool_size: 128
-learning_rate: 5e-4
+learning_rate: 2e-4
 lr_scheduler_type: linear
 warmup_steps: 10
 max_grad_norm: 1.0

@@ -12,7 +12,8 @@ train_pool_size: 512  # whole pools, in which sentences have their neighbours
 title_dropout: 0.1
 topic_dropout: 0.2
 subject_change_rate: 0.3
-no_knowledge_penalty: 1.5
+no_knowledge_penalty: 1
+repeat_penalty: 2
 
 learning_rate: 3e-4
 relations_learning_rate: 5e-3
@@ -27,4 +28,6 @@ generator_epochs: 0.5
 generator_learning_rate: 3e-4
 generator_batch_size: 4
 min_grounding: 0.5
-no_repeat_ngram_size: 3
+no_repeat_ngram_size: 5
+banned_openings: [I]  # or most replies open with "I'm not sure, but"
+max_new_tokens: 80
