@@ -86,10 +86,12 @@ def test_an_earlier_pick_counts_though_it_is_no_longer_on_offer(chat):
     assert after("Bees dance.") != after("Wasps make paper.") != after(None)
 
 
-def test_a_reply_without_knowledge_counts_with_the_models_own_pick(chat):
-    first = chat({"messages": [user("Hello.")], "knowledge": SKIING})
-    unlabelled = {"role": "assistant", "content": first["generated_text"]}
-    expected = scores(chat(ask(user("Hello."), assistant(first))))
+@pytest.mark.parametrize("selector", ["mike", "mike_plus", "dukenet"])
+def test_a_reply_without_knowledge_counts_with_the_models_own_pick(encoder, selector):
+    chat = build(encoder, selector_type=selector)
+    pick = chat({"messages": [user("Hello.")], "knowledge": SKIING})["knowledge"]
+    unlabelled = {"role": "assistant", "content": next(other["text"] for other in SKIING if other is not pick)}
+    expected = scores(chat(ask(user("Hello."), unlabelled | {"knowledge": pick})))
     assert scores(chat(ask(user("Hello."), unlabelled))) == pytest.approx(expected, abs=1e-6)
 
 

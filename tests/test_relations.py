@@ -74,3 +74,15 @@ def test_the_pseudo_label_sums_teacher_posterior_and_question(parts, conversatio
     torch.testing.assert_close(labels[1:], (teacher + (user / system).log() + torch.tensor([2, -2, 2, -2]))[1:])
     assert labels[0].sigmoid() > 0.999
     assert not labels.requires_grad
+
+
+def test_hindsight_finds_the_sentence_that_a_reply_used(parts, conversations):
+    model, processor = parts
+    knowledge = conversations[0]["knowledge"]
+
+    def history(response, **options):
+        batch = processor({"knowledge": knowledge, "turns": [{"utterance": "Hello", "response": response}]})
+        return model.complete_history(model.encode(batch, None)[0], batch.gold, **options).item()
+
+    assert [history(sentence["text"]) for sentence in knowledge] == [1, 2, 3, 4, 5]
+    assert history(None) == history(knowledge[0]["text"], hindsight=False)
