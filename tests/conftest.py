@@ -39,5 +39,5 @@ def job_flags(encoder, data_file):
     """A whole job of run_mike.py on tiny parts, all but its --output_dir."""
     data = [part for split in ("train", "validation", "test") for part in (f"--{split}_file", data_file)]
     small = "--num_train_epochs 2 --per_device_train_batch_size 2 --max_new_tokens 4 --bf16 false --disable_tqdm true"
-    small += " --min_new_tokens 0"
+    small += " --min_new_tokens 0 --warmup_steps 0"
     return ["--recipe", "mike-cpu", "--encoder", encoder, *data, *small.split()]

@@ -79,9 +79,9 @@ def test_a_predictions_file_scores_as_its_run_did(trained, data_file, tmp_path, 
 
 def test_fine_tuning_starts_from_the_checkpoint(trained, data_file, tmp_path):
     flags = ["--model_name_or_path", trained[0], "--train_file", data_file, "--max_steps", 1, "--bf16", "false"]
-    run(tmp_path, *flags)
+    run(tmp_path, *flags, "--warmup_steps", 0)
     before, after = (load_file(folder / "model.safetensors") for folder in (trained[0], tmp_path))
-    assert 0 < max((before[name] - after[name]).abs().max() for name in before) < 1e-3
+    assert 0 < max((before[name] - after[name]).abs().max() for name in before) < 2e-3
     with pytest.raises(SystemExit, match="was built with --turn_layers 1, which cannot become 3"):
         run(tmp_path / "other", *flags, "--turn_layers", 3)
 
@@ -120,3 +120,10 @@ def test_bad_data_is_refused_before_anything_is_written(job_flags, tmp_path, fla
     with pytest.raises(SystemExit, match=message):
         run(tmp_path / "out", *job_flags, flag, tmp_path / "bad.jsonl")
     assert not (tmp_path / "out").exists()
+
+
+def test_replies_from_gold_sentences_are_marked_as_such(trained, data_file, tmp_path):
+    flags = ["--model_name_or_path", trained[0], "--test_file", data_file, "--no_knowledge_penalty", 100]
+    results = run(tmp_path, *flags, "--from_gold")
+    assert results["replies_from"] == "the gold sentence"
+    assert "test_f1" in results and "test_grounding" not in results

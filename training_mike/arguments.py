@@ -123,8 +123,8 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
         yield "Say where to write, with --output_dir."
     if has("push_to_hub") and not (has("hub_model_id") or has("output_dir")):
         yield "Name the repository, with --hub_model_id."
-    if has("history") == "generated" and (has("from_gold") or not has("generate", True)):
-        yield "Generated history feeds the model its own replies, so it cannot go with --no_generate or --from_gold."
+    if has("history") == "generated" and (has("from_gold") or not has("generate", True) or has("generator") == "none"):
+        yield "Generated history needs the model's own replies: drop --no_generate, --from_gold and --generator none."
 
 
 def _names(group: type) -> list[str]:

@@ -117,6 +117,8 @@ class Job:
                 (self.folder / output.RESULTS_NAME).unlink(missing_ok=True)
                 write_predictions(path, predictions)
             scores, data = score_predictions(conversations, predictions), self.splits.names[split]
+            if args.from_gold:
+                scores.pop("grounding", None)  # It compares a reply with the pick, which these did not come from.
             self.results |= {f"{split}_{name}": value for name, value in {"data": data, **scores}.items()}
             for metric in [] if args.from_gold else [name for name in METRIC_NAMES if name in scores]:
                 self.scores.append(Score(data, split, args.history, metric, float(scores[metric])))

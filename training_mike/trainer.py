@@ -58,7 +58,8 @@ class MikeTrainer(ResumableTrainer):
         model.selector.requires_grad_(stage != "generator")
         if model.generator:
             model.generator.requires_grad_(stage != "selector")
-        super().__init__(model, args, processor, collator, Examples(train_dataset), eval_dataset, **kwargs)
+        examples = None if train_dataset is None else Examples(train_dataset)
+        super().__init__(model, args, processor, collator, examples, eval_dataset, **kwargs)
         self.vectors = None if model.encoder.learning else vectors or FrozenVectors(model, processor)
         self.parts = {"selector_loss": stage != "generator", "generator_loss": stage != "selector"}
         self.loss_sums: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=args.device))
