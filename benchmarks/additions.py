@@ -27,6 +27,7 @@ WITHOUT: dict[str, str | list[str]] = {
     "position": f"{RELATIONS}.Relations.place_in_document",
     "picks": f"{RELATIONS}.pick_relations",
     "previous_reply": f"{RELATIONS}.Relations.to_dialogue",
+    "hindsight": f"{RELATIONS}.Relations.drawn_on",
     "overlap": f"{RELATIONS}.Relations.overlap",
     "topic": f"{RELATIONS}.Relations.to_topic",
     "neighbours": f"{RELATIONS}.Relations.find_neighbours",

@@ -12,7 +12,7 @@ learning_rate: 2e-4
 lr_scheduler_type: linear
 warmup_steps: 10
 max_grad_norm: 1.0
-num_train_epochs: 3
+num_train_epochs: 8
 per_device_train_batch_size: 8
 
 generator: copy
