@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 import tiny
 import torch
@@ -72,3 +74,8 @@ def test_a_model_without_a_generator_says_so(encoder, conversations):
     assert {prediction["response"] for prediction in predict(model, processor, conversations)} == {None}
     with pytest.raises(InputError, match="without a generator"):
         model.generate(processor(conversations))
+
+
+def test_a_batch_from_a_worker_process_keeps_its_sources(encoder, seq2seq, conversations):
+    batch = tiny.build(encoder, seq2seq)[1](conversations)
+    assert pickle.loads(pickle.dumps(batch)).sources == [batch.sources[row] for row in range(len(batch.sentences))]
