@@ -54,7 +54,7 @@ def test_a_bad_recipe_is_refused_with_its_place(tmp_path, content, message):
         ("--selector stk", "Unknown selector 'stk'. Choose from mike"),
         ("--train_file a --dataset_name wow", "not both"),
         ("--test_file a --do_predict", "no model to evaluate"),
-        ("--history generated --no_generate", "cannot go with"),
+        ("--history generated --no_generate", "needs the model's own replies"),
         ("--train_pool_size 1", "train_pool_size must be from 2"),
     ],
 )

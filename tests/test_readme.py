@@ -29,12 +29,14 @@ def test_the_readmes_conversation_is_valid():
     assert parse_conversation(json.loads(line), "1")["turns"][0]["gold"] == [1]
 
 
-def test_every_training_command_parses():
+def test_every_command_parses(checkpoint):
     scripts = [script.replace("\\\n", "") for page in PAGES for script in blocks(page, "bash")]
     commands = [flags for script in scripts for flags in re.findall(r"launch .*run_mike\.py(.*)", script)]
     assert len(commands) > 4
     for flags in commands:
-        assert parse_arguments(shlex.split(flags)).training.do_train
+        flags = re.sub(r"(?<=--model_name_or_path )\S+", checkpoint, flags)
+        arguments = parse_arguments(shlex.split(flags))
+        assert arguments.training.do_train != ("--model_name_or_path" in flags)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
