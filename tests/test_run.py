@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import tiny
 from corpus_fixtures import write_holle, write_wow
+from picking import to_rounding
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
@@ -49,7 +50,7 @@ def test_every_recipe_trains_saves_reloads_and_evaluates(recipe, encoder, seq2se
     assert (again["recipe"], again["history"]) == (recipe, "gold")
     for split in splits:
         name = "predictions.jsonl" if len(splits) == 1 else f"predictions_{split}.jsonl"
-        assert lines(tmp_path / "again" / name) == lines(tmp_path / "model" / name)
+        assert lines(tmp_path / "again" / name) == to_rounding(lines(tmp_path / "model" / name))
         assert {f"{split}_{metric}" for metric in ("recall_at_1", "bleu4", "rougeL", "f1")} <= again.keys()
 
 

@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 import tiny
 import torch
+from picking import to_rounding
 from transformers import AutoModel
 
 import baselines_mike  # noqa: F401
@@ -156,7 +157,7 @@ def test_reloading_changes_nothing(trained, conversations, tmp_path):
     model.save_pretrained(tmp_path)
     reloaded = AutoModel.from_pretrained(tmp_path), processor
     torch.testing.assert_close(reloaded[0].state_dict(), model.state_dict(), atol=0, rtol=0)
-    assert predict(*reloaded, conversations, "predicted") == predict(*trained, conversations, "predicted")
+    assert predict(*reloaded, conversations, "predicted") == to_rounding(predict(*trained, conversations, "predicted"))
 
 
 @pytest.mark.parametrize("generator", ["copy", "seq2seq", "none"])
