@@ -8,12 +8,12 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from .batch import ConversationBatch
 from .configuration_mike import MikeConfig
-from .encoder import VectorCache
 from .errors import InputError
 from .modeling_mike import GENERATORS, SELECTORS, MikeModel, MikeOutput
 from .pipeline_mike import PIPELINE_TASK, KnowledgeGroundedChatPipeline
 from .prediction import HISTORY_MODES, Prediction, predict
 from .processing_mike import MikeProcessor
+from .vector_cache import VectorCache
 
 AutoConfig.register(MikeConfig.model_type, MikeConfig)
 AutoModel.register(MikeConfig, MikeModel)
