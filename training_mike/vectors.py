@@ -1,18 +1,28 @@
 """A frozen encoder's vectors: computed once, and kept on disk if the user wishes."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import torch
+from accelerate.utils import gather_object
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import Tensor, distributed
 from tqdm.auto import tqdm
 
 from modeling_mike import InputError, MikeModel, MikeProcessor, VectorCache
 from modeling_mike.batch import Tokens
+from modeling_mike.pools import title_and_text
 from modeling_mike.processing_mike import Conversation
 from training_mike.files import write_atomically
+
+# Texts that are encoded, exchanged and written together: enough to sort into chunks of one length, and at most 50 MB
+# of BERT-base's vectors.
+ROUND_TEXTS = 16_384
+
+EncodedChunk = tuple[list[Tokens], Tensor]  # texts, and their vectors as [texts, width]
 
 
 class FrozenVectors(VectorCache):
@@ -27,29 +37,69 @@ class FrozenVectors(VectorCache):
         self.model, self.processor = model, processor
         self.folder = Path(folder, model.encoder.fingerprint()[:16]) if folder else None
         for path in sorted(self.folder.glob("*.safetensors")) if self.folder else ():
-            try:
-                saved = load_file(path)
-            except SafetensorError as error:
-                raise InputError(f"{path}: damaged ({error}). Delete it, and it will be made again.") from None
-            texts = (tuple(tokens.tolist()) for tokens in saved["tokens"].split(saved["lengths"].tolist()))
-            self.store(zip(texts, saved["vectors"].to(model.device), strict=True))
+            self.store_chunk(*read_vectors(path))
+
+    def fill(self, conversations: Iterable[Conversation], quiet: bool = False) -> None:
+        """Encode every text of the conversations. The processes share the work, so each must make the same call."""
+        batches = map(self.processor, without_repeated_sentences(conversations))
+        texts = (text for batch in batches for group in self.model.texts_to_encode(batch) for text in group)
+        with tqdm(desc="Encoding", unit=" texts", unit_scale=True, disable=quiet) as progress:
+            # Rounds are cut before the known texts are left out: processes may know different ones, and must still
+            # meet equally often.
+            while round_texts := list(islice(texts, ROUND_TEXTS)):
+                own_chunks = self.encode_own_share([text for text in round_texts if text not in self.vectors])
+                if self.folder and own_chunks:
+                    write_vectors(self.folder, own_chunks)
+                for chunk, vectors in gather_object(own_chunks) if is_distributed() else own_chunks:
+                    self.store_chunk(chunk, vectors)
+                progress.update(len(round_texts))
 
     @torch.no_grad()
-    def fill(self, conversations: Iterable[Conversation], quiet: bool = False) -> None:
-        groups = (group for c in conversations for group in self.model.texts_to_encode(self.processor(c)))
-        missing = list(dict.fromkeys(text for group in groups for text in group if text not in self.vectors))
-        if not missing:
-            return
+    def encode_own_share(self, texts: list[Tokens]) -> list[EncodedChunk]:
+        """Whole chunks are dealt out, so that the number of processes changes no vector."""
+        rank, processes = (distributed.get_rank(), distributed.get_world_size()) if is_distributed() else (0, 1)
         encoder = self.model.encoder.eval()
-        chunks = tqdm(list(encoder.chunks(missing)), "Encoding texts", disable=quiet)
-        fresh = {text: vector for c in chunks for text, vector in zip(c, encoder(c).vectors, strict=True)}
-        self.store(fresh.items())
-        if self.folder:
-            self.write(self.folder, fresh)
+        return [(chunk, encoder(chunk).vectors.cpu()) for chunk in islice(encoder.chunks(texts), rank, None, processes)]
 
-    @staticmethod
-    def write(folder: Path, vectors: dict[Tokens, torch.Tensor]) -> None:
-        tokens = torch.tensor([token for text in vectors for token in text], dtype=torch.int32)
-        lengths = torch.tensor([len(text) for text in vectors])
-        content = save({"tokens": tokens, "lengths": lengths, "vectors": torch.stack(list(vectors.values())).cpu()})
-        write_atomically(folder / f"{hashlib.sha256(tokens.numpy().data).hexdigest()[:16]}.safetensors", content)
+    def store_chunk(self, texts: list[Tokens], vectors: Tensor) -> None:
+        self.store(zip(texts, vectors.to(self.model.device), strict=True))
+
+
+def is_distributed() -> bool:
+    return distributed.is_available() and distributed.is_initialized()
+
+
+def without_repeated_sentences(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
+    """The same texts, with each sentence only where it is first needed. A corpus offers it in many pools."""
+    seen: set[tuple[str, str]] = set()
+    for conversation in conversations:
+        knowledge, turns = conversation["knowledge"], conversation["turns"]
+        needed: set[int] = set()
+        for turn in turns:
+            needed.update(range(len(knowledge)) if turn.get("candidates") is None else turn["candidates"])
+            needed.update(turn.get("gold") or ())
+        sentences = dict.fromkeys(title_and_text(knowledge[index]) for index in sorted(needed))
+        new = [sentence for sentence in sentences if sentence not in seen]
+        seen.update(new)
+        first, *later = ({**turn, "candidates": [], "gold": None} for turn in turns)
+        yield {
+            **conversation,
+            "knowledge": [{"title": title, "text": text} for title, text in new],
+            "turns": [first | {"candidates": range(len(new))}, *later],
+        }
+
+
+def read_vectors(path: Path) -> EncodedChunk:
+    try:
+        saved = load_file(path)
+        return [tuple(text.tolist()) for text in saved["tokens"].split(saved["lengths"].tolist())], saved["vectors"]
+    except (SafetensorError, KeyError) as error:
+        raise InputError(f"{path}: damaged ({error}). Delete it, and it will be made again.") from None
+
+
+def write_vectors(folder: Path, chunks: list[EncodedChunk]) -> None:
+    texts = [text for chunk, _ in chunks for text in chunk]
+    tokens = torch.tensor([token for text in texts for token in text], dtype=torch.int32)
+    lengths = torch.tensor([len(text) for text in texts])
+    content = save({"tokens": tokens, "lengths": lengths, "vectors": torch.cat([vectors for _, vectors in chunks])})
+    write_atomically(folder / f"{hashlib.sha256(tokens.numpy().data).hexdigest()[:16]}.safetensors", content)
