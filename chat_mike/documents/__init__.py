@@ -1,0 +1,36 @@
+"""People's files to pieces of knowledge, and a picked piece to the passage that a reply shows.
+
+    files -> readers/ -> blocks -> outline -> cutting -> pieces -> passages
+
+Imports nothing else of the project and no model library. A format's library is imported when such a file is met.
+"""
+
+from .files import MAX_TEXT_BYTES, find_files
+from .notices import DocumentError, Notice
+from .passages import Passage, passage, selector_text
+from .pieces import Piece, Sentence, as_piece
+from .prose import printable
+from .readers import READERS
+from .reading import MAX_PIECES, Reading, combine, read_documents, read_file, read_paths, split_text
+
+__all__ = [
+    "MAX_PIECES",
+    "MAX_TEXT_BYTES",
+    "READERS",
+    "DocumentError",
+    "Notice",
+    "Passage",
+    "Piece",
+    "Reading",
+    "Sentence",
+    "as_piece",
+    "combine",
+    "find_files",
+    "passage",
+    "printable",
+    "read_documents",
+    "read_file",
+    "read_paths",
+    "selector_text",
+    "split_text",
+]

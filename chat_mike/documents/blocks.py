@@ -1,0 +1,95 @@
+"""The structure that every reader gives.
+
+A block's `place` is its line or page, counted from 1, or 0 where the format has neither.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+TITLE_LEVEL = 0
+MINOR_LEVEL = 7  # A heading by its looks alone, such as a bold line, ranks below every marked one.
+BULLET = "-"
+
+_LONGEST_COLUMN_NAME = 40
+_VALUE = re.compile(r"(?!(?:19|20)\d\d$)[-+$£€]?\d|.*@")
+
+
+@dataclass(slots=True)
+class Heading:
+    """One of `TITLE_LEVEL` names a whole document, in place of the file's name."""
+
+    text: str
+    level: int
+    place: int = 0
+
+
+@dataclass(slots=True)
+class Paragraph:
+    """Each newline in the text moves the place on by one. `HARD_BREAK` marks a break that the author meant."""
+
+    text: str
+    place: int = 0
+    is_whole: bool = False  # It is known to be one sentence.
+
+
+@dataclass(slots=True)
+class Code:
+    text: str
+    place: int = 0
+
+
+class Item(NamedTuple):
+    marker: str
+    blocks: list["Block"]
+
+
+@dataclass(slots=True)
+class ItemList:
+    items: list[Item]
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    place: int = 0
+
+
+@dataclass(slots=True)
+class Table:
+    """`columns` is empty if they have no names."""
+
+    columns: list[str]
+    rows: list[Row]
+
+    @classmethod
+    def from_rows(cls, rows: list[Row]) -> "Table":
+        """For a table that marks no header. A first row of short names, unlike a label and its value, is one."""
+        first = [cell.strip() for cell in rows[0].cells] if len(rows) > 1 else []
+        are_names = all(len(cell) <= _LONGEST_COLUMN_NAME and not cell.endswith((":", ".")) for cell in first)
+        has_values = any(_VALUE.match(cell) for cell in first)
+        is_pairs = len(first) == 2 and not all(_VALUE.match(row.cells[-1]) for row in rows[1:] if row.cells)
+        if first and are_names and not has_values and not is_pairs:
+            return cls(first, rows[1:])
+        return cls([], rows)
+
+
+@dataclass(slots=True)
+class Section:
+    """A question with its answer, a term or signature with its definition, or a heading with what is under it."""
+
+    role: Literal["question", "term", "heading"]
+    name: str
+    blocks: list["Block"]
+    place: int = 0
+
+
+Block = Heading | Paragraph | Code | ItemList | Table | Section
+
+
+@dataclass
+class Document:
+    """`gaps` are the parts that could not be read, each as its place in words and the cause."""
+
+    blocks: list[Block]
+    unit: Literal["line", "page"] = "line"
+    gaps: dict[str, str] = field(default_factory=dict)

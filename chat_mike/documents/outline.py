@@ -1,0 +1,111 @@
+"""Blocks to nested sections, with an FAQ's questions found however they were written."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from .blocks import MINOR_LEVEL, TITLE_LEVEL, Block, Heading, Paragraph, Section
+from .prose import SENTENCE_END, is_lead_in, is_question, tidy
+
+_QUESTION_MARKER = re.compile(r"(?:Q ?\d*[:.)]|Question ?\d*:|问[:：])\s*")
+_ANSWER_MARKER = re.compile(r"(?:A ?\d*[:)]|A\d*\.(?= [A-Z][a-z]*[ ,.])|Answer ?\d*:|答[:：])\s*")
+_MARKED_QUESTION = re.compile(
+    rf"(?s){_QUESTION_MARKER.pattern}(.+?)(?:(?<=\s)(?={_ANSWER_MARKER.pattern})|(?<=[?？]\n)|$)"
+)
+_NEXT_QUESTION = re.compile(rf"(?<=\n)(?={_QUESTION_MARKER.pattern})")
+_QUESTION_LINE = re.compile(r"(?:\d+[.)] )?(?:(?![.!:]\s)[^?？]){3,200}[?？](?:\u2028?\n|\u2028|$)")
+_MAX_LABEL_WORDS = 3
+_UNTELLING_NAMES = ("readme", "index")
+
+
+def outline(blocks: list[Block], name: str) -> list[Block]:
+    """Nest a document under its own title, or else under `name`."""
+    if not blocks or _names_itself(blocks, name):
+        return nest(blocks)
+    return nest([Heading(name, TITLE_LEVEL), *blocks])
+
+
+def nest(blocks: list[Block]) -> list[Block]:
+    """Replace each heading by a section that holds what stands under it."""
+    top: list[Block] = []
+    open_sections: list[tuple[int, list[Block]]] = []
+    for block in _with_questions(blocks):
+        while isinstance(block, Heading) and open_sections and open_sections[-1][0] >= block.level:
+            open_sections.pop()
+        siblings = open_sections[-1][1] if open_sections else top
+        if isinstance(block, Heading):
+            section = _section(block)
+            siblings.append(section)
+            open_sections.append((block.level, section.blocks))
+        elif isinstance(block, Paragraph) and siblings and isinstance(label := siblings[-1], Paragraph):
+            siblings[-1:] = _labelled(label, block)
+        else:
+            siblings.append(block)
+    return top
+
+
+def document_name(file: Path) -> str:
+    """For example "Green tea" for green_tea.txt, and for green-tea/README.md."""
+    folder = file.parent.name
+    return humanised(folder if folder and file.stem.lower() in _UNTELLING_NAMES else file.stem)
+
+
+def humanised(name: str) -> str:
+    words = tidy(re.sub(r"[-_]", " ", name))
+    return words[:1].upper() + words[1:]
+
+
+def _names_itself(blocks: list[Block], name: str) -> bool:
+    first = blocks[0]
+    if not isinstance(first, Heading) or first.level > 1:
+        return False
+    peers = [block.text.lower() for block in blocks if isinstance(block, Heading) and block.level <= first.level]
+    # A name such as "Tea and coffee" only lists the headings, and would put each subject into the other's title.
+    words = re.findall(r"\w{4,}", name.lower())
+    lists_them = (
+        len(words) > 1 and len({next((peer for peer in peers if word in peer), "") for word in words} - {""}) > 1
+    )
+    return first.level == TITLE_LEVEL or len(peers) == 1 or len(listed) > 1
+
+
+def _section(heading: Heading) -> Section:
+    text = tidy(heading.text)
+    if marker := _QUESTION_MARKER.match(text):
+        return Section("question", text[marker.end() :], [], heading.place)
+    return Section("question" if is_question(text) else "heading", text, [], heading.place)
+
+
+def _labelled(above: Paragraph, paragraph: Paragraph) -> list[Block]:
+    """A label such as "Warning:" is a part of the paragraph below it."""
+    is_label = is_lead_in(above.text) and len(above.text.split()) <= _MAX_LABEL_WORDS
+    if is_label and not SENTENCE_END.search(above.text[:-1]):
+        return [Paragraph(f"{above.text} {paragraph.text}", paragraph.place)]
+    return [above, paragraph]
+
+
+def _with_questions(blocks: list[Block]) -> Iterator[Block]:
+    """Make headings of the questions. One unmarked question alone is likely to be rhetorical."""
+    in_faq = False
+    for are_headings, group in groupby(blocks, key=lambda block: isinstance(block, Heading)):
+        run = list(group)
+        if are_headings:
+            in_faq = any(isinstance(block, Heading) and _section(block).role == "question" for block in run)
+        has_many = sum(isinstance(block, Paragraph) and bool(_QUESTION_LINE.match(block.text)) for block in run) > 1
+        for block in run:
+            if not isinstance(block, Paragraph):
+                yield block
+                continue
+            place = block.place
+            for text in _NEXT_QUESTION.split(block.text):
+                question = _MARKED_QUESTION.match(text) or (_QUESTION_LINE.match(text) if has_many else None)
+                asked = question[0] if question else ""
+                if asked:
+                    in_faq = True
+                    yield Heading(asked, MINOR_LEVEL + 1, place)
+                rest = text[len(asked) :].strip()
+                if in_faq and (marker := _ANSWER_MARKER.match(rest)):
+                    rest = rest[marker.end() :]
+                if rest:
+                    yield Paragraph(rest, place and place + asked.count("\n"))
+                place = place and place + text.count("\n")

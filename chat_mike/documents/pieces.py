@@ -1,0 +1,43 @@
+"""The piece: what MIKe picks."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict
+
+from .notices import DocumentError
+
+Kind = Literal["item", "code", "row"]
+
+
+class Sentence(TypedDict):
+    title: str
+    text: str
+    source: str
+
+
+class Piece(Sentence, total=False):
+    """A sentence, list item, table row or code block, as plain JSON. Without the optional keys it is a lone sentence.
+
+    Other pieces are named by their distance, so a file's pieces stay valid wherever they stand together.
+    """
+
+    line: int
+    page: int
+    kind: Kind  # Prose has none.
+    prefix: str  # The layout before the text, such as "\n2. ", where that is not one space.
+    heading: str  # A heading, question or term without which the text would mislead.
+    under: int  # The lead-in or outer item that this hangs under is so many pieces back.
+    before: int  # So many pieces before this one are shown with it,
+    after: int  # and so many after it.
+    continues: bool  # Its list or code goes on past those.
+
+
+def as_piece(entry: str | Mapping[str, Any]) -> Piece:
+    """Make a lone piece of a string, or of a dict with a `text` and perhaps a `title`, `source`, `line` or `page`."""
+    fields = {"text": entry} if isinstance(entry, str) else entry
+    if not isinstance(fields, Mapping) or not isinstance(fields.get("text"), str):
+        raise DocumentError('A piece of knowledge is a string, or a dict whose "text" is a string.')
+    piece = Piece(title=str(fields.get("title") or ""), text=fields["text"], source=str(fields.get("source") or ""))
+    for unit in ("line", "page"):
+        if isinstance(fields.get(unit), int):
+            piece[unit] = fields[unit]
+    return piece

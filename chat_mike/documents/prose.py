@@ -1,0 +1,129 @@
+"""Running text to sentences, and what their wording tells."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+MAX_PIECE_CHARACTERS = 700
+SOFT_HYPHEN = "\u00ad"
+HARD_BREAK = "\u2028"
+UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese, for a character class.
+
+_CLOSERS = r"""["'”’»)\]」』）]*"""
+SENTENCE_END = re.compile(rf"[.!?。！？؟।]{_CLOSERS}$")
+_BOUNDARY = re.compile(rf"[.!?؟।]{_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*|{HARD_BREAK}\s*")
+_LAST_WORD = re.compile(r"[^\s(\[\"“]*$")
+_LONGEST_ABBREVIATION = 12
+# These end no sentence, or so seldom that joining two is the smaller harm.
+_ABBREVIATION = re.compile(
+    r"(?i:approx|appr|ca|cf|dept|dr|e\.g|eg|esp|excl|figs?|i\.e|ie|incl|mrs?|mt|prof|resp|viz|vs|bzw|z\.b)"
+    r"|Ms|St|Gen|Rev|Capt|Col|Lt|Sgt|Gov|Sen|Hon|\.+"
+)
+# These end a sentence only before a word that often opens one.
+_DOUBTFUL = re.compile(
+    r"(?i:(?:[a-z]{1,2}\.)+[a-z]|[a-z]|al|apt|art|assn|ave?|avg|blvd|bros|ch|chap|co|corp|eq|est|etc|ext|ft|hrs?|inc|jr"
+    r"|lbs?|ltd|max|mins?|misc|nos?|nr|oz|para|pp|qty|rd|ref|rev|sect?|sq|sr|ste|tb?sp|tel|temp|ver|vol"
+    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thur?s?|fri|sat|sun)"
+)
+_OPENER = re.compile(
+    r"(?:A|After|All|An|As|At|Before|But|Do|Each|For|He|How|However|I|If|In|It|Its|Never|No|Not|Note|On|Only|Our"
+    r"|Please|See|She|So|Some|That|The|Then|There|These|They|This|To|Use|We|What|When|You|Your)\b(?!\.)"
+)
+_ENUMERATOR = re.compile(r"\s*(?:\d{1,3}\.)+\s*")
+_BARE_ANSWER = re.compile(r"(?i)(?:yes|no|nope|sure|maybe|never|not (?:yet|really|quite)|of course|it depends)[.!]\s*")
+_SHORT_LINE = 32
+_SHORT_LINES_TOGETHER = 160
+
+_WRAP_WITHOUT_SPACE = re.compile(rf"(?<=[{UNSPACED}])\n *(?=[{UNSPACED}])|(?<=\w[-{SOFT_HYPHEN}])\n *(?=\w)")
+# Control codes would drive the terminal that shows the text, and no tokenizer takes a lone surrogate.
+_UNPRINTABLE = re.compile(
+    rf"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+)
+_UNSAFE_TO_SHOW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SHORT_ENOUGH = re.compile(
+    rf"(?s).{{1,{MAX_PIECE_CHARACTERS}}}\Z|.{{{MAX_PIECE_CHARACTERS // 2},{MAX_PIECE_CHARACTERS - 1}}}[;,；，](?!\d)"
+    rf"|.{{1,{MAX_PIECE_CHARACTERS}}}\s|.{{{MAX_PIECE_CHARACTERS}}}"
+)
+
+
+class Segment(NamedTuple):
+    text: str
+    newlines_before: int
+    starts_line: bool
+
+
+def without_control_codes(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
+
+
+def tidy(text: str) -> str:
+    """Put text on one line of printable characters."""
+    return " ".join(without_control_codes(_WRAP_WITHOUT_SPACE.sub("", text)).split())
+
+
+def printable(text: str) -> str:
+    """Spell out, as Python would, the characters that a terminal obeys instead of showing."""
+    return _UNSAFE_TO_SHOW.sub(lambda character: ascii(character[0])[1:-1], text)
+
+
+def cut(sentence: str) -> list[str]:
+    """Cut a run-on sentence between clauses or words: a selector would otherwise see only its beginning."""
+    return [part.strip() for part in _SHORT_ENOUGH.findall(sentence)]
+
+
+def is_question(text: str) -> bool:
+    return text.endswith(("?", "？", "؟"))
+
+
+def is_lead_in(text: str) -> bool:
+    return text.endswith((":", "："))
+
+
+def split_sentences(paragraph: str, is_whole: bool = False) -> Iterator[Segment]:
+    start = newlines = 0
+    starts_line = False
+    for end in [len(paragraph)] if is_whole else _sentence_ends(paragraph):
+        raw = paragraph[start:end]
+        lines = filter(None, map(tidy, raw.split(HARD_BREAK)))
+        for part in cut("\n".join(lines)):
+            yield Segment(part, newlines, starts_line)
+            starts_line = False
+        start, newlines = end, newlines + raw.count("\n")
+        starts_line = HARD_BREAK in raw[len(raw.rstrip()) :]
+
+
+def _sentence_ends(text: str) -> Iterator[int]:
+    start = line_start = 0
+    for boundary in _BOUNDARY.finditer(text):
+        if boundary[0][0] == HARD_BREAK:
+            ends = _line_ends_sentence(text, start, line_start, boundary)
+        else:
+            ends = HARD_BREAK in boundary[0] or _mark_ends_sentence(text, boundary)
+        is_scrap = any(scrap.fullmatch(text, start, boundary.end()) for scrap in (_BARE_ANSWER, _ENUMERATOR))
+        if HARD_BREAK in boundary[0]:
+            line_start = boundary.end()
+        if ends and not is_scrap:
+            start = boundary.end()
+            yield start
+    yield len(text)
+
+
+def _line_ends_sentence(text: str, start: int, line_start: int, boundary: re.Match[str]) -> bool:
+    """Short lines, such as those of an address or a label and its value, mean something only together."""
+    is_short = boundary.start() - max(start, line_start) < _SHORT_LINE
+    is_open = text[boundary.start() - 1] in ":,"
+    return not (is_short or is_open) or boundary.start() - start > _SHORT_LINES_TOGETHER
+
+
+def _mark_ends_sentence(text: str, boundary: re.Match[str]) -> bool:
+    mark, following = boundary[0][0], text[boundary.end() : boundary.end() + 1]
+    if mark in "。！？":
+        return True
+    word = _LAST_WORD.findall(text[max(0, boundary.start() - _LONGEST_ABBREVIATION) : boundary.start()])[0]
+    if not word or (mark == "." and _ABBREVIATION.fullmatch(word)):
+        return False
+    if mark == "." and _DOUBTFUL.fullmatch(word):
+        return bool(_OPENER.match(text, boundary.end()))
+    if following.islower():  # Manuals open sentences with the names of commands.
+        return boundary[0].strip() == "." and len(word.strip(".")) > 3 and not word.endswith(".")
+    return True

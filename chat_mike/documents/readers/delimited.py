@@ -1,0 +1,45 @@
+"""CSV and TSV: each row with the names of its columns."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from ..blocks import Block, Document, Paragraph, Row, Table
+from ..notices import UnreadableError
+from .utf8 import read_utf8
+
+_DELIMITERS = "\t;,|"
+_ROWS_SAMPLED = 50
+
+
+def read(file: Path) -> Document:
+    text = read_utf8(file)
+    rows = _rows(text, max(_DELIMITERS, key=lambda delimiter: _agreement(text, delimiter)))
+    # Spreadsheets are often saved with a title or a note above the header.
+    widths = [sum(bool(cell.strip()) for cell in row.cells) for row in rows[:_ROWS_SAMPLED]]
+    header = next((number for number, width in enumerate(widths) if width > 1 and 2 * width >= max(widths)), 0)
+    notes = [row for row in rows[:header] if not row.cells[0].startswith("sep=")]
+    blocks: list[Block] = [Paragraph(" ".join(row.cells).strip(), row.place) for row in notes]
+    return Document([*blocks, Table(rows[header].cells, rows[header + 1 :])] if rows else [])
+
+
+def _agreement(text: str, delimiter: str) -> tuple[int, int]:
+    """How many of the first rows this delimiter splits into the same number of cells, and that number."""
+    rows = islice(csv.reader(io.StringIO(text[: csv.field_size_limit()]), delimiter=delimiter), _ROWS_SAMPLED)
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _rows(text: str, delimiter: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                rows.append(Row(cells, line))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UnreadableError(f"not a valid row ({error}). Check its quotation marks.", f"line {line}") from None
+    return rows

@@ -1,0 +1,80 @@
+"""Markdown, read as the page that GitHub would make of it, with the front matter and admonitions of site builders."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from cmarkgfm import Options, markdown_to_html_with_extensions
+
+from ..blocks import TITLE_LEVEL, Document, Heading
+from .html import Element, html_blocks
+from .utf8 import read_utf8
+
+_OPTIONS = Options.CMARK_OPT_UNSAFE | Options.CMARK_OPT_SOURCEPOS | Options.CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE
+_FRONT_MATTER = re.compile(
+    r"\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[\w-]+:.*\n(?:(?:[\w-]+:|[ \t#\]}]|- ).*\n|\n)*+(?:---|\.\.\.)[ \t]*$"
+    r"|\s*+\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+[ \t]*$",
+    re.MULTILINE,
+)
+_TITLE = re.compile(r"^title *[:=] *(\w.*|\".+\"|'.+')", re.MULTILINE | re.IGNORECASE)
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_INDENTED_ADMONITION = re.compile(r'( *)(?:!!!|\?\?\?\+?|===(?= ")) *([\w -]*)(?:"(.*)")? *')
+_FENCED_ADMONITION = re.compile(r"( *):{3,} *\{?(\w*)\}?(?:\[(.*)\]| +(.*))?")
+_ALERT = re.compile(r"^( *> *)\[!(\w+)\]")
+_DEFINITION = re.compile(r"<p( [^>]*)>([^\n]+)\n: +((?:(?!</p>).)*+)</p>", re.DOTALL)
+_HEADING_ID = re.compile(r"\{:? ?#[\w.-]+ ?\}(?=</h\d>)")
+_PRODUCT = re.compile(r"(?<=\w)<em>([^<]*)</em>(?=\w)")
+_OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]*)(?=[\s>])(?![^<>]*/>)")
+_CLOSING_TAG = re.compile(r"</([\w-]+)")
+_NEED_NO_CLOSING = {"a", "br", "col", "div", "hr", "img", "li", "meta", "p", "source", "td", "th", "tr", "wbr"}
+_INDENT = " " * 4
+
+
+def read(file: Path) -> Document:
+    text = read_utf8(file)
+    front_matter = found[0] if (found := _FRONT_MATTER.match(text)) else ""
+    lines = ("\n" * front_matter.count("\n") + text[len(front_matter) :]).split("\n")
+    page = markdown_to_html_with_extensions("\n".join(_plain_admonitions(lines)), _OPTIONS, ["table", "strikethrough"])
+    page = _DEFINITION.sub(r"<dl\1><dt>\2</dt><dd>\3</dd></dl>", page)
+    page = _PRODUCT.sub(r"*\1*", _HEADING_ID.sub("", page))
+    blocks = html_blocks(_with_placeholders_as_text(page), place=_source_line)
+    if title := _TITLE.search(front_matter):
+        blocks.insert(0, Heading(title[1].strip().strip("\"'"), TITLE_LEVEL))
+    return Document(blocks)
+
+
+def _source_line(element: Element) -> int:
+    return int(element.get("data-sourcepos", "0").partition(":")[0])
+
+
+def _plain_admonitions(lines: list[str]) -> Iterator[str]:
+    """Rewrite each admonition, line for line, as a label and ordinary text. Its indent would make it code."""
+    margins: list[str] = []
+    fence = ""
+    for line in lines:
+        if margins and not fence:
+            line = re.sub(r"^\t+", lambda tabs: _INDENT * len(tabs[0]), line)
+        for depth, margin in enumerate(margins):
+            if line.startswith(margin + _INDENT):
+                line = line.removeprefix(_INDENT)
+            elif line.strip():
+                del margins[depth:]
+        if marks := _FENCE.match(line):
+            fence = marks[1] if not fence else "" if marks[1].startswith(fence) else fence
+        elif fence:
+            pass
+        elif opening := _INDENTED_ADMONITION.fullmatch(line) or _FENCED_ADMONITION.fullmatch(line.rstrip()):
+            margin, kind, *titles = opening.groups("")
+            if opening.re is _INDENTED_ADMONITION:
+                margins.append(margin)
+            label = ": ".join(filter(None, [kind.strip().capitalize(), *titles]))
+            line = margin + (label if not label or label.endswith((".", "?", "!", ":")) else f"{label}:")
+        else:
+            line = _ALERT.sub(lambda alert: f"{alert[1]}{alert[2].capitalize()}:", line)
+        yield line
+
+
+def _with_placeholders_as_text(page: str) -> str:
+    """A tag that is never closed, as in "cp <file> backup", was meant to be read."""
+    markup = _NEED_NO_CLOSING | {name.lower() for name in _CLOSING_TAG.findall(page)}
+    return _OPENING_TAG.sub(lambda tag: tag[0] if tag[1].lower() in markup else f"&lt;{tag[1]}", page)

@@ -1,0 +1,39 @@
+"""What a web page has around its content."""
+
+import re
+
+from lxml import etree
+
+_FURNITURE = etree.XPath(
+    "//nav | //*[@role='navigation' or @role='search' or @role='menu' or @role='menubar']"
+    " | //a[starts-with(@href, '#')][contains('¶#§🔗', normalize-space()) or starts-with(., 'Skip to')]"
+    " | //button[contains(@class, 'copy')] | //*[@class='linenos']"
+)
+_MENU_NAME = re.compile(r"(?i)nav|menu|sidebar|breadcrumb|\btoc|header|footer|pagination")
+_MENU_SHARE = 0.5
+_NAMELESS_MENU_SHARE = 0.9
+
+
+def remove_menus(page: etree._Element) -> None:
+    for element in _FURNITURE(page):
+        element.clear(keep_tail=True)
+    for element in list(page.iter("div", "ul", "aside", "header", "footer", "table")):
+        if _is_menu(element):
+            element.clear(keep_tail=True)
+
+
+def _is_menu(element: etree._Element) -> bool:
+    """The name alone will not do: a restaurant's page has a "menu" too."""
+    if _MENU_NAME.search(f"{element.tag} {element.get('class', '')} {element.get('id', '')}"):
+        return element.find(".//h1") is None and _share_of_links(element) > _MENU_SHARE
+    is_before_content = element.tag == "ul" and not element.xpath("preceding::*[self::h1 or self::h2 or self::p][1]")
+    return is_before_content and _share_of_links(element) > _NAMELESS_MENU_SHARE
+
+
+def _share_of_links(element: etree._Element) -> float:
+    links = element.xpath(".//a[@href][not(starts-with(@href, 'mailto:') or starts-with(@href, 'tel:'))]")
+    return sum(map(_letters, links)) / (_letters(element) or 1)
+
+
+def _letters(element: etree._Element) -> int:
+    return sum(map(str.isalnum, "".join(element.itertext())))

@@ -1,0 +1,172 @@
+"""Plain text, whose structure shows only in its lines, blanks and indents."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Table
+from ..prose import HARD_BREAK, SENTENCE_END, UNSPACED, is_lead_in
+from .lists import ListBuilder, split_marker
+from .utf8 import read_utf8
+
+_RULE = re.compile(r"([-=~*_#^+.─═])\1{2,}|[-=+|: ]*[-=]{3}[-=+|: ]*+")
+_HASH_HEADING = re.compile(r"(#{1,6}) +(\S.*)")
+_BARE_HEADING = re.compile(r"(?:\d+(?:\.\d+)*\.? +)?[^\W\d_a-z][^\d\s:=]*(?: [^\d\s:=]+){0,6}(?<![.,;!?。])")
+_SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)+\.?\s+[A-Z]")
+_COLUMN_GAP = re.compile(r"(?<![.?!:]) {2,}| {3,}|\t+| ?\| ?")
+_UNSPACED_END = re.compile(rf"[{UNSPACED}]$")
+_FIELD = re.compile(r"[A-Z][\w ]{0,24}: \S")
+_FENCE = "```"
+_NARROWEST_MARGIN = 30
+
+
+class _Line(NamedTuple):
+    text: str
+    indent: int
+    place: int
+
+
+def read(file: Path) -> Document:
+    return Document(text_blocks(read_utf8(file)))
+
+
+def text_blocks(text: str, place: int | None = None) -> list[Block]:
+    """Read text whose blocks are all at `place`, or else each at its own line."""
+    lines = [
+        _Line(line.strip(), len(line.expandtabs()) - len(line.expandtabs().lstrip()), place or number)
+        for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1)
+    ]
+    builder = ListBuilder()
+    chunks = list(_chunks(lines))
+    above: _Line | None = None
+    code: list[_Line] = []
+    for chunk, following in pairwise([*chunks, []]):
+        if isinstance(chunk, list) and above and _is_code(chunk, above):
+            code += [_Line("", 0, 0), *chunk] if code else chunk
+            if isinstance(following, list) and following and _is_code(following, above):
+                continue
+            builder.add(_code(code), code[0].indent)
+            code, above = [], None
+        elif not isinstance(chunk, list):
+            builder.add(chunk, 0)
+            above = None
+        else:
+            _add_chunk(builder, chunk, following, newline=" " if place else "\n")
+            above = chunk[-1]
+    return builder.blocks
+
+
+def _chunks(lines: list[_Line]) -> Iterator[Heading | Code | list[_Line]]:
+    """Yield marked headings, fenced code, and the runs of lines between those and blanks."""
+    levels: dict[str, int] = {}
+    run: list[_Line] = []
+    rest = iter(lines)
+    for line in rest:
+        found: Heading | Code | None = None
+        if line.text.startswith(_FENCE) and _FENCE not in line.text.lstrip("`"):
+            found = _code(list(iter(lambda: _unless_fence(next(rest, None)), None)))
+        elif (hashes := _HASH_HEADING.fullmatch(line.text)) and not line.indent:
+            found = Heading(hashes[2].rstrip("# "), len(hashes[1]), line.place)
+        elif _RULE.fullmatch(line.text):
+            if run and _COLUMN_GAP.search(run[-1].text):  # It underlines the names of columns.
+                continue
+            if run and not SENTENCE_END.search(run[-1].text.rstrip("?")) and len(run) == 1:
+                heading = run.pop()
+                found = Heading(heading.text, levels.setdefault(line.text[0], len(levels) + 1), heading.place)
+        elif line.text:
+            if run and line.indent > run[-1].indent + 1 and is_lead_in(run[-1].text):
+                yield run
+                run = []
+            run.append(line)
+            continue
+        yield from filter(None, [run, found])
+        run = []
+    yield from filter(None, [run])
+
+
+def _unless_fence(line: _Line | None) -> _Line | None:
+    return None if line is None or line.text.startswith(_FENCE) else line
+
+
+def _is_code(chunk: list[_Line], above: _Line) -> bool:
+    """Code is indented under a lead-in, and is neither a list nor a sentence."""
+    is_sentence = SENTENCE_END.search(chunk[-1].text.rstrip("\"')]")) and chunk[0].text[0].isupper()
+    is_indented = min(line.indent for line in chunk) > above.indent + 1 + len(split_marker(above.text)[0])
+    return is_lead_in(above.text) and is_indented and not (is_sentence or split_marker(chunk[0].text)[0])
+
+
+def _code(lines: list[_Line]) -> Code:
+    return Code("\n".join(" " * line.indent + line.text for line in lines), lines[0].place if lines else 0)
+
+
+def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object, newline: str) -> None:
+    first = lines[0]
+    if table := _table(lines):
+        builder.add(table, first.indent)
+    elif _is_heading(lines, following):
+        builder.add(Heading(" ".join(line.text for line in lines), MINOR_LEVEL, first.place), 0)
+    else:
+        if len(lines) > 1 and first.text.isupper() and _is_heading([first], lines[1:]):
+            builder.add(Heading(first.text, MINOR_LEVEL, first.place), 0)
+            lines = lines[1:]
+        for marker, part in _items(lines):
+            paragraph = Paragraph(_unwrap(part, newline), part[0].place)
+            builder.add(paragraph, part[0].indent, marker)
+
+
+def _table(lines: list[_Line]) -> Table | None:
+    rows = [Row(_COLUMN_GAP.split(line.text.strip("| ")), line.place) for line in lines]
+    width = len(rows[0].cells)
+    if (
+        len(rows) < 2
+        or width < 2
+        or any(len(row.cells) != width or split_marker(f"{row.cells[0]} x")[0] for row in rows)
+    ):
+        return None
+    return Table.from_rows(rows)
+
+
+def _is_heading(lines: list[_Line], following: object) -> bool:
+    """A few words that stand alone before sentences or a list, or a line with a section's number."""
+    text = lines[0].text
+    if not (isinstance(following, list) and following):
+        return False
+    if _SECTION_NUMBER.match(text) and len(lines) <= 2 and not lines[-1].text.endswith("."):
+        return True
+    marker = split_marker(following[0].text)[0]
+    if split_marker(text)[0] and marker:
+        return False
+    has_body = marker or SENTENCE_END.search(following[-1].text) or is_lead_in(following[-1].text)
+    return len(lines) == 1 and bool(has_body and _BARE_HEADING.fullmatch(text))
+
+
+def _items(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:
+    """Part the lines at list markers. A number that wrapping put at the start of a line is none."""
+    marker, part = "", []
+    for line in lines:
+        found, text = split_marker(line.text)
+        may_start = not part or marker or not found[:1].isdigit() or found[:-1] == "1"
+        if found and (may_start or SENTENCE_END.search(part[-1].text) or is_lead_in(part[-1].text)):
+            if part:
+                yield marker, part
+            marker, part = found, [line._replace(text=text)]
+        else:
+            part.append(line)
+    yield marker, part
+
+
+def _unwrap(part: list[_Line], newline: str) -> str:
+    """Mark the breaks that the margin does not explain."""
+    # An address may overshoot the margin.
+    usual_width = sorted(len(line.text) for line in part)[len(part) * 9 // 10]
+    margin = max(_NARROWEST_MARGIN, 0.75 * usual_width)
+    is_prose = any(SENTENCE_END.search(line.text) or is_lead_in(line.text) for line in part)
+    texts = [part[0].text]
+    for above, line in pairwise(part):
+        reached_margin = len(above.text) + len(line.text.split(maxsplit=1)[0]) >= margin
+        goes_on = line.text[0].islower() or (is_prose and _UNSPACED_END.search(above.text))
+        is_wrapped = goes_on or (is_prose and reached_margin and not _FIELD.match(line.text))
+        texts.append(f"{'' if is_wrapped else HARD_BREAK}{newline}{line.text}")
+    return "".join(texts)

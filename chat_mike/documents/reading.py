@@ -1,0 +1,120 @@
+"""Files to pieces and notices. No file's fault stops the others."""
+
+import logging
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from .blocks import TITLE_LEVEL, Document, Heading
+from .cutting import cut_into_pieces
+from .files import MAX_TEXT_BYTES, Paths, find_files, size_limit
+from .notices import DocumentError, Notice, UnreadableError
+from .outline import document_name
+from .pieces import Piece, Sentence
+from .prose import printable
+from .readers import reader_for
+from .readers.text import text_blocks
+from .titles import with_distinct_titles
+
+MAX_PIECES = 500_000
+
+logger = logging.getLogger(__name__)
+
+
+class Reading(NamedTuple):
+    pieces: list[Piece]
+    notices: list[Notice]
+
+
+def read_documents(paths: Paths) -> list[Sentence]:
+    """As `read_paths`, but giving only each piece's title, text and source, and logging the notices."""
+    pieces, notices = read_paths(paths)
+    for notice in notices:
+        logger.warning("%s", notice)
+    return [Sentence(title=piece["title"], text=piece["text"], source=piece["source"]) for piece in pieces]
+
+
+def read_paths(paths: Paths) -> Reading:
+    """Read files, and folders of them. Raises `DocumentError` if nothing can be read."""
+    files, notices = find_files(paths)
+    return combine(map(read_file, files), notices)
+
+
+def read_file(file: str | os.PathLike[str], source: str | None = None) -> Reading:
+    """Read one file. One that cannot be read gives a notice and no pieces.
+
+    `source` stands in for the path in titles, sources and notices, as the name of an upload does.
+    """
+    file = Path(file)
+    name = document_name(Path(source or os.path.abspath(file)))
+    source = printable(source or str(file))
+    try:
+        _check(file)
+        document = reader_for(file)(file)
+        pieces = cut_into_pieces(document, name, source)
+    except UnreadableError as error:
+        return Reading([], [Notice(source, error.cause, error.place)])
+    except Exception as error:  # On a damaged file, parsers raise KeyError, TypeError and whatever else they run into.
+        logger.debug("%s could not be read", source, exc_info=True)
+        return Reading([], [Notice(source, _cause(error))])
+    notices = [Notice(source, cause, place) for place, cause in document.gaps.items()]
+    return Reading(pieces, notices if pieces or notices else [Notice(source, "the file has no text.")])
+
+
+def combine(readings: Iterable[Reading], notices: Iterable[Notice] = ()) -> Reading:
+    """Join files' readings, keeping their titles apart. Raises `DocumentError` if there are notices and no pieces."""
+    whole = Reading([], list(notices))
+    for reading in readings:
+        whole.pieces.extend(reading.pieces)
+        whole.notices.extend(reading.notices)
+        _check_count(whole.pieces)
+    if whole.notices and not whole.pieces:
+        raise DocumentError("\n".join(map(str, whole.notices)))
+    return Reading(with_distinct_titles(whole.pieces), whole.notices)
+
+
+def split_text(text: str, title: str, source: str) -> list[Piece]:
+    """Read pasted text as a text file, in which a line such as "# Tea" starts a document of that title."""
+    if len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
+        raise DocumentError(f"{source}: {_too_large(MAX_TEXT_BYTES)}")
+    blocks = text_blocks(text)
+    for block in blocks:
+        if isinstance(block, Heading) and block.level == 1:
+            block.level = TITLE_LEVEL
+    pieces = cut_into_pieces(Document(blocks), title, source)
+    _check_count(pieces)
+    return pieces
+
+
+def _check(file: Path) -> None:
+    status = file.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise UnreadableError("not an ordinary file.")
+    if not status.st_size:
+        raise UnreadableError("the file is empty.")
+    if status.st_size > size_limit(file):
+        raise UnreadableError(_too_large(size_limit(file)))
+
+
+def _check_count(pieces: list[Piece]) -> None:
+    if len(pieces) > MAX_PIECES:
+        raise DocumentError(f"{pieces[-1]['source']}: takes the knowledge past the limit of {MAX_PIECES:,} pieces.")
+
+
+def _too_large(limit: int) -> str:
+    return f"larger than the limit of {limit / 1e6:g} MB. Split it into parts."
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case FileNotFoundError():
+            return "no such file or folder."
+        case OSError(strerror=str(reason)):
+            return f"cannot be read ({reason})."
+        case RecursionError():
+            return "its parts are nested too deeply."
+        case ImportError():
+            return f"its format needs the package {error.name}, which is not installed."
+    return f"the file is damaged ({error}). Save or download it again."

@@ -1,0 +1,36 @@
+"""A table's row as text that makes sense alone."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from .prose import MAX_PIECE_CHARACTERS, split_sentences, tidy
+
+_MAX_NAME_CHARACTERS = 200
+
+
+def describe_row(columns: list[str], cells: list[str]) -> Iterator[str]:
+    """Name each cell by its column: "Planet: Mars; Moons: 2". Each part of a long row repeats its first cell."""
+    named = [(name, cell) for name, cell in zip_longest(columns[: len(cells)], map(tidy, cells), fillvalue="") if cell]
+    whole = "; ".join(_field(name, cell) for name, cell in named)
+    if len(whole) <= MAX_PIECE_CHARACTERS:
+        yield from filter(None, [whole])
+        return
+
+    key = _field(*named[0])[:_MAX_NAME_CHARACTERS]
+    text = ""
+    for name, cell in named:
+        for number, sentence in enumerate(split_sentences(cell)):
+            field = _field(name, sentence.text)
+            if not text:
+                text = field
+            elif len(text) + len(field) < MAX_PIECE_CHARACTERS:
+                text += f" {sentence.text}" if number else f"; {field}"
+            else:
+                yield text
+                text = f"{key}; {field}"
+    yield text
+
+
+def _field(name: str, cell: str) -> str:
+    name = tidy(name[:_MAX_NAME_CHARACTERS]).removesuffix(":")
+    return f"{name}: {cell}" if name and name != cell else cell
