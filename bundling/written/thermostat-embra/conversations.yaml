@@ -49,3 +49,6 @@
   - [next, "Anything else?", "Sprays can seep inside"]
   - [direct, "How many time slots per day on the Dial?", "allows four periods"]
   - [unanswered, "How do I copy Monday's schedule to Tuesday?"]
+- - [direct, "Do the radiator valves work with the Dial?", "work with the Touch only"]
+  - [follow-up, "how many can I add", "as many as 16"]
+  - [unanswered, "What batteries do they take?"]
