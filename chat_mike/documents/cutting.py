@@ -17,7 +17,8 @@ _QUALIFIES = re.compile(r"(?:However|But|Instead|Otherwise|Except|Unless|If not|
 _LEANS_BACK = re.compile(
     rf"{_QUALIFIES.pattern}|(?:This|That|These|Those|Such|Then|So|Thus|Hence|Therefore|If so"
     r"|If (?:it|they) (?:is|are|do|does)|In (?:that|this|which) case|In other words|As a result|Doing so"
-    r"|For (?:example|instance|this reason)|To do (?:so|this)|The (?:former|latter)|(?:After|Above|Below|Beyond) that)\b"
+    r"|For (?:example|instance|this reason)|To do (?:so|this)|The (?:former|latter)"
+    r"|(?:After|Above|Below|Beyond) that)\b"
 )
 _ANNOUNCES = re.compile(r"(?i)\b(?:following|follows|below|these|steps)\b")
 _RESTRICTS = re.compile(

@@ -63,9 +63,7 @@ def _names_itself(blocks: list[Block], name: str) -> bool:
     peers = [block.text.lower() for block in blocks if isinstance(block, Heading) and block.level <= first.level]
     # A name such as "Tea and coffee" only lists the headings, and would put each subject into the other's title.
     words = re.findall(r"\w{4,}", name.lower())
-    lists_them = (
-        len(words) > 1 and len({next((peer for peer in peers if word in peer), "") for word in words} - {""}) > 1
-    )
+    listed = {next((peer for peer in peers if word in peer), None) for word in words} - {None}
     return first.level == TITLE_LEVEL or len(peers) == 1 or len(listed) > 1
 
 
