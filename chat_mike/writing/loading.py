@@ -1,0 +1,40 @@
+"""The writer that an option names, and the check."""
+
+import os
+import reprlib
+
+from modeling_mike import InputError, MikeModel, MikeProcessor
+
+from .chat_model import ChatModel
+from .check import Check
+from .endpoint import Endpoint
+from .entailment import DEFAULT_MODEL, Entailment
+from .generator import OwnGenerator
+from .seam import Writer
+from .writing import GENERATOR, QUOTATION
+
+CHOICES = f"A writer is {QUOTATION}, {GENERATOR}, a chat model's Hub id or folder, or an endpoint's URL."
+ENTAILMENT_VARIABLE = "MIKE_ENTAILMENT_MODEL"
+
+
+def load_writer(writer: str | Writer, model: MikeModel | None, processor: MikeProcessor | None) -> Writer:
+    if isinstance(writer, Writer):
+        return writer
+    if not isinstance(writer, str | os.PathLike):
+        raise InputError(f"Unknown writer {reprlib.repr(writer)}. {CHOICES}")
+    if writer == GENERATOR:
+        if model is None or processor is None or model.generator is None:
+            raise InputError(f"This checkpoint has no generator, so choose another writer. {CHOICES}")
+        return OwnGenerator(model, processor)
+    name = os.path.expanduser(writer)
+    if os.path.isdir(name):
+        return ChatModel(name)
+    if ":" in name:
+        return Endpoint(name)
+    if "/" in name:
+        return ChatModel(name)
+    raise InputError(f"Unknown writer {reprlib.repr(name)}. {CHOICES}")
+
+
+def load_check() -> Check:
+    return Check(Entailment(os.environ.get(ENTAILMENT_VARIABLE) or DEFAULT_MODEL))

@@ -1,0 +1,29 @@
+"""The seam between the assistant and a writer: text in, text out."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol, runtime_checkable
+
+# [{"role": "user" or "assistant", "content": text}, ...], ending with the user's message that awaits a reply.
+Conversation = Sequence[Mapping[str, str]]
+
+
+class Passage(NamedTuple):
+    text: str  # as it is shown when quoted
+    title: str = ""  # its heading, which may name what the text calls "it"
+    verbatim: bool = False  # It is or holds code, a list or a table, which no writer may reword.
+
+    @property
+    def titled(self) -> str:
+        return f"{self.title}: {self.text}" if self.title else self.text
+
+
+class WriterError(Exception):
+    """A writer has no reply this time. Users see the text, which goes on from "The endpoint": "is busy"."""
+
+
+@runtime_checkable
+class Writer(Protocol):
+    name: str
+
+    def write(self, conversation: Conversation, passage: Passage) -> str:
+        """A reply to the last message, or a `WriterError`. Several threads may call at once."""
