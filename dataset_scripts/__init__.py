@@ -1,8 +1,23 @@
-"""The conversation format, and a `datasets` builder for each corpus."""
+"""The conversation format, and a `datasets` builder for each corpus.
+
+A builder only restates its files as a user could have written them; `validation.py` then checks them all alike. This
+package imports no other of ours, and neither torch nor transformers.
+"""
 
 from .conversation import FEATURES, Conversation, Sentence, Turn
-from .errors import DataError
+from .errors import DataError, printable
+from .findings import count_golds_outside_pools
 from .json_files import read_json_lines
 from .loading import load_conversations
 
-__all__ = ["FEATURES", "Conversation", "DataError", "Sentence", "Turn", "load_conversations", "read_json_lines"]
+__all__ = [
+    "FEATURES",
+    "Conversation",
+    "DataError",
+    "Sentence",
+    "Turn",
+    "count_golds_outside_pools",
+    "load_conversations",
+    "printable",
+    "read_json_lines",
+]

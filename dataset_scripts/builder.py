@@ -1,10 +1,9 @@
 """What every corpus shares: the schema, validation, and a cache keyed on content."""
 
-import hashlib
+import logging
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from datasets import DatasetDict, DatasetInfo, DownloadManager, GeneratorBasedBuilder, SplitGenerator, Version
 from datasets.exceptions import DatasetGenerationError
@@ -12,29 +11,42 @@ from datasets.fingerprint import Hasher
 
 from .conversation import FEATURES, Conversation
 from .errors import DataError, located
+from .findings import Findings, count_golds_outside_pools
 from .json_files import FilePath
-from .validation import parse_conversation
+from .record import excerpt
+from .validation import count_long_candidates, parse_conversation
+
+logger = logging.getLogger(__name__)
 
 # Where a conversation stands, for messages, and the conversation as a user could have written it.
 PlacedConversations = Iterator[tuple[str, Any]]
 
 
+class Conversion(NamedTuple):
+    """The arguments of `load_conversations` that apply to every corpus."""
+
+    cache_dir: FilePath | None
+    max_candidates: int | None
+
+
 class ConversationBuilder(GeneratorBasedBuilder):
     """A corpus says what each split is read from (`sources`) and how (`read`)."""
 
-    VERSION = Version("1.0.0")  # Part of the cache's path: raise it whenever a conversion's output changes.
+    VERSION = Version("1.1.0")  # Part of the cache's path: raise it whenever a conversion's output changes.
     DEFAULT_WRITER_BATCH_SIZE = 100  # One row can hold thousands of sentences.
 
-    def __init__(self, cache_key: Any, cache_dir: FilePath | None) -> None:
-        """`cache_key` holds all that the output depends on: `datasets` alone misses edits under a folder."""
-        super().__init__(cache_dir=cache_dir, config_id=Hasher.hash(cache_key))
+    def __init__(self, contents: Any, conversion: Conversion) -> None:
+        """`contents` stands for all that the output depends on: `datasets` alone misses edits under a folder."""
+        self.max_candidates = conversion.max_candidates
+        self.findings = Findings()
+        super().__init__(cache_dir=conversion.cache_dir, config_id=Hasher.hash(repr((contents, self.max_candidates))))
 
     @abstractmethod
     def sources(self, downloads: DownloadManager) -> Mapping[str, Any]:
-        """Map each split's name to the argument of `read`."""
+        """Map each split's name to the `source` of `read`."""
 
     @abstractmethod
-    def read(self, source: Any) -> PlacedConversations:
+    def read(self, split: str, source: Any) -> PlacedConversations:
         """Yield one split's conversations, which are validated afterwards."""
 
     def load(self) -> DatasetDict:
@@ -45,30 +57,27 @@ class ConversationBuilder(GeneratorBasedBuilder):
             if isinstance(error.__cause__, DataError):
                 raise error.__cause__ from None
             raise
+        for finding in self.info.description.splitlines():
+            logger.warning("%s", finding)
         return self.as_dataset()
 
     def _info(self) -> DatasetInfo:
         return DatasetInfo(features=FEATURES)
 
     def _split_generators(self, dl_manager: DownloadManager) -> list[SplitGenerator]:
-        return [SplitGenerator(split, {"source": source}) for split, source in self.sources(dl_manager).items()]
+        sources = self.sources(dl_manager)
+        return [SplitGenerator(split, {"split": split, "source": source}) for split, source in sources.items()]
 
-    def _generate_examples(self, source: Any) -> Iterator[tuple[int, Conversation]]:
+    def _generate_examples(self, split: str, source: Any) -> Iterator[tuple[int, Conversation]]:
         place_of_id: dict[str, str] = {}
-        for position, (place, value) in enumerate(self.read(source)):
+        for number, (place, value) in enumerate(self.read(split, source), start=1):
             with located(place):
-                conversation = parse_conversation(value, default_id=f"conversation-{position + 1}")
+                conversation = parse_conversation(value, f"conversation-{number}", self.max_candidates)
                 if earlier := place_of_id.get(conversation["id"]):
-                    raise DataError(f'the id "{conversation["id"]}" is already used at {earlier}')
+                    raise DataError(f"the id {excerpt(conversation['id'])} is already used at {earlier}")
             place_of_id[conversation["id"]] = place
-            yield position, conversation
-
-
-def sha256_of(path: Path) -> str:
-    if not path.is_file():
-        raise DataError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise DataError(f"{path}: cannot be read ({error.strerror})") from None
+            self.findings.cut_candidates.add(split, conversation, count_long_candidates(value["knowledge"]))
+            self.findings.golds_outside_pools.add(split, conversation, count_golds_outside_pools(conversation))
+            yield number, conversation
+        # `datasets` keeps the description with the converted data, so a later load can warn without reading it.
+        self.info.description = "\n".join(self.findings.lines())

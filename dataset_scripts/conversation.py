@@ -1,6 +1,6 @@
 """The conversation format, as Python types and as a `datasets` schema."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from datasets import Features, List, Value
 
@@ -8,15 +8,17 @@ from datasets import Features, List, Value
 class Sentence(TypedDict):
     title: str  # "" if it has none
     text: str
+    position: NotRequired[int]  # in the document of that title, from 0; always present once loaded
 
 
 class Turn(TypedDict):
     utterance: str  # "" when the system speaks first
     response: str | None
     candidates: list[int] | None  # indices into the knowledge; None means all of it
-    gold: list[int] | None  # the first is the training target; [] means no knowledge, None unlabelled
+    gold: list[int] | None  # every right sentence, the main one first; [] means no knowledge, None unlabelled
     references: list[str]  # further replies, beside `response`
     initiative: Literal["user", "system"] | None
+    kind: NotRequired[str | None]  # any label by which to break the scores down; always present once loaded
 
 
 class Conversation(TypedDict):
@@ -29,7 +31,7 @@ class Conversation(TypedDict):
 FEATURES = Features(
     id=Value("string"),
     topic=Value("string"),
-    knowledge=List({"title": Value("string"), "text": Value("string")}),
+    knowledge=List({"title": Value("string"), "text": Value("string"), "position": Value("int32")}),
     turns=List(
         {
             "utterance": Value("string"),
@@ -38,6 +40,7 @@ FEATURES = Features(
             "gold": List(Value("int32")),
             "references": List(Value("string")),
             "initiative": Value("string"),
+            "kind": Value("string"),
         }
     ),
 )

@@ -1,76 +1,107 @@
 """Holl-E (Moghe et al., 2018): read a local copy, with single and multiple references."""
 
-import logging
 import re
 from collections import Counter, defaultdict
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 from datasets import DownloadManager
 
-from .builder import ConversationBuilder, PlacedConversations, sha256_of
+from .builder import ConversationBuilder, Conversion, PlacedConversations
+from .data_files import DataFiles, SplitFiles, checksums, local_files
 from .errors import DataError, located
 from .holle_chat import Alternatives, convert_chat, texts_of
-from .json_files import FilePath, read_json
-from .record import Record, expect
+from .json_files import FilePath, read_json, sha256_of
+from .record import Record, excerpt, expect
 
-logger = logging.getLogger(__name__)
-
-FILE_NAMES = {
-    "train": "train_data.json",
-    "validation": "dev_data.json",
-    "test": "test_data.json",
-    "test_multi": "test_data.json",
-}
+FILE_NAMES = {"train": "train_data.json", "validation": "dev_data.json", "test": "test_data.json"}
+MULTI_REFERENCE_SPLIT = "test_multi"
 MULTI_REFERENCE_FILE_NAME = "multi_reference_test.json"
+CHAT_KEYS = ("chat", "labels", "spans", "documents")
 WHERE_TO_GET_IT = "download it through https://github.com/nikitacs16/Holl-E"
+WHICH_FILES = (
+    "Holl-E's raw_data files (query, response, oracle) have the same names, but cannot be read; pass the main_data "
+    f"folder, whose chats have the keys {', '.join(CHAT_KEYS)}"
+)
 
 AlternativesByChat = defaultdict[int, dict[int, Alternatives]]  # chat's position -> turn's number -> entry
 
 
 class HollE(ConversationBuilder):
-    def __init__(self, data_dir: FilePath | None, cache_dir: FilePath | None = None) -> None:
-        if not data_dir:
-            raise DataError(f"Holl-E needs data_dir, its main_data folder; {WHERE_TO_GET_IT}")
-        folder = Path(data_dir).expanduser()
-        self.files = {split: folder / name for split, name in FILE_NAMES.items()}
-        if missing := sorted({path.name for path in self.files.values() if not path.is_file()}):
-            raise DataError(
-                f"{folder}: expected Holl-E's main_data folder, but found no {', '.join(missing)}; {WHERE_TO_GET_IT}"
-            )
-        self.multi_reference_file = folder / MULTI_REFERENCE_FILE_NAME
-        if self.multi_reference_file.exists():
-            multi_reference_checksum = sha256_of(self.multi_reference_file)
-        else:
-            logger.warning("%s is missing, so there is no test_multi split.", self.multi_reference_file)
-            multi_reference_checksum = None
-            del self.files["test_multi"]
-        super().__init__((list(map(sha256_of, self.files.values())), multi_reference_checksum), cache_dir)
+    def __init__(self, data_files: DataFiles | None, data_dir: FilePath | None, conversion: Conversion) -> None:
+        self.files = local_files(data_files, data_dir) if data_files else split_files(data_dir)
+        self.multi_reference_file = None
+        if MULTI_REFERENCE_SPLIT in self.files:
+            self.multi_reference_file = find_multi_reference_file(self.files[MULTI_REFERENCE_SPLIT][0].parent)
+        is_missing = MULTI_REFERENCE_SPLIT in self.files and not self.multi_reference_file
+        missing = f"{MULTI_REFERENCE_FILE_NAME} is neither beside Holl-E's test file nor in experiment_data"
+        if is_missing and data_files:
+            raise DataError(f"{missing}, and the split {MULTI_REFERENCE_SPLIT} needs it")
+        if is_missing:
+            del self.files[MULTI_REFERENCE_SPLIT]
+        references = self.multi_reference_file and sha256_of(self.multi_reference_file)
+        super().__init__((checksums(self.files), references, is_missing), conversion)
+        if is_missing:
+            self.findings.notes.append(f"{missing}, so there is no {MULTI_REFERENCE_SPLIT} split.")
 
-    def sources(self, downloads: DownloadManager) -> dict[str, str]:
-        return {split: split for split in self.files}
+    def sources(self, downloads: DownloadManager) -> SplitFiles:
+        return self.files
 
-    def read(self, source: str) -> PlacedConversations:
-        path = self.files[source]
-        # Not streamed: the files are small, and unlike ijson, `json` accepts the NaN that Python programs write.
-        chats = read_json(path)
-        if not isinstance(chats, list) or not chats:
-            raise DataError(f"{path}: expected a JSON list with at least one chat, as in Holl-E's main_data folder")
-        alternatives = read_alternatives(self.multi_reference_file) if source == "test_multi" else defaultdict(dict)
+    def read(self, split: str, source: list[Path]) -> PlacedConversations:
+        references = self.multi_reference_file if split == MULTI_REFERENCE_SPLIT else None
+        alternatives = read_alternatives(references) if references else defaultdict(dict)
         offered = count_entries(alternatives)
         tally: Counter[str] = Counter()
-        for position, chat in enumerate(chats):
-            place = f"{path}, entry {position + 1}"
-            with located(place):
-                conversation = convert_chat(Record(chat), alternatives[position], tally)
-            yield place, {"id": f"holle-{source}-{position}", **conversation}
+        positions = count()
+        for path in source:
+            for (number, chat), position in zip(enumerate(read_chats(path), start=1), positions, strict=False):
+                place = f"{path}, entry {number}"
+                with located(place):
+                    conversation = convert_chat(Record(chat), alternatives[position], tally)
+                yield place, {"id": f"holle-{split}-{position}", **conversation}
 
-        # A warning, so that it shows by default: the fallbacks are label noise in any score on this corpus.
-        logger.warning("Holl-E %s, golds by rule: %s.", source, dict(tally.most_common()))
+        # The fallbacks are label noise in any score on this corpus.
+        self.findings.notes.append(f"Holl-E {split}, golds by rule: {dict(tally.most_common())}.")
         if unmatched := count_entries(alternatives):
-            message = f"{self.multi_reference_file}: {unmatched:,} of {offered:,} entries match no reply in {path}"
+            problem = f"{unmatched:,} of {offered:,} entries match no reply"
             if unmatched == offered:
-                raise DataError(message)
-            logger.warning("%s, and are left out.", message)
+                raise DataError(f"{references}: {problem} in {', '.join(map(str, source))}")
+            self.findings.notes.append(f"{MULTI_REFERENCE_FILE_NAME}: {problem}, and are left out.")
+
+
+def split_files(data_dir: FilePath | None) -> SplitFiles:
+    """`data_dir` is the whole download, or its main_data folder."""
+    if not data_dir:
+        raise DataError(f"Holl-E needs data_dir, its main_data folder; {WHERE_TO_GET_IT}")
+    folder = Path(data_dir).expanduser()
+    if (folder / "main_data").is_dir():
+        folder /= "main_data"
+    if missing := sorted(name for name in FILE_NAMES.values() if not (folder / name).is_file()):
+        raise DataError(
+            f"{folder}: expected Holl-E's main_data folder (not raw_data or experiment_data), but found no "
+            f"{', '.join(missing)}; {WHERE_TO_GET_IT}"
+        )
+    files = {split: [folder / name] for split, name in FILE_NAMES.items()}
+    return files | {MULTI_REFERENCE_SPLIT: files["test"]}
+
+
+def find_multi_reference_file(folder: Path) -> Path | None:
+    """The download has it in experiment_data, beside main_data."""
+    places = (folder, folder / "experiment_data", folder.resolve().parent / "experiment_data")
+    return next(filter(Path.exists, (place / MULTI_REFERENCE_FILE_NAME for place in places)), None)
+
+
+def read_chats(path: Path) -> list[Any]:
+    """Recognise the right layout rather than the wrong ones, of which the download has several."""
+    # Not streamed: the files are small, and unlike ijson, `json` accepts the NaN that Python programs write.
+    chats = read_json(path)
+    if not isinstance(chats, list) or not chats:
+        raise DataError(f"{path}: expected a JSON list with at least one chat. {WHICH_FILES}")
+    keys = chats[0] if isinstance(chats[0], dict) else {}
+    if missing := [key for key in CHAT_KEYS if key not in keys]:
+        raise DataError(f"{path}, entry 1: it has no {', '.join(missing)}. {WHICH_FILES}")
+    return chats
 
 
 def read_alternatives(path: Path) -> AlternativesByChat:
@@ -82,7 +113,7 @@ def read_alternatives(path: Path) -> AlternativesByChat:
         for key, value in content.items():
             numbers = re.fullmatch(r"ts_(\d+)_(\d+)", key)
             if not numbers:
-                raise DataError(f'the key "{key}" is not of the form ts_<conversation>_<turn>')
+                raise DataError(f"the key {excerpt(key)} is not of the form ts_<conversation>_<turn>")
             entry = Record(value, key)
             replies, spans = texts_of(entry, "responses"), texts_of(entry, "spans")
             if len(replies) != len(spans):

@@ -30,8 +30,6 @@ class Exchange(NamedTuple):
 
 def convert_chat(chat: Record, alternatives: dict[int, Alternatives], tally: Counter[str]) -> dict[str, Any]:
     """Convert a chat, removing from `alternatives` those that it uses and counting in `tally` how golds were found."""
-    if chat.has("query") and not chat.has("chat"):
-        raise DataError("this is Holl-E's raw_data layout (query, response, oracle); pass the main_data folder")
     movie = text_of(chat.fields.get("movie_name"), "movie_name")
     sources = source_sentences(Record(chat.required("documents", dict), "documents"))
     index_of = {text: index for index, text in enumerate(dict.fromkeys(text for source in sources for text in source))}

@@ -1,54 +1,65 @@
 """Conversations that are already in our format, on the Hub or in a folder of Parquet files."""
 
+import glob
 import re
 from collections import defaultdict
 from pathlib import Path
 
 from datasets import Dataset, DownloadManager, load_dataset
 
-from .builder import ConversationBuilder, PlacedConversations
+from .builder import ConversationBuilder, Conversion, PlacedConversations
+from .data_files import DataFiles, files_by_split
 from .errors import DataError
 from .json_files import FilePath
-from .json_lines import DataFiles, files_by_split
+from .split_names import has_role, split_of_file, standard_name
+
+Parts = list[tuple[str, Dataset]]  # each with its place, for messages
 
 
 class HubConversations(ConversationBuilder):
     def __init__(
-        self,
-        name: str,
-        data_files: DataFiles | None = None,
-        data_dir: FilePath | None = None,
-        cache_dir: FilePath | None = None,
+        self, name: str, data_files: DataFiles | None, data_dir: FilePath | None, conversion: Conversion
     ) -> None:
         if Path(name).is_file():
             raise DataError(f'{name}: a file, not a dataset; pass JSON Lines files as data files of "conversations"')
         if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
             raise DataError(f'{name}: not "wow", "holle", "conversations", a folder or a Hub id such as "owner/name"')
-        files = files_by_split(data_files) if data_files else parquet_files(Path(name, data_dir or ""))
+        files = data_files or parquet_files(Path(name, data_dir or ""))
+        files = files_by_split(files) if files else None
         try:
             splits = load_dataset(
-                name, data_files=files or None, data_dir=data_dir and str(data_dir), cache_dir=cache_dir
+                name, data_files=files, data_dir=data_dir and str(data_dir), cache_dir=conversion.cache_dir
             )
         except Exception as error:  # The Hub client, fsspec and Arrow each raise their own kinds.
             cause = str(error.__cause__ or error).partition("\n")[0]
             raise DataError(f"{name}: cannot be loaded as a folder or a Hub dataset ({cause})") from error
-        self.splits = {split: (f"{name}, split {split}", rows) for split, rows in splits.items()}
-        super().__init__([(split, rows._fingerprint) for split, rows in splits.items()], cache_dir)
+        self.parts: dict[str, Parts] = defaultdict(list)
+        for split, rows in splits.items():
+            self.parts[split if data_files else standard_name(split)].append((f"{name}, split {split}", rows))
+        contents = [(split, [rows._fingerprint for _, rows in parts]) for split, parts in self.parts.items()]
+        super().__init__(contents, conversion)
 
-    def sources(self, downloads: DownloadManager) -> dict[str, tuple[str, Dataset]]:
-        return self.splits
+    def sources(self, downloads: DownloadManager) -> dict[str, Parts]:
+        return self.parts
 
-    def read(self, source: tuple[str, Dataset]) -> PlacedConversations:
-        place, rows = source
-        if not rows:
-            raise DataError(f"{place}: the split has no conversations")
-        for index, row in enumerate(rows):
-            yield f"{place}, row {index}", row
+    def read(self, split: str, source: Parts) -> PlacedConversations:
+        for place, rows in source:
+            if not rows:
+                raise DataError(f"{place}: the split has no conversations")
+            for index, row in enumerate(rows):
+                yield f"{place}, row {index}", row
 
 
 def parquet_files(folder: Path) -> dict[str, list[str]]:
-    """Name each split after its files. Left to guess, `datasets` merges `test_seen` and `test_unseen` into `test`."""
+    """Name each split after its files or their folder.
+
+    Left to guess, `datasets` merges `test_seen` and `test_unseen` into `test`.
+    """
     files = defaultdict(list)
-    for path in sorted(folder.glob("*.parquet")):
-        files[path.stem.partition("-")[0]].append(path.name)
+    for root in (folder, folder / "data"):
+        splits = {path: split_of_file(path.stem) for path in root.glob("*.parquet")}
+        splits |= {path: path.parent.name for path in root.glob("*/*.parquet") if has_role(path.parent.name)}
+        for path in sorted(splits):
+            if not path.name.startswith("."):  # such as the "._train.parquet" that macOS leaves on shared drives
+                files[standard_name(splits[path])].append(glob.escape(path.relative_to(folder).as_posix()))
     return dict(files)

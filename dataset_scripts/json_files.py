@@ -1,5 +1,6 @@
 """Read JSON and JSON Lines files, turning every failure into a `DataError`."""
 
+import hashlib
 import json
 import lzma
 import os
@@ -16,6 +17,7 @@ import fsspec
 import ijson
 
 from .errors import DataError, located
+from .record import excerpt
 
 FilePath = str | os.PathLike[str]
 
@@ -76,6 +78,16 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
         raise DataError(f"{path}: cannot be read ({getattr(error, 'strerror', None) or error})") from None
 
 
+def sha256_of(path: Path) -> str:
+    if not path.is_file():
+        raise DataError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise DataError(f"{path}: cannot be read ({error.strerror})") from None
+
+
 def decode(content: bytes) -> str:
     try:
         return content.decode("utf-8-sig")
@@ -97,5 +109,5 @@ def dict_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise DataError(f'the key "{repeated}" appears twice in one object')
+        raise DataError(f"the key {excerpt(repeated)} appears twice in one object")
     return fields

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from difflib import SequenceMatcher
 from typing import Any, TypeVar
 
-from .errors import DataError
+from .errors import DataError, printable
 
 T = TypeVar("T")
 
@@ -14,7 +14,7 @@ KIND_NAMES = {str: "a string", int: "an integer", list: "a list", dict: "an obje
 
 def excerpt(value: Any) -> str:
     """Show a value as JSON, cut to fit in a message."""
-    text = json.dumps(value, default=repr)
+    text = printable(json.dumps(value, default=repr, ensure_ascii=False))
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
@@ -61,7 +61,7 @@ class Record:
                 continue
             for known in known_keys:
                 if known not in self.fields and looks_like(key, known):
-                    raise DataError(f'unknown key "{self.path_to(key)}"; did you mean "{known}"?')
+                    raise DataError(f'unknown key {excerpt(self.path_to(key))}; did you mean "{known}"?')
 
 
 def looks_like(key: str, known: str) -> bool:

@@ -1,18 +1,21 @@
 """Check a conversation as a user wrote it, and fill in what it leaves out."""
 
 import unicodedata
+from collections import defaultdict
 from typing import Any, Literal
 
 from .conversation import Conversation, Sentence, Turn
 from .errors import DataError
 from .record import Record, excerpt
 
+# Far above real use. The pipeline travels without this package, so modeling_mike/messages.py repeats them.
 MAX_TURNS = 1_000
 MAX_SENTENCES = 20_000
 MAX_TEXT_CHARACTERS = 20_000
+MAX_POSITION = 2**31
 
 
-def parse_conversation(value: Any, default_id: str) -> Conversation:
+def parse_conversation(value: Any, default_id: str, max_candidates: int | None = None) -> Conversation:
     """Return the conversation with every key present, or raise a `DataError` that names the field."""
     record = Record(value)
     record.refuse_misspellings(Conversation.__annotations__)
@@ -21,23 +24,50 @@ def parse_conversation(value: Any, default_id: str) -> Conversation:
         raise DataError("turns is empty; a conversation needs at least one")
     check_limit("turns", len(turns), MAX_TURNS, "entries")
     check_limit("knowledge", len(knowledge), MAX_SENTENCES, "sentences")
-    given_id = str(value["id"]) if type(value.get("id")) is int else optional_text(record, "id")
-    return Conversation(
-        id=given_id or default_id,
+    conversation = Conversation(
+        id=optional_label(record, "id") or default_id,
         topic=optional_text(record, "topic") or "",
-        knowledge=[parse_sentence(sentence, f"knowledge[{index}]") for index, sentence in enumerate(knowledge)],
+        knowledge=parse_knowledge(knowledge),
         turns=[parse_turn(turn, len(knowledge)) for turn in record.records("turns")],
     )
+    if max_candidates is not None:
+        check_candidates(conversation, max_candidates)
+    return conversation
 
 
-def parse_sentence(value: Any, path: str) -> Sentence:
+def count_long_candidates(knowledge: list[Any]) -> int:
+    """Count the sentences, of a valid conversation as it was written, that parsing cuts."""
+    parts = ([value] if isinstance(value, str) else [value.get("title") or "", value["text"]] for value in knowledge)
+    return sum(max(map(len, texts)) > MAX_TEXT_CHARACTERS for texts in parts)
+
+
+def parse_knowledge(values: list[Any]) -> list[Sentence]:
+    sentences = []
+    documents: dict[str, dict[str, int]] = defaultdict(dict)  # title -> text -> default position
+    for index, value in enumerate(values):
+        record = sentence_record(value, f"knowledge[{index}]")
+        title = cut_text(record.optional("title", str) or "", record.path_to("title"))
+        text = cut_text(record.required("text", str), record.path_to("text"))
+        default_position = documents[title].setdefault(text, len(documents[title]))
+        sentences.append(Sentence(title=title, text=text, position=parse_position(record, default_position)))
+    return sentences
+
+
+def sentence_record(value: Any, path: str) -> Record:
     if isinstance(value, str):
-        return Sentence(title="", text=checked_text(value, path))
+        return Record({"text": value}, path)
     if not isinstance(value, dict):
         raise DataError(f'{path} must be a string or an object with "text", not {excerpt(value)}')
     record = Record(value, path)
     record.refuse_misspellings(Sentence.__annotations__)
-    return Sentence(title=optional_text(record, "title") or "", text=required_text(record, "text"))
+    return record
+
+
+def parse_position(sentence: Record, default: int) -> int:
+    position = sentence.optional("position", int)
+    if position is not None and not 0 <= position < MAX_POSITION:
+        raise DataError(f"{sentence.path_to('position')} must count sentences from 0, not be {excerpt(position)}")
+    return default if position is None else position
 
 
 def parse_turn(turn: Record, sentence_count: int) -> Turn:
@@ -50,6 +80,7 @@ def parse_turn(turn: Record, sentence_count: int) -> Turn:
         gold=parse_indices(turn, "gold", sentence_count),
         references=[checked_text(text, f"{turn.path}.references[{index}]") for index, text in enumerate(references)],
         initiative=parse_initiative(turn),
+        kind=optional_label(turn, "kind") or None,
     )
 
 
@@ -80,13 +111,37 @@ def optional_text(record: Record, key: str) -> str | None:
     return required_text(record, key) if record.has(key) else None
 
 
+def optional_label(record: Record, key: str) -> str | None:
+    value = record.fields.get(key)
+    return str(value) if type(value) is int else optional_text(record, key)
+
+
 def checked_text(text: str, path: str) -> str:
     check_limit(path, len(text), MAX_TEXT_CHARACTERS, "characters")
+    return normalised(text, path)
+
+
+def cut_text(text: str, path: str) -> str:
+    """An encoder reads only a candidate's beginning, so one whole page among them need not cost the corpus."""
+    return normalised(text[:MAX_TEXT_CHARACTERS], path)
+
+
+def normalised(text: str, path: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError as error:  # JSON can escape half an emoji; Arrow and tokenizers cannot hold one.
         raise DataError(f"{path} has half of a surrogate pair, {excerpt(text[error.start])}") from None
     return unicodedata.normalize("NFC", text)  # Or two spellings of "é" would split a title's document in two.
+
+
+def check_candidates(conversation: Conversation, limit: int) -> None:
+    pools = (turn["candidates"] for turn in conversation["turns"])
+    count = sum(len(conversation["knowledge"] if pool is None else pool) for pool in pools)
+    if count > limit:
+        raise DataError(
+            f"the conversation has {count:,} candidates over all its turns; the limit is {limit:,}. "
+            "Give its turns shorter `candidates` lists, or split it"
+        )
 
 
 def check_limit(path: str, count: int, limit: int, unit: str) -> None:

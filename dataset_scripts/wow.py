@@ -1,10 +1,13 @@
 """Wizard of Wikipedia (Dinan et al., 2019): find or download the official files."""
 
+from itertools import count
 from pathlib import Path
 
 from datasets import DownloadManager
 
-from .builder import ConversationBuilder, PlacedConversations, sha256_of
+from .builder import ConversationBuilder, Conversion, PlacedConversations
+from .data_files import DataFiles, SplitFiles, checksums, local_files
+from .download import download
 from .errors import DataError, located
 from .json_files import FilePath, read_json_list
 from .record import Record
@@ -23,45 +26,49 @@ FILE_NAMES = {
 
 class WizardOfWikipedia(ConversationBuilder):
     def __init__(
-        self, data_dir: FilePath | None = None, cache_dir: FilePath | None = None, drop_last_wizard_turn: bool = False
+        self,
+        data_files: DataFiles | None,
+        data_dir: FilePath | None,
+        drop_last_wizard_turn: bool,
+        conversion: Conversion,
     ) -> None:
-        self.local_files = split_files(Path(data_dir).expanduser()) if data_dir else None
         self.drop_last_wizard_turn = drop_last_wizard_turn
-        content = list(map(sha256_of, self.local_files.values())) if self.local_files else ARCHIVE_SHA256
-        super().__init__((content, drop_last_wizard_turn), cache_dir)
+        self.files: SplitFiles = {}
+        if data_files:
+            self.files = local_files(data_files, data_dir)
+        elif data_dir:
+            self.files = split_files(Path(data_dir).expanduser())
+        super().__init__((checksums(self.files) or ARCHIVE_SHA256, drop_last_wizard_turn), conversion)
 
-    def sources(self, downloads: DownloadManager) -> dict[str, tuple[str, Path]]:
-        files = self.local_files or split_files(download_and_extract(downloads))
-        return {split: (split, path) for split, path in files.items()}
+    def sources(self, downloads: DownloadManager) -> SplitFiles:
+        return self.files or split_files(download_and_extract(downloads))
 
-    def read(self, source: tuple[str, Path]) -> PlacedConversations:
-        split, path = source
-        is_empty = True
-        for position, (place, value) in enumerate(read_json_list(path)):
-            with located(place):
-                conversation = convert_dialog(Record(value), self.drop_last_wizard_turn)
-            if conversation["turns"]:
-                is_empty = False
-                yield place, {"id": f"wow-{split}-{position}", **conversation}
-        if is_empty:
-            raise DataError(f"{path}: no conversation has a wizard's turn to keep")
+    def read(self, split: str, source: list[Path]) -> PlacedConversations:
+        numbers = count()
+        for path in source:
+            is_empty = True
+            for (place, value), number in zip(read_json_list(path), numbers, strict=False):
+                with located(place):
+                    conversation = convert_dialog(Record(value), self.drop_last_wizard_turn)
+                if conversation["turns"]:
+                    is_empty = False
+                    yield place, {"id": f"wow-{split}-{number}", **conversation}
+            if is_empty:
+                raise DataError(f"{path}: no conversation has a wizard's turn to keep")
 
 
-def split_files(folder: Path) -> dict[str, Path]:
+def split_files(folder: Path) -> SplitFiles:
     if missing := [name for name in FILE_NAMES.values() if not (folder / name).is_file()]:
         raise DataError(
             f"{folder}: expected the folder extracted from wizard_of_wikipedia.tgz, but found no {', '.join(missing)}"
         )
-    return {split: folder / name for split, name in FILE_NAMES.items()}
+    return {split: [folder / name] for split, name in FILE_NAMES.items()}
 
 
 def download_and_extract(downloads: DownloadManager) -> Path:
-    advice = "try again, or pass a folder with the extracted archive as data_dir"
+    archive = Path(downloads.download_config.cache_dir, Path(ARCHIVE_URL).name)
     try:
-        archive = Path(downloads.download(ARCHIVE_URL))
-    except Exception as error:  # Not only OSError: the HTTP clients under `datasets` raise their own kinds.
-        raise DataError(f"{ARCHIVE_URL}: the download failed ({type(error).__name__}: {error}); {advice}") from error
-    if (checksum := sha256_of(archive)) != ARCHIVE_SHA256:
-        archive.unlink()  # Otherwise the next attempt would reuse it.
-        raise DataError(f"{ARCHIVE_URL}: wrong checksum, SHA-256 {checksum} instead of {ARCHIVE_SHA256}; {advice}")
+        download(ARCHIVE_URL, ARCHIVE_SHA256, archive)
+    except DataError as error:
+        raise DataError(f"{error}; try again, or pass a folder with the extracted archive as data_dir") from error
     return Path(downloads.extract(str(archive)))

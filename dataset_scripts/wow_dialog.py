@@ -6,7 +6,7 @@ from typing import Any
 from .errors import DataError
 from .record import Record, excerpt
 
-NO_KNOWLEDGE = "no_passages_used"
+NO_PASSAGE_MARK = "no_passages_used"
 
 Passage = tuple[str, list[str]]  # title, sentences
 KnowledgeIndex = dict[tuple[str, str], int]  # (title, text) -> index into the conversation's knowledge
@@ -81,13 +81,14 @@ def find_gold(wizard: Record, candidates: list[int], knowledge: KnowledgeIndex) 
     if not wizard.has("checked_sentence"):
         return None
     gold_text = checked_value(wizard, "checked_sentence")
-    if gold_text in ("", NO_KNOWLEDGE):
+    if gold_text in ("", NO_PASSAGE_MARK):
         return []
     gold_title = checked_value(wizard, "checked_passage")
     titles = {index: title for (title, text), index in knowledge.items() if text == gold_text}
     matches = [index for index in candidates if index in titles] or list(titles)
     if not matches:
-        return [knowledge.setdefault(("" if gold_title == NO_KNOWLEDGE else gold_title, gold_text), len(knowledge))]
+        title = "" if gold_title == NO_PASSAGE_MARK else gold_title
+        return [knowledge.setdefault((title, gold_text), len(knowledge))]
     return sorted(matches, key=lambda index: titles[index] != gold_title)
 
 

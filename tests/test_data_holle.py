@@ -98,6 +98,23 @@ def test_references_go_to_the_turn_with_the_original_reply_whatever_their_number
     assert "1 of 2 entries match no reply" in caplog.text
 
 
+@pytest.mark.parametrize("given", [".", "main_data"])
+def test_the_download_is_read_as_it_comes(load, tmp_path, given):
+    main_data = write_holle(tmp_path / "download/main_data")
+    (tmp_path / "download/experiment_data").mkdir()
+    (main_data / MULTI).rename(tmp_path / "download/experiment_data" / MULTI)
+    splits = load(data_dir=tmp_path / "download" / given)
+    assert splits["test_multi"][0]["turns"][0]["references"] == ["I loved the storm scene."]
+
+
+def test_one_file_is_read_alone(folder, load):
+    files = {"test_multi": "test_data.json"}
+    assert load(files)["test_multi"].to_list() == load()["test_multi"].to_list()
+    (folder / MULTI).unlink()
+    with pytest.raises(DataError, match=f"{MULTI} is neither"):
+        load(files)
+
+
 def test_without_the_multi_reference_file_the_other_splits_load(folder, load, caplog):
     (folder / MULTI).unlink()
     assert list(load()) == ["train", "validation", "test"]
@@ -108,6 +125,8 @@ def test_without_the_multi_reference_file_the_other_splits_load(folder, load, ca
     ("name", "content", "cause"),
     [
         ("train_data.json", [{"query": "Hi", "response": "Hello", "oracle": ""}], "entry 1: .*raw_data.*main_data"),
+        ("train_data.json", [{"chat": [], "query": "Hi"}], "entry 1: it has no labels.*raw_data.*main_data"),
+        ("train_data.json", {"ts_0_0": {"query": "Hi"}}, "raw_data.*main_data"),
         ("train_data.json", [], "expected a JSON list"),
         ("dev_data.json", [CHAT, CHAT | {"labels": [4]}], "entry 2: chat has 7 utterances, but 1 labels"),
         ("dev_data.json", [CHAT | {"labels": [5] * 7}], r"labels\[1\] must be from 0 to 4"),

@@ -4,6 +4,9 @@ from corpus_fixtures import write_wow
 from datasets import Dataset, DatasetDict
 
 from dataset_scripts import FEATURES, DataError, hub, load_conversations
+from dataset_scripts.split_names import split_of_file
+from training_mike.data import load_splits
+from training_mike.settings import DataArguments
 
 MINIMAL = {"knowledge": ["Kites fly."], "turns": [{"utterance": "Hi"}]}
 
@@ -38,16 +41,41 @@ def test_a_converted_corpus_round_trips_through_parquet(load, folder, tmp_path, 
     assert reloaded["train"].features == FEATURES
 
 
+@pytest.mark.parametrize(
+    ("split", "stems"),
+    [
+        ("train", ["train", "Train", "train_0", "train2", "train-b", "train.00001", "training-00000-of-00002-9f3a"]),
+        ("validation", ["valid", "dev", "val_1", "dev-00001-of-00002", "validation.part3", "valid_0001"]),
+        ("test_seen", ["test_seen", "test-seen", "test_seen-00000-of-00001", "test_seen_2"]),
+        ("test_2024", ["test_2024"]),
+        ("validation_unseen", ["valid_unseen"]),
+    ],
+)
+def test_a_files_name_gives_its_split(split, stems):
+    assert {split_of_file(stem) for stem in stems} == {split}
+
+
+def test_a_job_reads_every_shard_and_says_what_it_leaves_out(folder, caplog):
+    for name in ["train_0", "train_1", "data/dev-00000-of-00001", "valid [b]", "test/0000", "test/0001", "notes"]:
+        (folder / name).parent.mkdir(exist_ok=True)
+        Dataset.from_list([MINIMAL | {"topic": name}]).to_parquet(folder / f"{name}.parquet")
+    splits = load_splits(DataArguments(dataset_name=str(folder)))
+    assert list(splits.train["topic"]) == ["train_0", "train_1"]
+    assert sorted(splits.validation["topic"]) == ["data/dev-00000-of-00001", "valid [b]"]
+    assert list(splits.tests["test"]["topic"]) == ["test/0000", "test/0001"]
+    assert caplog.messages == ["Splits left out, as they are not named train, validation* or test*: notes."]
+
+
 def test_the_cache_notices_a_rewritten_parquet_file(load, folder):
     for topic in "AB":
         Dataset.from_list([MINIMAL | {"topic": topic}]).to_parquet(folder / "train.parquet")
         assert load(folder)["train"][0]["topic"] == topic
 
 
-def test_a_hub_dataset_gets_its_optional_keys(load, monkeypatch):
-    hosted = {"owner/chats": DatasetDict(test=Dataset.from_list([MINIMAL]))}
+def test_a_hub_dataset_gets_its_optional_keys_and_our_split_names(load, monkeypatch):
+    hosted = {"owner/chats": DatasetDict(dev=Dataset.from_list([MINIMAL]))}
     monkeypatch.setattr(hub, "load_dataset", lambda name, **options: hosted[name])
-    assert load("owner/chats")["test"][0]["knowledge"] == [{"title": "", "text": "Kites fly."}]
+    assert load("owner/chats")["validation"][0]["knowledge"] == [{"title": "", "text": "Kites fly.", "position": 0}]
 
 
 def test_a_dataset_of_another_shape_is_refused(load, folder):

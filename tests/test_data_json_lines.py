@@ -3,17 +3,26 @@ import gzip
 import json
 import lzma
 import os
+from pathlib import Path
 
 import pytest
 
-from dataset_scripts import DataError, load_conversations, read_json_lines
+from dataset_scripts import DataError, count_golds_outside_pools, load_conversations, read_json_lines, validation
 from dataset_scripts.json_files import MAX_LINE_BYTES
+from modeling_mike import messages
+from modeling_mike.pools import read_entries
+from training_mike.data import load_splits
+from training_mike.settings import DataArguments
 
+CASES = Path(__file__).parent / "cases/data"
 MINIMAL = {"knowledge": ["Kites fly."], "turns": [{"utterance": "Hi"}]}
 FULL = {
     "id": "c1",
     "topic": "Café",
-    "knowledge": [{"title": "Tea", "text": "Tea is a leaf."}, {"title": "", "text": "Milk is white."}],
+    "knowledge": [
+        {"title": "Tea", "text": "Tea is a leaf.", "position": 7},
+        {"title": "", "text": "Milk is white.", "position": 0},
+    ],
     "turns": [
         {
             "utterance": "",
@@ -22,8 +31,17 @@ FULL = {
             "gold": [0],
             "references": ["Some tea?"],
             "initiative": "system",
+            "kind": "opening",
         },
-        {"utterance": "No.", "response": "", "candidates": [], "gold": [], "references": [], "initiative": None},
+        {
+            "utterance": "No.",
+            "response": "",
+            "candidates": [],
+            "gold": [],
+            "references": [],
+            "initiative": None,
+            "kind": None,
+        },
     ],
 }
 CLEAN = f"{json.dumps(FULL, ensure_ascii=False)}\n{json.dumps(MINIMAL)}\n".encode()
@@ -43,13 +61,13 @@ def with_turn(**fields):
 
 
 def test_every_row_has_every_key(load):
-    unlabelled = dict.fromkeys(["response", "candidates", "gold", "initiative"])
+    unlabelled = dict.fromkeys(["response", "candidates", "gold", "initiative", "kind"])
     assert load(CLEAN) == [
         FULL,
         {
             "id": "conversation-2",
             "topic": "",
-            "knowledge": [{"title": "", "text": "Kites fly."}],
+            "knowledge": [{"title": "", "text": "Kites fly.", "position": 0}],
             "turns": [{"utterance": "Hi", "references": [], **unlabelled}],
         },
     ]
@@ -93,6 +111,81 @@ def test_an_index_counts_once(load):
     assert load(with_turn(candidates=[0, 0]))[0]["turns"][0]["candidates"] == [0]
 
 
+def test_loading_changes_no_sentences_position(load):
+    placed = [{"title": "A", "text": "Far.", "position": 40}]
+    knowledge = [*({"title": title, "text": text} for title, text in ["A1", "B1", "A1", "A2"]), *placed, "Bare."]
+    loaded = load(MINIMAL | {"knowledge": knowledge})[0]["knowledge"]
+    assert [sentence["position"] for sentence in loaded] == [0, 0, 0, 1, 40, 0]
+    assert read_entries(loaded) == read_entries(knowledge)
+
+
+def test_long_candidates_are_cut_with_one_warning_at_every_load(load, caplog):
+    knowledge = ["a" * 20_001, "b" * 20_000, {"title": "c" * 30_000, "text": "d" * 30_000}]
+    for _ in ("converted", "cached"):
+        caplog.clear()
+        [row] = load(MINIMAL | {"knowledge": knowledge})
+        assert [(len(s["title"]), len(s["text"])) for s in row["knowledge"]] == [
+            (0, 20_000),
+            (0, 20_000),
+            (20_000,) * 2,
+        ]
+        assert caplog.messages == [
+            'Candidates cut to their first 20,000 characters: 2 in train (first in the conversation "conversation-1").'
+        ]
+
+
+def test_golds_outside_their_pools_are_reported(load, caplog):
+    load(CLEAN)
+    assert not caplog.messages
+    load((CASES / "absent-gold.jsonl").read_bytes())
+    [warning] = caplog.messages
+    assert "gold is outside their pool, which count as misses: 1 in train" in warning
+
+
+@pytest.mark.parametrize(
+    ("candidates", "gold", "count"),
+    [([1], [0], 1), ([], [0], 1), ([2], [0], 0), ([1], [0, 1], 0), (None, [0], 0), ([1], [], 0), ([1], None, 0)],
+)
+def test_a_gold_is_inside_its_pool_if_a_twin_or_another_gold_is(candidates, gold, count):
+    conversation = with_turn(candidates=candidates, gold=gold) | {"knowledge": ["Twin.", "Other.", {"text": "Twin."}]}
+    assert count_golds_outside_pools(conversation) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "shown"),
+    [
+        ("id.jsonl", (CASES / "escape_id.jsonl").read_bytes(), r'"a\u001b[31mred"'),
+        ("key.jsonl", b'{"\\n\\u009b2J": 1, "\\n\\u009b2J": 2}', r'"\n\x9b2J"'),
+        ("value.jsonl", with_turn(gold="\u202eevil"), r'"\u202eevil"'),
+        ("name\x1b]0;.jsonl", b"[", r"name\x1b]0;.jsonl"),
+    ],
+    ids=["id", "key", "value", "file name"],
+)
+def test_errors_spell_out_escape_codes(load, name, content, shown):
+    with pytest.raises(DataError) as error:
+        load(content, name)
+    assert shown in str(error.value)
+    assert str(error.value).isprintable()
+
+
+def test_warnings_spell_out_escape_codes(load, caplog):
+    load(with_turn(candidates=[], gold=[0]) | {"id": "é\x1b[2J\x9b\x85"})
+    [warning] = caplog.messages
+    assert r'"é\u001b[2J\x9b\x85"' in warning
+
+
+def test_a_job_refuses_more_candidates_than_the_model_takes_by_their_line(tmp_path):
+    (tmp_path / "big.jsonl").write_text(json.dumps({"knowledge": ["a"] * 201, "turns": MINIMAL["turns"] * 1_000}))
+    with pytest.raises(DataError, match=r"big\.jsonl, line 1: .* 201,000 candidates .* limit is 200,000"):
+        load_splits(DataArguments(test_file=str(tmp_path / "big.jsonl")))
+
+
+def test_files_and_the_pipeline_have_the_same_limits():
+    assert validation.MAX_TEXT_CHARACTERS == messages.MAX_CHARACTERS
+    for name in ("MAX_TURNS", "MAX_SENTENCES", "MAX_POSITION"):
+        assert getattr(validation, name) == getattr(messages, name)
+
+
 BAD_LINES = [
     (b'{"turns": [', "invalid JSON at column 12"),
     (b'{"topic": "caf\xe9"}', "byte 15 is not valid UTF-8"),
@@ -107,6 +200,9 @@ BAD_LINES = [
     (MINIMAL | {"turns": [{"response": "Hi"}]}, "turns[0].utterance is missing"),
     (MINIMAL | {"knowledge": [7]}, "knowledge[0] must be a string or an object"),
     (MINIMAL | {"knowledge": [{"titel": "A", "text": "B"}]}, '"knowledge[0].titel"; did you mean "title"?'),
+    (MINIMAL | {"knowledge": [{"text": "A", "position": -1}]}, "knowledge[0].position must count sentences from 0"),
+    (MINIMAL | {"knowledge": [{"text": "A", "position": "2"}]}, "knowledge[0].position must be an integer"),
+    (with_turn(kind=["a"]), "turns[0].kind must be a string"),
     (MINIMAL | {"Topic": "Kites"}, 'did you mean "topic"?'),
     (MINIMAL | {"id": "conversation-1"}, "chats.jsonl, line 1"),
     (with_turn(golds=[0]), 'did you mean "gold"?'),

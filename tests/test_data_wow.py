@@ -1,17 +1,19 @@
-import hashlib
 import json
 import shutil
-import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import datasets
 import pytest
 from corpus_fixtures import apprentice, passage, wizard, wow_dialog, write_json, write_wow
+from transformers import AutoModel, AutoProcessor
 
-from dataset_scripts import DataError, load_conversations, wow
+import run_mike
+from dataset_scripts import DataError, load_conversations
+from modeling_mike import predict
+from training_mike.data import load_splits
+from training_mike.settings import DataArguments
 
+LONG_CANDIDATE = Path(__file__).parent / "cases/data/long-candidate-wow"
 OFFICIAL_SAMPLE = Path(__file__).parents[2] / "shared/data/formats/wow_official_sample.json"
 
 
@@ -34,22 +36,9 @@ def convert(folder, load):
     return convert
 
 
-@pytest.fixture
-def served_archive(tmp_path, folder, monkeypatch):
-    """The fixture corpus as an archive, which a loopback server offers in place of the official one."""
-    archive = Path(shutil.make_archive(tmp_path / "site/wow", "gztar", folder))
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=archive.parent)) as server:
-        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
-        monkeypatch.setattr(wow, "ARCHIVE_URL", f"http://127.0.0.1:{server.server_port}/{archive.name}")
-        monkeypatch.setattr(wow, "ARCHIVE_SHA256", hashlib.sha256(archive.read_bytes()).hexdigest())
-        monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", False)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield archive
-        server.shutdown()
-
-
 def sentences(conversation, turn, key):
-    return [tuple(conversation["knowledge"][index].values()) for index in conversation["turns"][turn][key]]
+    chosen = (conversation["knowledge"][index] for index in conversation["turns"][turn][key])
+    return [(sentence["title"], sentence["text"]) for sentence in chosen]
 
 
 def titled(*titles):
@@ -139,30 +128,39 @@ def test_a_missing_file_is_named(folder, load):
         load(data_dir=folder)
 
 
-def test_data_files_are_refused_rather_than_ignored(folder, load):
-    with pytest.raises(DataError, match="read from a folder"):
-        load(folder / "train.json")
+def test_official_files_are_read_alone_or_several_to_a_split(folder, load):
+    splits = load({"test_seen": folder / "test_random_split.json"})
+    assert list(splits) == ["test_seen"]
+    assert splits["test_seen"].to_list() == load(data_dir=folder)["test_seen"].to_list()
+    both = load({"test": ["test_random_split.json", "test_topic_split.json"]}, data_dir=folder)["test"]
+    assert list(both["id"]) == [f"wow-test-{number}" for number in range(4)]
 
 
-def test_the_archive_is_downloaded_once(served_archive, folder, load):
-    assert load()["test_unseen"].to_list() == load(data_dir=folder)["test_unseen"].to_list()
-    served_archive.unlink()
-    assert len(load(drop_last_wizard_turn=True)["train"]) == 4
+def test_a_job_reads_one_official_file(folder):
+    splits = load_splits(DataArguments(dataset_name="wow", test_file=str(folder / "test_topic_split.json")))
+    assert list(splits.tests["test"]["topic"]) == ["Bell", "Raft"]
+    assert splits.names == {"test": "wow/test_topic_split.json"}
 
 
-def test_a_wrong_checksum_is_refused_and_the_next_attempt_downloads_again(served_archive, load):
-    content = served_archive.read_bytes()
-    served_archive.write_bytes(content[:-1])
-    with pytest.raises(DataError, match=rf"wow\.tar\.gz: wrong checksum.* instead of {wow.ARCHIVE_SHA256}"):
-        load()
-    served_archive.write_bytes(content)
-    assert len(load()["train"]) == 4
+def test_the_wow_recipe_trains_scores_and_reloads_despite_a_long_candidate(encoder, tmp_path, caplog):
+    small = "--num_train_epochs 1 --max_new_tokens 4 --bf16 false --disable_tqdm true"
+    paths = ["--data_dir", str(LONG_CANDIDATE), "--encoder", encoder, "--output_dir", str(tmp_path)]
+    run_mike.main(["--recipe", "wow", *paths, *small.split()])
+    [warning] = [message for message in caplog.messages if "cut" in message]
+    assert "1 in train" in warning
 
+    results = json.loads((tmp_path / "all_results.json").read_text())
+    for split in ("test_seen", "test_unseen"):
+        assert results[f"{split}_turns_scored"] > 0
+        assert 0 <= results[f"{split}_recall_at_1"] <= 100
 
-def test_a_failed_download_suggests_a_local_copy(served_archive, load):
-    served_archive.unlink()
-    with pytest.raises(DataError, match=r"wow\.tar\.gz: the download failed.*data_dir"):
-        load()
+    model, processor = AutoModel.from_pretrained(tmp_path), AutoProcessor.from_pretrained(tmp_path)
+    untrained = AutoModel.from_pretrained(encoder).get_input_embeddings().weight
+    assert not model.encoder.model.get_input_embeddings().weight.equal(untrained)
+    test = load_conversations("wow", data_dir=LONG_CANDIDATE, drop_last_wizard_turn=True)["test_seen"].to_list()
+    written = map(json.loads, (tmp_path / "predictions_test_seen.jsonl").read_text().splitlines())
+    reloaded = predict(model, processor, test)
+    assert [(p["selected"], p["response"]) for p in reloaded] == [(p["selected"], p["response"]) for p in written]
 
 
 @pytest.mark.skipif(not OFFICIAL_SAMPLE.exists(), reason="needs real dialogs in the official layout")

@@ -1,16 +1,20 @@
 """The splits that a job reads, by their role in it."""
 
+import logging
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from datasets import Dataset, concatenate_datasets
 
-from dataset_scripts import DataError, load_conversations
-from modeling_mike import InputError
-from modeling_mike.processing_mike import check_size
+from dataset_scripts import load_conversations
+from modeling_mike.processing_mike import MAX_CANDIDATES
 from training_mike.settings import DataArguments
 
+logger = logging.getLogger(__name__)
+
 SAMPLE = Path(__file__).parent / "sample"
+CORPORA = ("wow", "holle")  # whose files have a layout of their own
 
 
 @dataclass
@@ -32,28 +36,28 @@ def load_splits(arguments: DataArguments) -> Splits:
     files = {split: Path(path) for split, path in given.items() if path}
     if name == "sample":
         files = {split: SAMPLE / f"{split}.jsonl" for split in given}
+    load = partial(
+        load_conversations, drop_last_wizard_turn=arguments.drop_last_wizard_turn, max_candidates=MAX_CANDIDATES
+    )
     if files:
-        splits = load_conversations("conversations", files)
+        splits = load(name, files, data_dir=arguments.data_dir) if name in CORPORA else load("conversations", files)
         # The folder often is the corpus's name; the rest of the path is nobody's business.
-        names = {split: name or "/".join(path.absolute().parts[-2:]) for split, path in files.items()}
+        names = {
+            split: name if name == "sample" else "/".join(path.absolute().parts[-2:]) for split, path in files.items()
+        }
     elif name:
-        drop = arguments.drop_last_wizard_turn
-        splits = load_conversations(name, data_dir=arguments.data_dir, drop_last_wizard_turn=drop)
+        splits = load(name, data_dir=arguments.data_dir)
         names = dict.fromkeys(splits, Path(name).absolute().name if Path(name).is_dir() else name)
     else:
         return Splits(None, {}, {}, {})
 
-    for split, conversations in splits.items():
-        for conversation in conversations:
-            try:
-                check_size(conversation)
-            except InputError as error:
-                raise DataError(f"{files.get(split, f'{name}, split {split}')}: {error}") from None
-
     def named(prefix: str) -> dict[str, Dataset]:
         return {str(split): rows for split, rows in splits.items() if split.startswith(prefix)}
 
-    return Splits(splits.get("train"), named("validation"), named("test"), names)
+    validations, tests = named("validation"), named("test")
+    if unused := sorted(splits.keys() - {"train", *validations, *tests}):
+        logger.warning("Splits left out, as they are not named train, validation* or test*: %s.", ", ".join(unused))
+    return Splits(splits.get("train"), validations, tests, names)
 
 
 def has_field(conversations: Dataset, field: str) -> bool:
