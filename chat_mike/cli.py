@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NamedTuple
 
-from .prose import printable
+from .documents import printable
 
 
 class Command(NamedTuple):
@@ -23,7 +23,7 @@ COMMANDS = {
     "sheet": Command("training_mike.comparison.sheet", "Write a blind sheet of replies for people to judge.", False),
     "tally": Command("training_mike.comparison.tally", "Count the judgements in filled-in sheets.", False),
 }
-USER_ERRORS = {"chat_mike.formats": "DocumentError", "dataset_scripts": "DataError", "modeling_mike": "InputError"}
+USER_ERRORS = {"chat_mike.documents": "DocumentError", "dataset_scripts": "DataError", "modeling_mike": "InputError"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

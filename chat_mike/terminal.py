@@ -5,73 +5,58 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
-from transformers import TextStreamer
 
 from modeling_mike import InputError
 
-from .prose import printable
-from .session import Session, Turn
+from .documents import printable
+from .replies import Reply, citation
+from .session import Session
 
 with suppress(ImportError):
     import readline  # noqa: F401  (gives `input` line editing and history)
 
-INDENT = len("MIKe: ")
+SPEAKER = "MIKe: "
+INDENT = " " * len(SPEAKER)
 
 
 class Terminal:
     def __init__(self) -> None:
         self.console = Console()
 
-    def converse(self, session: Session) -> Iterator[Turn]:
-        """Chat until the input ends or is interrupted, yielding each turn as soon as it is complete."""
+    def converse(self, session: Session) -> Iterator[Reply]:
+        """Chat until the input ends or is interrupted, yielding each reply before it is shown."""
         try:
             while True:
                 utterance = input("\n You: ").strip()
                 if not sys.stdin.isatty():  # Nothing else echoes piped input.
-                    self.write(utterance, end="\n")
+                    self.write(utterance)
                 if utterance:
                     yield from self._answer(session, utterance)
         except (EOFError, KeyboardInterrupt):
             self.console.print()
 
     def note(self, text: str) -> None:
-        self.write(text, "dim", "\n")
+        self.write(text, "dim")
 
-    def write(self, text: str, style: str = "", end: str = "") -> None:
-        self.console.print(self._literal(text, style), end=end, soft_wrap=True)
-
-    def _answer(self, session: Session, utterance: str) -> Iterator[Turn]:
-        self.write("MIKe: ", "bold cyan")
-        try:
-            turn = session.answer(utterance, streamer=_Streamer(self, session) if session.can_stream else None)
-        except InputError as error:
-            self.write(str(error), "red", "\n")
-            return
-        yield turn
-        self.write("" if session.can_stream else turn.reply, end="\n")
-        sentence, p_user = turn.output["knowledge"], turn.output["p_user"]
-        details = [sentence["title"], sentence["source"]] if sentence else ["no knowledge used"]
-        if p_user is not None:
-            details.append(f"{'user' if p_user >= 0.5 else 'system'} initiative, p_user {p_user:.2f}")
-        if sentence:
-            self._aside(f'"{sentence["text"]}"', "italic")
-        self._aside(" | ".join(details), "dim")
-
-    def _aside(self, text: str, style: str) -> None:
-        self.console.print(Padding(self._literal(text, style), (0, 0, 0, INDENT), expand=False))
-
-    def _literal(self, text: str, style: str) -> Text:
-        """Text that is neither markup nor control codes, in characters that this terminal has."""
+    def write(self, line: str, style: str = "", end: str = "\n") -> None:
+        """As text that is neither markup nor control codes, in characters that this terminal has."""
         encoding = self.console.encoding
-        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
+        literal = printable(line.expandtabs()).encode(encoding, "backslashreplace").decode(encoding)
+        self.console.print(Text(literal, style), end=end, soft_wrap=True)
 
-
-class _Streamer(TextStreamer):
-    def __init__(self, terminal: Terminal, session: Session) -> None:
-        super().__init__(session.chat.processor)
-        self.terminal = terminal
-
-    def on_finalized_text(self, text: str, stream_end: bool = False) -> None:
-        self.terminal.write(text)
+    def _answer(self, session: Session, utterance: str) -> Iterator[Reply]:
+        self.write(SPEAKER, "bold cyan", end="")
+        try:
+            reply = session.answer(utterance)
+        except InputError as error:
+            self.write(str(error), "red")
+            return
+        yield reply
+        for number, line in enumerate(reply["generated_text"].split("\n")):
+            self.write(INDENT + line if number else line)
+        if reply["knowledge"]:
+            details = [citation(reply["knowledge"])]
+            if (p_user := reply["p_user"]) is not None:
+                details.append(f"{'user' if p_user >= 0.5 else 'system'} initiative, p_user {p_user:.2f}")
+            self.note(INDENT + " | ".join(details))

@@ -6,28 +6,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from training_mike.files import write_atomically
-
+from ..files import replacing
 from ..session import Session
 from ..terminal import Terminal
-from .loading import add_model_and_knowledge, load_knowledge, load_pipeline
+from .options import add_assistant_arguments, build_assistant
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_model_and_knowledge(parser)
-    parser.add_argument("--topic", help="what the conversation is about")
+    add_assistant_arguments(parser)
     parser.add_argument("--save", metavar="FILE", type=Path, help="keep the conversation in this new JSON Lines file")
 
 
 def run(args: Namespace) -> None:
     terminal = Terminal()
     with reserved(args.save) as file:
-        chat = load_pipeline(args.model)
-        session = Session(chat, load_knowledge(args.knowledge, chat), args.topic)
-        terminal.note(f"Read {session.index.describe()}. Ctrl-D or Ctrl-C ends the chat.")
+        session = Session(build_assistant(args))
+        terminal.note(f"Read {session.assistant.describe()}. Ctrl-D or Ctrl-C ends the chat.")
         for _ in terminal.converse(session):
             if file:
-                write_atomically(file, json.dumps(session.conversation(), ensure_ascii=False) + "\n")
+                with replacing(file) as draft:
+                    draft.write_text(json.dumps(session.conversation(), ensure_ascii=False) + "\n", encoding="utf-8")
     if file and session.turns:
         terminal.note(f"Saved the conversation in {file}.")
 

@@ -3,10 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..documents import DocumentError
-from ..index_file import is_index, save_index
-from ..prose import printable
-from .loading import add_model_and_knowledge, load_knowledge, load_pipeline
+from ..assistant import load_pipeline
+from ..documents import DocumentError, printable
+from ..retrieval.encoding import Encoder
+from ..retrieval.index import Index
+from ..retrieval.index_file import is_index, load_index, save_index
+from ..retrieval.indexing import Indexer
+from .options import add_model_and_knowledge, progress_bar, show_notices
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,8 +21,16 @@ def run(args: Namespace) -> None:
     output = args.output.expanduser()
     if output.exists() and not is_index(output):
         raise DocumentError(f"{output}: exists and is not an index, so it was left alone. Choose another --output.")
+    saved = [path for path in args.knowledge if is_index(path)]
+    if saved and len(args.knowledge) > 1:
+        raise DocumentError(f"{saved[0]}: an index cannot be indexed with other knowledge. Give its documents instead.")
     output.parent.mkdir(parents=True, exist_ok=True)  # fails now rather than after the encoding
-    chat = load_pipeline(args.model)
-    index = load_knowledge(args.knowledge, chat)
-    save_index(index, output, chat)
-    print(f"Indexed {index.describe()} in {printable(str(output))}.")
+    with progress_bar() as progress:
+        encoder = Encoder(load_pipeline(args.model))
+        if saved:  # written again in today's format
+            collection = load_index(saved[0], encoder)
+            save_index(collection, output, encoder)
+        else:
+            collection = Indexer(encoder, progress).update(output, args.knowledge)
+    show_notices(collection.reading.notices)
+    print(f"Indexed {Index([collection]).describe()} in {printable(str(output))}.")

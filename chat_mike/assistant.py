@@ -1,0 +1,171 @@
+"""From a user's documents and messages to a reply with its sources."""
+
+import copy
+import os
+from collections.abc import Sequence
+from typing import Self
+
+import baselines_mike  # noqa: F401  (registers the rival selectors)
+from modeling_mike import KnowledgeGroundedChatPipeline
+from modeling_mike.loading import load_checkpoint
+from modeling_mike.messages import check_text
+from modeling_mike.pipeline_mike import Candidate
+
+from . import replies
+from .documents import MAX_PIECES, Notice, passage
+from .documents.titles import SEPARATOR
+from .history import recover_history
+from .intents import Intent, IntentClassifier, plain
+from .messages import Messages, read_messages
+from .replies import Reply, Status, Stream
+from .retrieval.encoding import Encoder, Progress
+from .retrieval.index import Index
+from .retrieval.indexing import Indexer, Knowledge
+from .retrieval.pool import Turn, continuation_pool, picks_of, question_pool
+from .selecting import Choice, select
+
+BUNDLED = "bundled"
+HISTORY_TURNS = 4  # that the selector reads
+
+Model = str | os.PathLike[str] | KnowledgeGroundedChatPipeline | None
+
+
+def load_pipeline(model: Model = None) -> KnowledgeGroundedChatPipeline:
+    """On a GPU, if there is one."""
+    if isinstance(model, KnowledgeGroundedChatPipeline):
+        return model
+    loaded, processor = load_checkpoint(os.fspath(model or BUNDLED))
+    return KnowledgeGroundedChatPipeline(model=loaded, processor=processor)
+
+
+class Assistant:
+    """Answers from documents, or says that they do not cover the question.
+
+    ```python
+    assistant = Assistant(knowledge=["handbook/", "manual.pdf"])
+    out = assistant.reply([{"role": "user", "content": "How long is the warranty?"}])
+    out["status"], out["generated_text"], out["sources"]
+    ```
+
+    It keeps no conversation, and several threads may use it at once.
+
+    Args:
+        knowledge: Files, folders, saved indexes and pieces as dicts; or a `Reading` from `chat_mike.documents`.
+        model: A checkpoint's folder or Hub id, or a loaded pipeline. By default, the bundled model.
+        topic: What conversations are about, unless `reply` is told otherwise.
+        cache: Keep the encoded documents in the per-user cache, for a quick next start.
+        progress: Called while documents are encoded, with the number of texts done and their total.
+    """
+
+    def __init__(
+        self,
+        knowledge: Knowledge = (),
+        model: Model = None,
+        *,
+        topic: str | None = None,
+        cache: bool = True,
+        progress: Progress | None = None,
+    ) -> None:
+        check_text(topic or "", "The topic")
+        self.topic = topic
+        self.chat = load_pipeline(model)
+        self.encoder = Encoder(self.chat)
+        self.index = Index(Indexer(self.encoder, progress).collections(knowledge, cache))
+        self.classify = IntentClassifier(self.encoder, cache)
+
+    def extended(self, knowledge: Knowledge, progress: Progress | None = None, max_pieces: int = MAX_PIECES) -> Self:
+        """A further assistant that also has this knowledge. It shares the model and index, and writes no file."""
+        added = Indexer(self.encoder, progress, max_pieces).collections(knowledge, cache=False)
+        further = copy.copy(self)
+        further.index = Index([*self.index.collections, *added])
+        return further
+
+    @property
+    def notices(self) -> list[Notice]:
+        """What could not be read, and why."""
+        return [notice for collection in self.index.collections for notice in collection.reading.notices]
+
+    def describe(self) -> str:
+        """For example "120 pieces from 3 files"."""
+        return self.index.describe()
+
+    def subjects(self) -> dict[str, list[str]]:
+        """Each document's title, with its main headings."""
+        subjects: dict[str, dict[str, None]] = {}
+        for title in filter(None, self.index.sections):
+            name, *headings = title.split(SEPARATOR)
+            subjects.setdefault(name, {}).update(dict.fromkeys(headings[:1]))
+        return {name: list(headings) for name, headings in subjects.items()}
+
+    def reply(self, messages: Messages, topic: str | None = None) -> Reply:
+        """Answer the last of `messages`. Raises `InputError` if they are malformed."""
+        exchanges, utterance = read_messages(messages)
+        topic = topic or self.topic or ""
+        check_text(topic, "The topic")
+        intent, sure = self.classify(utterance, self.index.words.holders)
+        if sure and intent in replies.SMALL_TALK and intent != Intent.ACKNOWLEDGEMENT:
+            return _unsourced("social", replies.SMALL_TALK[intent])
+        if not self.index:
+            return _unsourced("not_covered" if intent == Intent.QUESTION else "social", replies.NO_DOCUMENTS)
+
+        history = recover_history(self.index, exchanges)
+        in_hand = bool(picks_of(history))
+        if sure and intent == Intent.MORE and in_hand:
+            return self._go_on(utterance, history, topic)
+        if sure and intent == Intent.AGAIN and in_hand:
+            return self._answer(Choice(picks_of(history)[-1], None, []))
+        # "Done" may ask for the next step, and an empty message asks the model to lead.
+        leads = intent == Intent.ACKNOWLEDGEMENT and (in_hand or not utterance.strip())
+        if sure and intent != Intent.QUESTION and not leads:
+            return self._small_talk(intent)
+
+        if intent == Intent.QUESTION:
+            history = _as_if_unasked(history, utterance)
+        history = history[-HISTORY_TURNS:]
+        pool = question_pool(self.index, self.encoder, utterance, history, topic)
+        choice = select(self.index, self.encoder, utterance, history, pool, topic)
+        if choice.pick is not None:
+            return self._answer(choice)
+        if intent in (Intent.QUESTION, Intent.MORE, Intent.AGAIN):
+            nearest = (each["knowledge"]["title"] for each in choice.candidates if each["knowledge"])
+            return _unsourced("not_covered", replies.decline(nearest), choice.p_user, choice.candidates)
+        return self._small_talk(intent)
+
+    def stream(self, messages: Messages, topic: str | None = None) -> Stream:
+        """As `reply`, but iterating over the result gives the text in parts. Its `reply` has all the rest."""
+        return Stream(self.reply(messages, topic))
+
+    def _go_on(self, utterance: str, history: Sequence[Turn], topic: str) -> Reply:
+        picks = picks_of(history)
+        pool = continuation_pool(self.index, picks)
+        if not pool:
+            _, subject = self.index.document(picks[-1])
+            return _unsourced("not_covered", replies.ending(subject))
+        recent = history[-HISTORY_TURNS:]
+        return self._answer(select(self.index, self.encoder, utterance, recent, pool, topic, may_decline=False))
+
+    def _answer(self, choice: Choice) -> Reply:
+        assert choice.pick is not None
+        shown = passage(self.index.pieces, choice.pick)
+        return Reply(
+            status="answered",
+            generated_text=shown.text,
+            knowledge=self.index.cited(choice.pick),
+            sources=[self.index.cited(row) for row in shown.numbers],
+            p_user=choice.p_user,
+            candidates=choice.candidates,
+        )
+
+    def _small_talk(self, intent: Intent) -> Reply:
+        return _unsourced("social", replies.SMALL_TALK.get(intent) or replies.introduction(self.subjects()))
+
+
+def _as_if_unasked(history: list[Turn], question: str) -> list[Turn]:
+    """The history without earlier askings of the question: selectors learn not to repeat themselves."""
+    return [turn for turn in history if plain(turn.utterance) != plain(question)]
+
+
+def _unsourced(status: Status, text: str, p_user: float | None = None, candidates: Sequence[Candidate] = ()) -> Reply:
+    return Reply(
+        status=status, generated_text=text, knowledge=None, sources=[], p_user=p_user, candidates=list(candidates)
+    )

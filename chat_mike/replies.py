@@ -1,0 +1,95 @@
+"""What an assistant returns, and its own words for when it has no passage to show."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+from modeling_mike.pipeline_mike import Candidate
+
+from .documents.titles import SEPARATOR
+from .intents import Intent
+
+Status = Literal["answered", "not_covered", "social"]
+
+
+class Reply(TypedDict):
+    status: Status
+    generated_text: str
+    knowledge: dict[str, Any] | None  # the picked piece
+    sources: list[dict[str, Any]]  # every piece that the reply draws on
+    p_user: float | None
+    candidates: list[Candidate]  # the pick first; empty where the selector was not asked
+
+
+@dataclass
+class Stream:
+    """A reply's text, a word at a time. The whole was checked before its first word is given."""
+
+    reply: Reply
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(re.findall(r"\S+\s*|\s+", self.reply["generated_text"]))
+
+
+NEAREST_SUBJECTS = 3
+SUBJECTS_LISTED = 12
+PARTS_LISTED = 6
+
+NOT_COVERED = "That isn't covered in the documents."
+ENDED = "That is all that the document says"
+NO_DOCUMENTS = "I have no documents to answer from yet."
+INTRODUCTION = "I answer questions from your documents, and say so when they have no answer."
+SMALL_TALK = {
+    Intent.GREETING: "Hello! Ask me anything about your documents.",
+    Intent.THANKS: "You're welcome! Ask away if there is anything else.",
+    Intent.PRAISE: "Glad to hear it. What else would you like to know?",
+    Intent.FAREWELL: "Goodbye! Come back with more questions any time.",
+    Intent.COMPLAINT: "Sorry about that. Try asking in other words, and name the thing that you mean.",
+    Intent.ACKNOWLEDGEMENT: "All right. What would you like to know?",
+}
+
+
+def citation(source: Mapping[str, Any]) -> str:
+    """For example "Kettle > Care (kettle.md, line 12)"."""
+    places = [source["source"], *(f"{unit} {source[unit]}" for unit in ("page", "line") if unit in source)]
+    where = ", ".join(filter(None, places))
+    return f"{source['title']} ({where})" if source["title"] and where else source["title"] or where
+
+
+def decline(titles: Iterable[str]) -> str:
+    """`titles` are those of the nearest pieces, the nearest first."""
+    short_titles = (SEPARATOR.join(title.split(SEPARATOR)[-2:]) for title in titles if title)
+    nearest = [f'"{title}"' for title in list(dict.fromkeys(short_titles))[:NEAREST_SUBJECTS]]
+    if not nearest:
+        return NOT_COVERED
+    lead = "The nearest subject is" if len(nearest) == 1 else "The nearest subjects are"
+    return f"{NOT_COVERED} {lead} {_listed(nearest, NEAREST_SUBJECTS)}."
+
+
+def ending(subject: str) -> str:
+    return f'{ENDED} about "{subject}".' if subject else f"{ENDED}."
+
+
+def introduction(subjects: Mapping[str, Sequence[str]]) -> str:
+    """`subjects` has each document's main headings."""
+    if not subjects:
+        return INTRODUCTION
+    if len(subjects) > SUBJECTS_LISTED or not any(subjects.values()):
+        return f"{INTRODUCTION} You can ask about {_listed(list(subjects), SUBJECTS_LISTED)}."
+    lines = (f"- {name}: {_listed(parts, PARTS_LISTED)}" if parts else f"- {name}" for name, parts in subjects.items())
+    return "\n".join([f"{INTRODUCTION} You can ask about:", *lines])
+
+
+def is_decline(text: str) -> bool:
+    return text.lstrip().startswith(NOT_COVERED)
+
+
+def is_small_talk(text: str) -> bool:
+    """Whether an earlier reply was one that leaves the conversation where it stood."""
+    return text.lstrip().startswith((*SMALL_TALK.values(), INTRODUCTION, ENDED, NO_DOCUMENTS))
+
+
+def _listed(names: Sequence[str], limit: int) -> str:
+    *others, last = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else names
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,139 @@
+"""Pieces, searchable by meaning and by words."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, takewhile
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from ..documents import Piece, Reading, selector_text
+from ..documents.titles import SEPARATOR
+from .encoding import Encoder, Progress, Titled
+from .words import Postings, WordSearch
+
+# "The warranty lasts two years" answers a question about the kettle only because of its title.
+TITLE_WEIGHT = 0.5
+
+
+@dataclass
+class Collection:
+    """Documents that were read and encoded together: what one index file holds."""
+
+    reading: Reading
+    vectors: Tensor  # [pieces, width], on the CPU
+    title_vectors: Tensor  # [titles, width], for the distinct titles in order
+    postings: Postings
+
+    def __post_init__(self) -> None:
+        self.norms = self.vectors.norm(dim=1).clamp(min=torch.finfo().tiny)
+
+    @classmethod
+    def build(
+        cls,
+        reading: Reading,
+        encoder: Encoder,
+        known: Mapping[Titled, Tensor] | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Encodes only the texts whose vectors are not `known`."""
+        texts, known = _texts(reading.pieces), known or {}
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        found = {**known, **dict(zip(new, encoder.texts(new, progress), strict=True))}
+        vectors, size = torch.stack([found[text] for text in texts]), len(reading.pieces)
+        postings = Postings.build(f"{title} {text}" for title, text in texts[:size])
+        return cls(reading, vectors[:size], vectors[size:], postings)
+
+    def known_vectors(self) -> dict[Titled, Tensor]:
+        return dict(zip(_texts(self.reading.pieces), (*self.vectors, *self.title_vectors), strict=True))
+
+
+class Index:
+    """Collections searched as one, and not copied. A row is a piece's number, counted through them all."""
+
+    def __init__(self, collections: Sequence[Collection]) -> None:
+        self.collections = collections
+        self.pieces: list[Piece] = []
+        self.sections: dict[str, list[int]] = {}  # each title's rows
+        self.positions: list[int] = []  # each row's place in its section
+        for collection in collections:
+            for piece in self._with_new_titles(collection.reading.pieces):
+                section = self.sections.setdefault(piece["title"], [])
+                self.positions.append(len(section))
+                section.append(len(self.pieces))
+                self.pieces.append(piece)
+        numbers = {title: number for number, title in enumerate(self.sections)}
+        self.title_numbers = torch.tensor([numbers[piece["title"]] for piece in self.pieces])
+        self.words = WordSearch([each.postings for each in collections], [len(each.vectors) for each in collections])
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    def similarities(self, queries: Tensor) -> Tensor:
+        """[queries, rows] for [queries, width]. Reading the vectors is the cost, so ask for all at once."""
+        queries = normalize(queries)
+        to_pieces = torch.cat([queries @ each.vectors.T / each.norms for each in self.collections], 1)
+        to_titles = torch.cat([queries @ normalize(each.title_vectors).T for each in self.collections], 1)
+        return to_pieces + TITLE_WEIGHT * to_titles[:, self.title_numbers]
+
+    def vectors(self, rows: Iterable[int]) -> Iterator[tuple[Titled, Tensor]]:
+        """What a selector would have to encode for these rows: their texts and their titles."""
+        for row in rows:
+            title, number = self.pieces[row]["title"], int(self.title_numbers[row])
+            yield (title, selector_text(self.pieces, row)), _pick([each.vectors for each in self.collections], row)
+            yield ("", title), _pick([each.title_vectors for each in self.collections], number)
+
+    def cited(self, row: int) -> dict[str, Any]:
+        """A piece as callers get it."""
+        piece: Mapping[str, Any] = self.pieces[row]
+        shown = {key: piece[key] for key in ("title", "text", "source", "page", "line") if key in piece}
+        return shown | {"position": self.positions[row]}
+
+    def for_selector(self, row: int) -> dict[str, Any]:
+        return self.cited(row) | {"text": selector_text(self.pieces, row)}
+
+    def locate(self, cited: Mapping[str, Any]) -> int | None:
+        """The row of a piece that `cited` gave, if the index still has it."""
+        twins = [r for r in self.sections.get(cited.get("title") or "", ()) if self.pieces[r]["text"] == cited["text"]]
+        return min(twins, key=lambda row: self.positions[row] != cited.get("position"), default=None)
+
+    def section(self, row: int) -> list[int]:
+        return self.sections[self.pieces[row]["title"]]
+
+    def document(self, row: int) -> tuple[str, str]:
+        """A file, and the outermost heading in it: one file may hold several unrelated texts."""
+        return self.pieces[row]["source"], self.pieces[row]["title"].partition(SEPARATOR)[0]
+
+    def following(self, row: int) -> Iterator[int]:
+        """The rest of the row's document."""
+        return takewhile(lambda later: self.document(later) == self.document(row), range(row + 1, len(self)))
+
+    def describe(self) -> str:
+        counts = {"piece": len(self), "file": len({piece["source"] for piece in self.pieces})}
+        return " from ".join(f"{number:,} {noun}{'s' * (number != 1)}" for noun, number in counts.items())
+
+    def _with_new_titles(self, pieces: list[Piece]) -> list[Piece]:
+        """To a selector one title is one text, so a title that an earlier collection has gets a number."""
+        own = dict.fromkeys(piece["title"] for piece in pieces)
+        renamed = {}
+        for title in own.keys() & self.sections.keys():
+            numbered = (f"{title} ({number})" for number in count(2))
+            renamed[title] = next(new for new in numbered if new not in own and new not in self.sections)
+        return [{**each, "title": renamed[each["title"]]} if each["title"] in renamed else each for each in pieces]
+
+
+def _texts(pieces: Sequence[Piece]) -> list[Titled]:
+    """Each piece as the selector reads it, then each distinct title."""
+    titles = dict.fromkeys(("", piece["title"]) for piece in pieces)
+    return [*((piece["title"], selector_text(pieces, row)) for row, piece in enumerate(pieces)), *titles]
+
+
+def _pick(tensors: Sequence[Tensor], row: int) -> Tensor:
+    """`torch.cat(tensors)[row]`, without the copy."""
+    for tensor in tensors:
+        if row < len(tensor):
+            return tensor[row]
+        row -= len(tensor)
+    raise IndexError(row)

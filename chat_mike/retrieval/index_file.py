@@ -1,0 +1,118 @@
+"""A collection as one safetensors file. docs/chat.md describes the format."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path, PurePath
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from ..documents import DocumentError, Notice, Piece, Reading
+from ..files import replacing
+from .encoding import Encoder
+from .index import Collection
+from .words import Postings
+
+FORMAT = "mike-index"
+FORMAT_VERSION = "2"
+AGAIN = "Run `mike index` again"
+
+
+def save_index(collection: Collection, path: Path, encoder: Encoder, signature: str = "") -> None:
+    """`signature` identifies the state of the files that were read."""
+    postings = collection.postings
+    tensors = {
+        "vectors": collection.vectors,
+        "title_vectors": collection.title_vectors.clone(),  # safetensors refuses two views of one tensor
+        "pieces": _pack(collection.reading.pieces),
+        "notices": _pack([asdict(notice) for notice in collection.reading.notices]),
+        "words": _pack(list(postings.vocabulary)),
+        "word_starts": postings.starts,
+        "word_rows": postings.rows,
+        "word_weights": postings.weights,
+    }
+    metadata = {"format": FORMAT, "format_version": FORMAT_VERSION, "signature": signature, **encoder.fingerprints}
+    try:
+        with replacing(path) as draft:
+            save_file(tensors, draft, metadata)
+    except SafetensorError as error:
+        raise OSError(f"{path}: cannot be written ({error}).") from None
+
+
+def load_index(path: Path, encoder: Encoder) -> Collection:
+    if not path.exists():
+        raise DocumentError(f"{path}: no such file or folder.")
+    if not is_index(path):
+        raise DocumentError(f"{path}: not an index, or a damaged one. {AGAIN}.")
+    metadata = read_metadata(path)
+    if (version := metadata.get("format_version")) not in ("1", FORMAT_VERSION):
+        raise DocumentError(
+            f"{path}: the index has format version {version}, and this release reads up to {FORMAT_VERSION}. {AGAIN}."
+        )
+    for part, fingerprint in encoder.fingerprints.items():
+        if metadata.get(part) != fingerprint:
+            raise DocumentError(f"{path}: the index was made with another {part}. {AGAIN} with this model.")
+    try:
+        tensors = load_file(path)
+        return _format_1(tensors, encoder) if version == "1" else _format_2(tensors, encoder)
+    except (LookupError, TypeError, ValueError) as error:
+        raise DocumentError(f"{path}: the index is damaged ({error}). {AGAIN}.") from None
+
+
+def is_index(path: Path) -> bool:
+    return read_metadata(path).get("format") == FORMAT
+
+
+def read_metadata(path: Path) -> dict[str, str]:
+    """Empty for anything but a safetensors file."""
+    try:
+        if not path.is_file():
+            return {}
+        with safe_open(path, "pt") as file:
+            return file.metadata() or {}
+    except (SafetensorError, OSError):
+        return {}
+
+
+def _format_2(tensors: dict[str, Tensor], encoder: Encoder) -> Collection:
+    pieces = _unpack(tensors["pieces"])
+    vocabulary = {word: number for number, word in enumerate(_unpack(tensors["words"]))}
+    postings = Postings(vocabulary, tensors["word_starts"], tensors["word_rows"], tensors["word_weights"])
+    if len(postings.starts) != len(vocabulary) + 1 or (postings.rows >= len(pieces)).any():
+        raise ValueError("its words do not match its pieces")
+    return Collection(
+        Reading(pieces, [Notice(**fields) for fields in _unpack(tensors["notices"])]),
+        _checked(tensors["vectors"], len(pieces), encoder),
+        _checked(tensors["title_vectors"], len({piece["title"] for piece in pieces}), encoder),
+        postings,
+    )
+
+
+def _format_1(tensors: dict[str, Tensor], encoder: Encoder) -> Collection:
+    """It has sentences and their vectors, so only the titles are encoded."""
+    pieces = []
+    for document in _unpack(tensors["documents"]):
+        path = PurePath(document["source"])
+        source = path.name if path.is_absolute() else document["source"]
+        pieces += [Piece(title=document["title"], text=text, source=source) for text in document["sentences"]]
+    vectors = _checked(tensors["vectors"], len(pieces), encoder)
+    known = {(piece["title"], piece["text"]): vector for piece, vector in zip(pieces, vectors, strict=True)}
+    return Collection.build(Reading(pieces, []), encoder, known)
+
+
+def _checked(vectors: Tensor, count: int, encoder: Encoder) -> Tensor:
+    if not count or vectors.shape != (count, encoder.width):
+        raise ValueError("its vectors do not match its pieces")
+    return vectors.float()
+
+
+def _pack(value: Any) -> Tensor:
+    """JSON in a tensor, since the header that holds the metadata is limited in size."""
+    return torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)
+
+
+def _unpack(tensor: Tensor) -> Any:
+    return json.loads(tensor.numpy().tobytes())
