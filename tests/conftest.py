@@ -2,6 +2,14 @@ import pytest
 import tiny
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps encoded documents out of the home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MIKE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     return tiny.save_encoder(tmp_path_factory.mktemp("encoder"))

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 import pytest
 from picking import always_pick_a_sentence
 
+from chat_mike.assistant import Assistant, load_pipeline
 from chat_mike.cli import main
-from chat_mike.commands.loading import load_knowledge, load_pipeline
 from chat_mike.documents import DocumentError
 from chat_mike.web import inputs
 from chat_mike.web.inputs import read_inputs
@@ -27,7 +27,7 @@ def server(checkpoint, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         always_pick_a_sentence(patch)
         patch.setenv("GRADIO_TEMP_DIR", str(folder / "uploads"))
-        server = serve(chat, load_knowledge([folder], chat), "127.0.0.1", None)
+        server = serve(Assistant(folder, chat), "127.0.0.1", None)
         yield server
         server.close()
 

@@ -5,11 +5,11 @@ from importlib.util import find_spec
 
 from modeling_mike import InputError
 
-from .loading import add_model_and_knowledge, load_knowledge, load_pipeline
+from .options import add_assistant_arguments, build_assistant
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_model_and_knowledge(parser, knowledge_required=False)
+    add_assistant_arguments(parser, knowledge_required=False)
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
     parser.add_argument("--port", type=int, help="default: the first free one from 7860")
 
@@ -21,10 +21,9 @@ def run(args: Namespace) -> None:
         raise InputError(f"--port must be from 1 to 65535, not {args.port}.")
     from ..web.page import serve
 
-    chat = load_pipeline(args.model)
-    index = load_knowledge(args.knowledge, chat) if args.knowledge else None
+    assistant = build_assistant(args)
     try:
-        page = serve(chat, index, args.host, args.port)
+        page = serve(assistant, args.host, args.port)
     except OSError:  # Gradio's own advice is for programmers.
         raise InputError(
             f"Cannot listen on {args.host}, port {args.port or 7860}. Try another --port or --host."

@@ -19,7 +19,6 @@ AFTER_LAST_PICK = 5
 RARE_WORDS = 8
 WITH_NEIGHBOURS = 2  # So many of the closest in meaning come with the pieces around them, which selectors read too.
 QUESTION_WORDS = 40  # A longer message is searched for by its end, where the question usually is.
-CONTINUATIONS = 3  # what "Tell me more" chooses from; with more, the reply could skip much
 
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 
@@ -64,10 +63,13 @@ def question_pool(index: Index, encoder: Encoder, utterance: str, history: Seque
 
 
 def continuation_pool(index: Index, picks: Sequence[int]) -> list[int]:
-    """The next pieces of the last pick's document that no reply has shown. Empty where it has ended."""
+    """The pieces that would go on with the last pick's document, skipping nothing. Empty where it has ended."""
     shown = {row for pick in picks for row in passage(index.pieces, pick).numbers}
-    rows = list(islice((row for row in index.following(picks[-1]) if row not in shown), CONTINUATIONS))
-    return [row for row in rows if index.section(row) is index.section(rows[0])]
+    first = next((row for row in index.following(picks[-1]) if row not in shown), None)
+    if first is None:
+        return []
+    unseen = (row for row in passage(index.pieces, first).numbers if row not in shown)
+    return [row for row in unseen if first in passage(index.pieces, row).numbers]
 
 
 def best_matches(scores: Tensor, count: int) -> list[int]:

@@ -5,17 +5,20 @@ from typing import Literal
 
 from modeling_mike.pipeline_mike import Candidate
 
-from ..index import Index
-from ..session import Turn
+from ..replies import Reply
+from ..retrieval.index import Index
 
 CONTEXT = 2  # sentences shown on each side of the pick
 BARS = 3
 PLACEHOLDER = '<p class="hint">The sentence behind each reply will appear here, with the reasons for picking it.</p>'
 
 
-def explain(turn: Turn, number: int, index: Index) -> str:
-    p_user, candidates = turn.output["p_user"], turn.output["candidates"]
-    parts = [f"<h3>Source of reply {number + 1}</h3>", _passage(turn.pick, index)]
+def explain(reply: Reply, number: int, index: Index) -> str:
+    p_user, candidates = reply["p_user"], reply["candidates"]
+    parts = [
+        f"<h3>Source of reply {number + 1}</h3>",
+        _passage(index.locate(reply["knowledge"]) if reply["knowledge"] else None, index),
+    ]
     if p_user is None:
         parts.append(_bars("Top candidates", "score", candidates))
     else:
@@ -30,9 +33,11 @@ def explain(turn: Turn, number: int, index: Index) -> str:
 def _passage(pick: int | None, index: Index) -> str:
     if pick is None:
         return '<div class="passage">This reply used no knowledge.</div>'
-    document, sentence = index.document_rows(pick), index[pick]
+    document, sentence = range(index.section(pick)[0], index.section(pick)[-1] + 1), index.pieces[pick]
     rows = range(max(document.start, pick - CONTEXT), min(document.stop, pick + CONTEXT + 1))
-    texts = {row: escape(index[row]["text"]) for row in rows} | {pick: f"<mark>{escape(sentence['text'])}</mark>"}
+    texts = {row: escape(index.pieces[row]["text"]) for row in rows} | {
+        pick: f"<mark>{escape(sentence['text'])}</mark>"
+    }
     body = "… " * (rows.start > document.start) + " ".join(texts.values()) + " …" * (rows.stop < document.stop)
     heading = f"<b>{escape(sentence['title'])}</b><span>{escape(sentence['source'])}</span>"
     return f'<div class="passage"><header>{heading}</header>{body}</div>'
@@ -47,7 +52,7 @@ def _initiative(p_user: float) -> str:
 
 
 def _bars(heading: str, key: Literal["score", "user_score", "system_score"], candidates: list[Candidate]) -> str:
-    if candidates[0][key] is None:  # An ablation removed this selector.
+    if not candidates or candidates[0][key] is None:  # An ablation removed this selector.
         return ""
     rows = []
     for candidate in sorted(candidates, key=lambda candidate: -(candidate[key] or 0))[:BARS]:

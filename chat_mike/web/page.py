@@ -1,20 +1,18 @@
 """The page, and what its controls do."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from html import escape
 from typing import Any
 
 import gradio as gr
-from transformers import TextIteratorStreamer
 
-from modeling_mike import InputError, KnowledgeGroundedChatPipeline
+from modeling_mike import InputError
 from modeling_mike.messages import check_text
 
+from ..assistant import Assistant
 from ..documents import MAX_TEXT_BYTES, READERS, DocumentError
-from ..index import Index
 from ..session import Session
 from .explanation import PLACEHOLDER, explain
 from .inputs import read_inputs
@@ -33,11 +31,8 @@ class Visit:
 
 
 class Controls:
-    def __init__(self, chat: KnowledgeGroundedChatPipeline, index: Index | None) -> None:
-        self.chat = chat
-        self.index = index  # for visitors who bring no knowledge
-        # The model and its cache of vectors serve one visitor at a time.
-        self.worker = ThreadPoolExecutor(max_workers=1)
+    def __init__(self, assistant: Assistant) -> None:
+        self.assistant = assistant
 
     def send(
         self, visit: Visit | None, message: str, pasted: str, uploads: list[str] | None, topic: str
@@ -50,54 +45,46 @@ class Controls:
             check_text(message, "The message")
             inputs = (pasted, uploads or [], topic.strip())
             if visit is None or visit.inputs != inputs:
-                visit = Visit(inputs, self.worker.submit(self._open_session, *inputs).result())
+                visit = Visit(inputs, self._open_session(*inputs))
             session = visit.session
-            earlier = _transcript(session)
-            for reply in self._stream(session, message):
-                yield visit, gr.skip() if reply else "", earlier + _exchange(message, reply or "…"), gr.skip()
-        yield visit, gr.skip(), _transcript(session), explain(session.turns[-1], len(session.turns) - 1, session.index)
+            session.answer(message)
+        yield (
+            visit,
+            "",
+            _transcript(session),
+            explain(session.turns[-1].reply, len(session.turns) - 1, session.assistant.index),
+        )
 
     def _open_session(self, pasted: str, uploads: list[str], topic: str) -> Session:
         check_text(topic, "The topic")
-        sentences = read_inputs(pasted, uploads, topic)
-        index = Index.build(sentences, self.chat) if sentences else self.index
-        if index is None:
+        assistant = self.assistant.extended(read_inputs(pasted, uploads, topic))
+        assistant.topic = topic
+        if not assistant.index:
             raise InputError("Paste or upload some knowledge first.")
-        return Session(self.chat, index, topic)
-
-    def _stream(self, session: Session, message: str) -> Iterator[str]:
-        """The reply so far, starting from none of it."""
-        streamer = TextIteratorStreamer(self.chat.processor)
-        answer = self.worker.submit(session.answer, message, streamer=streamer if session.can_stream else None)
-        # Even a failure must end the stream.
-        answer.add_done_callback(lambda _: streamer.on_finalized_text("", stream_end=True))
-        yield (reply := "")
-        for piece in filter(None, streamer):
-            yield (reply := reply + piece)
-        answer.result()
+        return Session(assistant)
 
 
 def inspect(visit: Visit | None, event: gr.SelectData) -> Any:
     number = (event.index if isinstance(event.index, int) else event.index[0]) // 2
     if visit is None or not 0 <= number < len(visit.session.turns):
         return gr.skip()
-    return explain(visit.session.turns[number], number, visit.session.index)
+    return explain(visit.session.turns[number].reply, number, visit.session.assistant.index)
 
 
 def restart(visit: Visit | None) -> tuple[Visit | None, list, str]:
     if visit:
-        visit = Visit(visit.inputs, Session(visit.session.chat, visit.session.index, visit.session.topic))
+        visit = Visit(visit.inputs, Session(visit.session.assistant))
     return visit, [], PLACEHOLDER
 
 
-def build_page(chat: KnowledgeGroundedChatPipeline, index: Index | None) -> gr.Blocks:
+def build_page(assistant: Assistant) -> gr.Blocks:
     with gr.Blocks(title="MIKe", analytics_enabled=False, fill_width=True, delete_cache=(HOUR, 24 * HOUR)) as page:
         visit = gr.State()
         gr.HTML(HEADING, elem_id="heading")
         with gr.Row():
             with gr.Column(scale=3, min_width=260):
                 topic = gr.Textbox(label="Topic", placeholder="Optional", max_lines=1)
-                loaded = f"Leave it empty to use the {index.describe()} already loaded. " if index else ""
+                loaded = f"Leave it empty to use the {assistant.describe()} already loaded. " if assistant.index else ""
                 pasted = gr.Textbox(
                     label="Knowledge",
                     info=f"{loaded}Changing it starts a new conversation.",
@@ -118,16 +105,16 @@ def build_page(chat: KnowledgeGroundedChatPipeline, index: Index | None) -> gr.B
                 why = gr.HTML(PLACEHOLDER, elem_id="why")
 
         hidden: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-        send = Controls(chat, index).send
+        send = Controls(assistant).send
         message.submit(send, [visit, message, pasted, uploads, topic], [visit, message, transcript, why], **hidden)
         transcript.select(inspect, visit, why, **hidden)
         transcript.clear(restart, visit, [visit, transcript, why], **hidden)
     return page
 
 
-def serve(chat: KnowledgeGroundedChatPipeline, index: Index | None, host: str, port: int | None) -> gr.Blocks:
+def serve(assistant: Assistant, host: str, port: int | None) -> gr.Blocks:
     """Start the server in the background. `local_url` says where, and `close()` stops it."""
-    page = build_page(chat, index)
+    page = build_page(assistant)
     page.launch(
         server_name=host,
         server_port=port,
@@ -155,7 +142,7 @@ def _errors_shown() -> Iterator[None]:
 
 
 def _transcript(session: Session) -> list[dict[str, str]]:
-    return [message for turn in session.turns for message in _exchange(turn.utterance, turn.reply or "…")]
+    return [message for turn in session.turns for message in _exchange(turn.utterance, turn.reply["generated_text"])]
 
 
 def _exchange(utterance: str, reply: str) -> list[dict[str, str]]:
