@@ -26,7 +26,7 @@ from transformers.utils.logging import disable_progress_bar, set_verbosity_error
 from dataset_scripts import Conversation, load_conversations
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor, VectorCache
 from modeling_mike.precision import has_fast_bf16
-from modeling_mike.processing_mike import tokenize
+from modeling_mike.tokenizing import cached_tokens
 from training_mike.collator import MikeCollator
 from training_mike.sampling import Example
 from training_mike.settings import MikeTrainingArguments
@@ -78,7 +78,7 @@ def inference(options: argparse.Namespace, conversations: list[Conversation]) ->
         return picks
 
     def ours(conversation: Conversation, bf16: bool, cache: VectorCache) -> tuple[float, float, Tensor]:
-        tokenize.cache_clear()
+        cached_tokens.cache_clear()
         with torch.autocast(DEVICE, torch.bfloat16, enabled=bf16):
             processing, batch = timed(lambda: processor(conversation).to(DEVICE))
             selecting, selection = timed(lambda: model.select(batch, vector_cache=cache))

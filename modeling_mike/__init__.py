@@ -1,6 +1,8 @@
 """All that travels with a checkpoint. Importing this registers MIKe with the Auto classes.
 
-The files here are copied, flat, beside the weights, so they import each other only as `from .sibling import Name`.
+The model, its selectors and generators, the processor and the pipeline live here, and import no other package of
+ours. They are copied, flat, beside the weights, so they import each other only as `from .sibling import Name`.
+This file is not copied, which is why each class states its own `_auto_class`.
 """
 
 from transformers import AutoConfig, AutoModel, AutoProcessor
@@ -9,18 +11,18 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from .batch import ConversationBatch
 from .configuration_mike import MikeConfig
 from .errors import InputError
-from .modeling_mike import GENERATORS, SELECTORS, MikeModel, MikeOutput
+from .generation import Generator, ReplyInputs
+from .modeling_mike import MikeModel, MikeOutput
 from .pipeline_mike import PIPELINE_TASK, KnowledgeGroundedChatPipeline
 from .prediction import HISTORY_MODES, Prediction, predict
 from .processing_mike import MikeProcessor
+from .registry import GENERATORS, SELECTORS
+from .selection import Dialogue, Scores, Selector
 from .vector_cache import VectorCache
 
 AutoConfig.register(MikeConfig.model_type, MikeConfig)
 AutoModel.register(MikeConfig, MikeModel)
 AutoProcessor.register(MikeConfig, MikeProcessor)
-MikeConfig.register_for_auto_class()
-MikeModel.register_for_auto_class("AutoModel")
-MikeProcessor.register_for_auto_class("AutoProcessor")
 PIPELINE_REGISTRY.register_pipeline(PIPELINE_TASK, KnowledgeGroundedChatPipeline, pt_model=AutoModel, type="text")
 
 __all__ = [
@@ -28,6 +30,8 @@ __all__ = [
     "HISTORY_MODES",
     "SELECTORS",
     "ConversationBatch",
+    "Dialogue",
+    "Generator",
     "InputError",
     "KnowledgeGroundedChatPipeline",
     "MikeConfig",
@@ -35,6 +39,9 @@ __all__ = [
     "MikeOutput",
     "MikeProcessor",
     "Prediction",
+    "ReplyInputs",
+    "Scores",
+    "Selector",
     "VectorCache",
     "predict",
 ]

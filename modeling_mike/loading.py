@@ -18,24 +18,24 @@ def opening(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{name}: cannot be loaded as a folder or as a model on the Hub ({cause})") from None
 
 
-def load_config(name_or_path: str | Path) -> MikeConfig:
+def load_config(name_or_path: str | Path, revision: str | None = None) -> MikeConfig:
     with opening(str(name_or_path)):
-        settings, _ = MikeConfig.get_config_dict(name_or_path)
+        settings, _ = MikeConfig.get_config_dict(name_or_path, revision=revision)
         if settings.get("model_type") != MikeConfig.model_type:
             found = f"it is a {settings['model_type']!r} model" if "model_type" in settings else "it has no config.json"
             raise InputError(f"not a MIKe checkpoint: {found}. Train one with run_mike.py.")
-        return MikeConfig.from_pretrained(name_or_path)
+        return MikeConfig.from_pretrained(name_or_path, revision=revision)
 
 
-def load_checkpoint(name_or_path: str | Path) -> tuple[MikeModel, MikeProcessor]:
+def load_checkpoint(name_or_path: str | Path, revision: str | None = None) -> tuple[MikeModel, MikeProcessor]:
     """The model and processor in a folder or Hub repository. The installed code runs, never the checkpoint's."""
-    config = load_config(name_or_path)
+    config = load_config(name_or_path, revision)
     with opening(str(name_or_path)):
-        model = MikeModel.from_pretrained(name_or_path, config=config, use_safetensors=True)
-        return model, MikeProcessor.from_pretrained(name_or_path, trust_remote_code=False)
+        model = MikeModel.from_pretrained(name_or_path, config=config, revision=revision, use_safetensors=True)
+        return model, MikeProcessor.from_pretrained(name_or_path, revision=revision, trust_remote_code=False)

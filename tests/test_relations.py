@@ -21,14 +21,15 @@ def relate(parts, conversation):
 
 def test_relations_to_earlier_picks(parts, conversations):
     # The columns are "no knowledge", three sentences of Skiing and two of Ski. The picks are columns 1, 2 and 4.
-    *_, repeats, used, same_document, next_one, next_but_one, after, before = relate(parts, conversations[0]).to_picks
-    assert not any(relation[0].any() for relation in (repeats, used, same_document, after, before))
-    assert repeats[2].tolist() == [0, 0, 1, 0, 0, 0]
-    assert used[3].tolist() == [0, 1, 1, 0, 1, 0]  # the first has left the window
-    assert same_document[2].tolist() == [0, 1, 1, 1, 0, 0]
-    assert (next_one[2].tolist(), before[2].tolist()) == ([0, 0, 0, 1, 0, 0], [0, 1, 0, 0, 0, 0])
-    assert next_but_one[1].tolist() == [0, 0, 0, 1, 0, 0]
-    assert after[1].tolist() == pytest.approx([0, 0, 1, 2**-0.5, 0, 0])
+    picks = relate(parts, conversations[0]).to_picks
+    assert not any(relation[0].any() for relation in picks)
+    assert picks.repeats_last[2].tolist() == [0, 0, 1, 0, 0, 0]
+    assert picks.already_used[3].tolist() == [0, 1, 1, 0, 1, 0]  # the first has left the window
+    assert picks.same_document[2].tolist() == [0, 1, 1, 1, 0, 0]
+    assert picks.is_next[2].tolist() == [0, 0, 0, 1, 0, 0]
+    assert picks.is_next_but_one[1].tolist() == [0, 0, 0, 1, 0, 0]
+    assert picks.nearness_before[2].tolist() == [0, 1, 0, 0, 0, 0]
+    assert picks.nearness_after[1].tolist() == pytest.approx([0, 0, 1, 2**-0.5, 0, 0])
 
 
 def test_neighbours_follow_the_document_and_not_the_pool(parts, conversations):

@@ -1,0 +1,105 @@
+"""Opening the pretrained parts of a new model, and reading what their authors say about using them."""
+
+import json
+import re
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from transformers import PreTrainedModel
+from transformers.utils import cached_file, logging
+
+from .configuration_mike import MINILM_UNGROUNDED_LIKENESS, POOLED_TOKENS
+from .errors import InputError
+
+# The older form of a sentence-transformers pooling configuration has one flag for each mode.
+POOLING_FLAGS = {
+    "pooling_mode_cls_token": "cls",
+    "pooling_mode_max_tokens": "max",
+    "pooling_mode_mean_tokens": "mean",
+    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "pooling_mode_weightedmean_tokens": "weightedmean",
+    "pooling_mode_lasttoken": "lasttoken",
+}
+FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
+E5_NAME = re.compile(r"\be5-(small|base|large)\b")
+
+
+class Prefixes(NamedTuple):
+    """What an encoder was trained to read before a text; sentence-transformers calls these prompts."""
+
+    query: str
+    passage: str
+
+
+def load_pretrained(auto_class: Any, name: str) -> PreTrainedModel:
+    """In full precision, warning of missing weights only.
+
+    transformers also reports unused heads, and flan-t5's untied output layer. Both are expected here.
+    """
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        model, report = auto_class.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
+    finally:
+        logging.set_verbosity(verbosity)
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+        warnings.warn(f"{name} lacks {len(missing)} weights, such as {missing[0]}. They start at random.", stacklevel=2)
+    return model
+
+
+def encoder_settings(name: str, pooling: str | None) -> dict[str, Any]:
+    """The fields of `MikeConfig` that depend on which encoder it is."""
+    calibrated = "all-MiniLM-L6-v2" in name and pooling == "unit"
+    return {
+        "pooled_tokens": pooled_tokens(name),
+        "ungrounded_likeness": MINILM_UNGROUNDED_LIKENESS if calibrated else None,
+    }
+
+
+def pooled_tokens(name: str) -> str:
+    """A sentence-transformers model's own pooling mode; the mean for any other encoder."""
+    mode, ignored = "mean", []
+    for module in read_json(name, "modules.json") or []:
+        kind = module["type"].rpartition(".")[2]
+        if kind not in FOLLOWED_MODULES:
+            ignored.append(f"its {kind} module")
+        elif kind == "Pooling":
+            settings = read_json(name, f"{module['path']}/config.json") or {}
+            modes = settings.get("pooling_mode") or [mode for flag, mode in POOLING_FLAGS.items() if settings.get(flag)]
+            stated = modes if isinstance(modes, str) else " and ".join(modes) or mode
+            if stated in POOLED_TOKENS:
+                mode = stated
+            else:
+                ignored.append(f"its {stated} pooling")
+            if not settings.get("include_prompt", True):
+                ignored.append("include_prompt=False")
+    if ignored:
+        warnings.warn(
+            f"{name}: MIKe does not apply {' or '.join(ignored)}, so its vectors differ from sentence-transformers'. "
+            "Fine-tune this encoder rather than freezing it.",
+            stacklevel=2,
+        )
+    return mode
+
+
+def encoder_prefixes(name: str) -> Prefixes:
+    settings = read_json(name, "config_sentence_transformers.json") or {}
+    prompts = {kind: text for kind, text in (settings.get("prompts") or {}).items() if text}
+    if not prompts and E5_NAME.search(name):
+        return Prefixes("query: ", "passage: ")  # e5 states these in its model card alone
+    default = prompts.get(settings.get("default_prompt_name"), "")
+    passage = next((prompts[kind] for kind in ("document", "passage", "corpus") if kind in prompts), default)
+    return Prefixes(prompts.get("query", default), passage)
+
+
+def read_json(name: str, filename: str) -> Any:
+    """A file of a folder or Hub repository; None if it has no such file."""
+    path = cached_file(
+        name, filename, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
+    )
+    try:
+        return None if path is None else json.loads(Path(path).read_bytes())
+    except ValueError as error:
+        raise InputError(f"{filename} is damaged ({error}).") from None

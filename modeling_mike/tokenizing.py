@@ -1,0 +1,39 @@
+"""Text to tokens: once for each text, and safely from several threads."""
+
+import copy
+from array import array
+from functools import lru_cache
+
+from tokenizers import Tokenizer
+from transformers import PreTrainedTokenizerBase
+
+from .batch import Tokens
+
+CACHED_TEXTS = 2**21  # twice Wizard of Wikipedia's distinct sentences, which every epoch reads again
+LONGEST_CACHED = 1_000  # characters; longer texts are rare, and would let a server's cache take gigabytes more
+
+
+def tokenize(tokenizer: PreTrainedTokenizerBase, text: str) -> Tokens:
+    """The whole text, with no special tokens: a "[SEP]" that a user types is text."""
+    read = cached_tokens if len(text) <= LONGEST_CACHED else packed_tokens
+    return tuple(read(tokenizer, text))
+
+
+def packed_tokens(tokenizer: PreTrainedTokenizerBase, text: str) -> array:
+    """Four bytes a token, where a tuple takes forty."""
+    if tokenizer.is_fast:
+        return array("i", private_backend(tokenizer).encode(text, add_special_tokens=False).ids)
+    return array("i", tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True, verbose=False))
+
+
+cached_tokens = lru_cache(CACHED_TEXTS)(packed_tokens)
+
+
+@lru_cache(maxsize=16)
+def private_backend(tokenizer: PreTrainedTokenizerBase) -> Tokenizer:
+    """Each call to a tokenizer sets its truncation and padding for all threads. Nothing changes this copy's."""
+    backend = copy.deepcopy(tokenizer.backend_tokenizer)
+    backend.no_truncation()
+    backend.no_padding()
+    backend.encode_special_tokens = True
+    return backend
