@@ -1,19 +1,36 @@
-"""The one check on every writer's reply."""
+"""The one check on every writer's reply: the rules on words first, and the entailment model only if they pass."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
-from .entailment import Judgement
+from .entailment import Judge
+from .rules import RULES, Case
 from .seam import Passage
+from .verdicts import is_borne_out, verdicts
 
-MIN_ENTAILMENT = 0.5
+MAX_EXTRA_CHARACTERS = 200
 
 
+@dataclass
 class Check:
-    def __init__(self, judge: Callable[[str, str], Judgement]) -> None:
-        self.judge = judge
+    judge: Judge
+    # Of the reply's meaningful words, the share that must be the passage's. From `benchmarks/begin.py validation`.
+    min_overlap: float = 0.6
+    min_entailment: float = 0.5  # more likely than not
 
     def fault(self, question: str, passage: Passage, reply: str) -> str | None:
         """What is wrong with the reply, in words that go on from "The reply"; None if it passes."""
-        if self.judge(passage.titled, reply).entailment < MIN_ENTAILMENT:
+        if reply == passage.text:
+            return None
+        if len(reply) > len(passage.titled) + MAX_EXTRA_CHARACTERS:
+            return "says more than the source"
+        case = Case.read(question, passage, reply)
+        for is_broken, fault in RULES.items():
+            if is_broken(case):
+                return fault
+        if len(case.reply.content & case.source.content) < self.min_overlap * len(case.reply.content):
+            return "says more than the source"
+        if not all(is_borne_out(verdict, case, self.judge) for verdict in verdicts(case.reply)):
+            return "has a yes or a no that the source does not bear out"
+        if self.judge(passage.titled, reply).entailment < self.min_entailment:
             return "does not follow from the source"
         return None

@@ -1,5 +1,6 @@
 """Whether one text follows from another, by a model of natural language inference."""
 
+from collections.abc import Callable
 from threading import Lock
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ class Judgement(NamedTuple):
 
     entailment: float
     contradiction: float
+
+
+Judge = Callable[[str, str], Judgement]  # of a premise and a claim
 
 
 class Entailment:

@@ -76,7 +76,7 @@ class Writing:
             return Written(passage.text, notice=f"The {self.name} {error}, so the source is quoted.")
         if self.check is None:
             return Written(text, self.name, unchecked=True)
-        if text != passage.text and (fault := self.check.fault(conversation[-1]["content"], passage, text)):
+        if fault := self.check.fault(conversation[-1]["content"], passage, text):
             return Written(passage.text, notice=f"The {self.name}'s reply {fault}, so the source is quoted.")
         return Written(text, self.name)
 
