@@ -30,15 +30,13 @@ class Repository:
     """Every commit's files by commit hash, oldest first."""
 
     commits: dict[str, dict[str, bytes]] = field(default_factory=dict)
+    branches: dict[str, str] = field(default_factory=dict)  # the latest commit of each
 
-    @property
-    def head(self) -> str:
-        return next(reversed(self.commits))
-
-    def commit(self, files: dict[str, bytes]) -> None:
+    def commit(self, files: dict[str, bytes], branch: str = "main") -> None:
         # The client caches by hash, so different contents must never share one.
         contents = [(path, _digest(content)) for path, content in files.items()]
-        self.commits[_digest(repr((len(self.commits), contents)).encode())] = files
+        self.branches[branch] = _digest(repr((len(self.commits), contents)).encode())
+        self.commits[self.branches[branch]] = files
 
 
 class LoopbackHub(ThreadingHTTPServer):
@@ -70,11 +68,11 @@ class LoopbackHub(ThreadingHTTPServer):
             "no_proxy": "127.0.0.1,localhost",
         }
 
-    def files(self, repo_id: str, repo_type: str = "model") -> dict[str, bytes]:
-        """The contents of the latest commit, by path."""
+    def files(self, repo_id: str, repo_type: str = "model", revision: str = "main") -> dict[str, bytes]:
+        """The contents of a branch's latest commit, by path."""
         with self.lock:
             repository = self.repositories[repo_type, repo_id]
-            return dict(repository.commits[repository.head])
+            return dict(repository.commits[repository.branches[revision]])
 
 
 @contextmanager
@@ -149,8 +147,15 @@ class _Handler(BaseHTTPRequestHandler):
                 case "deletedFile" | "deletedFolder":
                     files = {path: files[path] for path in files if not _is_within(path, value["path"])}
         repository = self.server.repositories[kind, repo_id]
-        repository.commit(files)
-        return {"commitOid": repository.head, "commitUrl": f"{self._url(kind, repo_id)}/commit/{repository.head}"}
+        repository.commit(files, revision)
+        head = repository.branches[revision]
+        return {"commitOid": head, "commitUrl": f"{self._url(kind, repo_id)}/commit/{head}"}
+
+    def create_branch(self, kind: str, repo_id: str, revision: str) -> object:
+        self._require_uploads()
+        branches = self.server.repositories[kind, repo_id].branches
+        branches.setdefault(revision, branches["main"])
+        return {}
 
     def describe(self, kind: str, repo_id: str, revision: str = "main") -> object:
         siblings = [{"rfilename": path} for path in self._checkout(kind, repo_id, revision)]
@@ -184,6 +189,7 @@ class _Handler(BaseHTTPRequestHandler):
         r"POST /.+\.git/info/lfs/objects/batch": offer_lfs_addresses,
         r"PUT /lfs/(?P<oid>\w+)": store_lfs_object,
         f"POST {_API}/commit/{_REVISION}": commit,
+        f"POST {_API}/branch/{_REVISION}": create_branch,
         f"GET {_API}(?:/revision/{_REVISION})?": describe,
         f"GET {_API}/tree/{_REVISION}(?:/(?P<folder>.*))?": list_tree,
         f"POST {_API}/paths-info/{_REVISION}": describe_paths,
@@ -227,7 +233,7 @@ class _Handler(BaseHTTPRequestHandler):
         repository = self.server.repositories.get((kind, repo_id))
         if repository is None:
             raise _Refusal(404, "Repository not found", "RepoNotFound")
-        commit_hash = repository.head if revision == "main" else revision
+        commit_hash = repository.branches.get(revision, revision)
         if commit_hash not in repository.commits:
             raise _Refusal(404, "Revision not found", "RevisionNotFound")
         self.commit_hash = commit_hash

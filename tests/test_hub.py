@@ -23,7 +23,6 @@ from transformers import AutoModel
 data, folder, *flags = sys.argv[1:]
 load_conversations("conversations", dict.fromkeys(["train", "validation", "test"], data)).push_to_hub("user/chats")
 run_mike.main([*flags, "--dataset_name", "user/chats", "--output_dir", folder, "--push_to_hub"])
-AutoModel.from_pretrained(folder).push_to_hub("user/copy")
 """
 
 STRANGER = """
@@ -36,6 +35,7 @@ from transformers import AutoModel, AutoProcessor, pipeline
 
 data, folder, first_push, snippet = sys.argv[1:]
 conversations = [json.loads(line) for line in open(data)]
+AutoModel.from_pretrained(folder, trust_remote_code=True).push_to_hub("user/copy")
 made = {}
 for name, revision in [(folder, None), ("user/mike-wow", None), ("user/copy", None), ("user/mike-wow", first_push)]:
     model = AutoModel.from_pretrained(name, revision=revision, trust_remote_code=True)
