@@ -4,6 +4,7 @@ A block's `place` is its line or page, counted from 1, or 0 where the format has
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -66,7 +67,7 @@ class Table:
         """For a table that marks no header. A first row of short names, unlike a label and its value, is one."""
         first = [cell.strip() for cell in rows[0].cells] if len(rows) > 1 else []
         are_names = all(len(cell) <= _LONGEST_COLUMN_NAME and not cell.endswith((":", ".")) for cell in first)
-        has_values = any(_VALUE.match(cell) for cell in first)
+        has_values = any(_VALUE.match(cell) or (cell and cell in rows[1].cells) for cell in first)
         is_pairs = len(first) == 2 and not all(_VALUE.match(row.cells[-1]) for row in rows[1:] if row.cells)
         if first and are_names and not has_values and not is_pairs:
             return cls(first, rows[1:])
@@ -93,3 +94,17 @@ class Document:
     blocks: list[Block]
     unit: Literal["line", "page"] = "line"
     gaps: dict[str, str] = field(default_factory=dict)
+
+
+def texts_of(blocks: list[Block]) -> Iterator[str]:
+    """All that the blocks say, without their structure."""
+    for block in blocks:
+        match block:
+            case ItemList():
+                yield "; ".join(" ".join(texts_of(item.blocks)) for item in block.items)
+            case Table():
+                yield from (" ".join(cells) for cells in [block.columns, *(row.cells for row in block.rows)])
+            case Section():
+                yield from (block.name, *texts_of(block.blocks))
+            case _:
+                yield block.text

@@ -5,25 +5,25 @@ import textwrap
 from dataclasses import dataclass, replace
 
 from .blocks import BULLET, Block, Code, Document, ItemList, Paragraph, Section, Table
-from .outline import nest, outline
+from .contents import CONTENTS_HEADING
+from .outline import outline
 from .passages import MAX_PASSAGE_CHARACTERS
 from .pieces import Kind, Piece
 from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, is_lead_in, split_sentences, without_control_codes
 from .rows import describe_row
-from .titles import MAX_HEADING_CHARACTERS, join_headings
+from .titles import join_headings, shortened
 
 _LONGEST_SHORT_LIST = 15
 _QUALIFIES = re.compile(r"(?:However|But|Instead|Otherwise|Except|Unless|If not|Or|Alternatively|Failing that)\b")
 _LEANS_BACK = re.compile(
-    rf"{_QUALIFIES.pattern}|(?:This|That|These|Those|Such|Then|So|Thus|Hence|Therefore|If so"
-    r"|If (?:it|they) (?:is|are|do|does)|In (?:that|this|which) case|In other words|As a result|Doing so"
-    r"|For (?:example|instance|this reason)|To do (?:so|this)|The (?:former|latter)"
-    r"|(?:After|Above|Below|Beyond) that)\b"
+    rf"{_QUALIFIES.pattern}|(?:This|That|These|Those|Such|Then|So|Thus|Hence|Therefore|[\w ]{{2,20}}, (?:this|these)"
+    r"|If so|If (?:it|they) (?:is|are|do|does)|In (?:that|this|which) case|In other words|As a result|Doing so"
+    r"|For (?:example|instance|this reason)|To do (?:so|this)|The (?:former|latter)|(?:After|Above|Below) that)\b"
 )
 _ANNOUNCES = re.compile(r"(?i)\b(?:following|follows|below|these|steps)\b")
 _RESTRICTS = re.compile(
     r"(?i)\b(?:not|no|never|\w+n['’]ts?|cannot|avoid|banned|forbidden|prohibited|disallowed|exclu(?:ded|sions?)"
-    r"|exceptions|unsupported|incompatible|ineligible|non-\w+|deprecated|discontinued|removed|myths?|only)\b"
+    r"|unsupported|incompatible|ineligible|non-\w+|deprecated|discontinued|removed|myths?|only)\b"
 )
 _YES_OR_NO = re.compile(r"(?i)(?:yes|no|nope|sure|maybe|never|not \w+|of course|it depends)\s*[.,!;:—–-]")
 _CODE_CHUNK = re.compile(
@@ -92,28 +92,31 @@ class _Cutter:
 
     def _add_section(self, section: Section, outer: _Setting) -> None:
         start = len(self.pieces)
-        headings = (*outer.headings, section.name)
-        restricts = section.role == "heading" and bool(outer.headings) and _RESTRICTS.search(section.name)
+        name = shortened(section.name)
+        headings = (*outer.headings, name)
+        restricts = section.role == "heading" and bool(outer.headings) and _RESTRICTS.search(name)
         shown = [outer.shown_heading] if _RESTRICTS.search(outer.shown_heading) else []
         if restricts or shown or section.role == "term":
-            shown.append(section.name)
+            shown.append(name)
         inner = _Setting(headings, join_headings(headings), join_headings(shown))
 
-        if len(section.name) > MAX_HEADING_CHARACTERS:  # The title holds only its beginning.
-            self._add_paragraph(Paragraph(section.name, section.place), replace(inner, shown_heading=""))
+        if name != section.name and outer.headings:  # The title holds only its beginning.
+            self._add_paragraph(Paragraph(section.name, section.place, is_whole=True), replace(inner, shown_heading=""))
         body = len(self.pieces)
-        self.add_blocks(nest(section.blocks) if section.role == "term" else section.blocks, inner)
-        if len(self.pieces) == start and outer.headings:
-            self._add_paragraph(Paragraph(section.name, section.place), outer)
+        self.add_blocks(section.blocks, inner)
+        if len(self.pieces) == start and outer.headings and not CONTENTS_HEADING.fullmatch(name):
+            self._add_paragraph(Paragraph(section.name, section.place, is_whole=True), outer)
         elif len(self.pieces) > body and section.role != "heading":
             self._bind_answer(section, body, inner)
+            if body > start:
+                self._show_from(start, body + 1 + self.pieces[body].get("after", 0))
 
     def _bind_answer(self, section: Section, start: int, setting: _Setting) -> None:
         first = self.pieces[start]
         if first["title"] != setting.title:
             return
         if _YES_OR_NO.match(first["text"]):  # To a question that is put the other way round, it would be false.
-            first.setdefault("heading", section.name)
+            first.setdefault("heading", setting.headings[-1])
         is_whole = section.role == "question" and self.pieces[-1]["title"] == setting.title and self._bind(start)
         if not is_whole:
             end = start + 1
@@ -127,14 +130,21 @@ class _Cutter:
             number = len(self.pieces)
             prefix = f"\n\n{setting.indent}" if number == start else f"\n{setting.indent}" if starts_line else " "
             self._add(text, setting, paragraph.place and paragraph.place + newlines_before, prefix)
-            above = self.pieces[number - 1] if number else None
-            goes_on = number == start and text[0].islower() and above is not None and above.get("kind") == "code"
-            if above and above["title"] == setting.title and (goes_on or (number > start and _LEANS_BACK.match(text))):
-                first = number - 1 - above.get("before", 0)
-                if _QUALIFIES.match(text):
-                    self._bind(first) or self._bind(number - 1)
-                else:
-                    self._show(number, first, number + 1) or self._show(number, number - 1, number + 1)
+            if number and self.pieces[number - 1]["title"] == setting.title:
+                self._lean(number, opens_paragraph=number == start)
+            if setting.under is not None and not setting.indent:  # Only the first sentence completes a lead-in.
+                setting = replace(setting, under=None)
+
+    def _lean(self, number: int, opens_paragraph: bool) -> None:
+        """Show a sentence with the one that it refers back to, and that one with it if it makes an exception."""
+        text, above = self.pieces[number]["text"], self.pieces[number - 1]
+        follows_code = above.get("kind") == "code"
+        if opens_paragraph and not follows_code and ("kind" in above or "under" in self.pieces[number]):
+            return
+        if _LEANS_BACK.match(text) or (follows_code and text[0].islower()):
+            for start in (number - 1 - above.get("before", 0), number - 1):
+                if self._bind(start) if _QUALIFIES.match(text) else self._show(number, start, number + 1):
+                    break
 
     def _add_code(self, code: Code, setting: _Setting) -> None:
         start = len(self.pieces)
@@ -154,7 +164,7 @@ class _Cutter:
         start = len(self.pieces)
         setting = self._headed(setting)
         for marker, blocks in block.items:
-            self._add_item(marker, nest(blocks), setting)
+            self._add_item(marker, blocks, setting)
         if len(self.pieces) == start:
             return
         is_steps = block.items[0].marker != BULLET

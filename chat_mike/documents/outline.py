@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from .blocks import MINOR_LEVEL, TITLE_LEVEL, Block, Heading, Paragraph, Section
+from .blocks import MINOR_LEVEL, TITLE_LEVEL, Block, Heading, ItemList, Paragraph, Section
+from .contents import without_contents
 from .prose import SENTENCE_END, is_lead_in, is_question, tidy
 
 _QUESTION_MARKER = re.compile(r"(?:Q ?\d*[:.)]|Question ?\d*:|问[:：])\s*")
@@ -15,22 +16,27 @@ _MARKED_QUESTION = re.compile(
 )
 _NEXT_QUESTION = re.compile(rf"(?<=\n)(?={_QUESTION_MARKER.pattern})")
 _QUESTION_LINE = re.compile(r"(?:\d+[.)] )?(?:(?![.!:]\s)[^?？]){3,200}[?？](?:\u2028?\n|\u2028|$)")
+_ASIDE = re.compile(r"(?i)\W*(?:note|tip|hint|warning|caution|important|danger|example)")
 _MAX_LABEL_WORDS = 3
 _UNTELLING_NAMES = ("readme", "index")
 
 
 def outline(blocks: list[Block], name: str) -> list[Block]:
     """Nest a document under its own title, or else under `name`."""
+    blocks = without_contents(blocks)
     if not blocks or _names_itself(blocks, name):
-        return nest(blocks)
-    return nest([Heading(name, TITLE_LEVEL), *blocks])
+        return _nest(blocks)
+    return _nest([Heading(name, TITLE_LEVEL), *blocks])
 
 
-def nest(blocks: list[Block]) -> list[Block]:
+def _nest(blocks: list[Block]) -> list[Block]:
     """Replace each heading by a section that holds what stands under it."""
     top: list[Block] = []
     open_sections: list[tuple[int, list[Block]]] = []
-    for block in _with_questions(blocks):
+    for block in _with_questions(list(map(_as_label, blocks))):
+        inside = [block] if isinstance(block, Section) else block.items if isinstance(block, ItemList) else []
+        for part in inside:
+            part.blocks[:] = _nest(part.blocks)
         while isinstance(block, Heading) and open_sections and open_sections[-1][0] >= block.level:
             open_sections.pop()
         siblings = open_sections[-1][1] if open_sections else top
@@ -72,6 +78,13 @@ def _section(heading: Heading) -> Section:
     if marker := _QUESTION_MARKER.match(text):
         return Section("question", text[marker.end() :], [], heading.place)
     return Section("question" if is_question(text) else "heading", text, [], heading.place)
+
+
+def _as_label(block: Block) -> Block:
+    """A bold "Note" heads one paragraph, not all that follows."""
+    if isinstance(block, Heading) and block.level == MINOR_LEVEL and _ASIDE.fullmatch(block.text):
+        return Paragraph(f"{block.text}:", block.place)
+    return block
 
 
 def _labelled(above: Paragraph, paragraph: Paragraph) -> list[Block]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from .pieces import Piece
@@ -30,6 +30,9 @@ def passage(pieces: Sequence[Piece], pick: int) -> Passage:
         numbers.insert(0, number)
 
     shown = [pieces[number] for number in numbers]
+    for position, (above, number) in enumerate(pairwise(numbers), start=1):
+        if number > above + 1 and "prefix" not in pieces[number]:
+            shown[position] = {**pieces[number], "prefix": " … "}
     heading = shown[0].get("heading", "")
     text = "\n".join(filter(None, [heading, _lay_out(shown), "…" if piece.get("continues") else ""]))
     return Passage(numbers, text, is_layout=bool(heading) or any("kind" in each for each in shown))

@@ -7,10 +7,12 @@ from typing import NamedTuple
 MAX_PIECE_CHARACTERS = 700
 SOFT_HYPHEN = "\u00ad"
 HARD_BREAK = "\u2028"
-UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese, for a character class.
+_UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese, for a character class.
 
+UNSPACED_END = re.compile(rf"[{_UNSPACED}]$")
 _CLOSERS = r"""["'”’»)\]」』）]*"""
 SENTENCE_END = re.compile(rf"[.!?。！？؟।]{_CLOSERS}$")
+FIELD = re.compile(r"[A-Z][\w ]{0,24}: \S")
 _BOUNDARY = re.compile(rf"[.!?؟।]{_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*|{HARD_BREAK}\s*")
 _LAST_WORD = re.compile(r"[^\s(\[\"“]*$")
 _LONGEST_ABBREVIATION = 12
@@ -34,7 +36,7 @@ _BARE_ANSWER = re.compile(r"(?i)(?:yes|no|nope|sure|maybe|never|not (?:yet|reall
 _SHORT_LINE = 32
 _SHORT_LINES_TOGETHER = 160
 
-_WRAP_WITHOUT_SPACE = re.compile(rf"(?<=[{UNSPACED}])\n *(?=[{UNSPACED}])|(?<=\w[-{SOFT_HYPHEN}])\n *(?=\w)")
+_WRAP_WITHOUT_SPACE = re.compile(rf"(?<=[{_UNSPACED}])\n *(?=[{_UNSPACED}])|(?<=\w[-{SOFT_HYPHEN}])\n *(?=\w)")
 # Control codes would drive the terminal that shows the text, and no tokenizer takes a lone surrogate.
 _UNPRINTABLE = re.compile(
     rf"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"

@@ -11,6 +11,8 @@ _MAX_NAME_CHARACTERS = 200
 def describe_row(columns: list[str], cells: list[str]) -> Iterator[str]:
     """Name each cell by its column: "Planet: Mars; Moons: 2". Each part of a long row repeats its first cell."""
     named = [(name, cell) for name, cell in zip_longest(columns[: len(cells)], map(tidy, cells), fillvalue="") if cell]
+    if len(named) == 2 and not any(columns) and len(label := named[0][1]) <= _MAX_NAME_CHARACTERS:
+        named = [(label, named[1][1])]
     whole = "; ".join(_field(name, cell) for name, cell in named)
     if len(whole) <= MAX_PIECE_CHARACTERS:
         yield from filter(None, [whole])
@@ -27,7 +29,7 @@ def describe_row(columns: list[str], cells: list[str]) -> Iterator[str]:
                 text += f" {sentence.text}" if number else f"; {field}"
             else:
                 yield text
-                text = f"{key}; {field}"
+                text = f"{key}; {field}" if len(named) > 1 else field
     yield text
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import PurePath
 
 from .outline import humanised
@@ -11,19 +12,18 @@ from .pieces import Piece
 MAX_HEADING_CHARACTERS = 200
 SEPARATOR = " > "
 
-_ARGUMENTS = re.compile(r"(?<=\w)\(.{20,}")
+_LONG_ARGUMENTS = re.compile(r"(?<=\w)\(.{50,}")
 
 
-def join_headings(headings: Sequence[str]) -> str:
-    """For example "Kettle > Care > Descaling". Only the innermost signature keeps its arguments."""
-    parts: list[str] = []
-    for heading in filter(None, headings):
-        if parts and parts[-1].casefold() != heading.casefold():
-            parts[-1] = _ARGUMENTS.sub("", parts[-1])
-        elif parts:
-            continue
-        parts.append(heading[:MAX_HEADING_CHARACTERS])
-    return SEPARATOR.join(parts)
+def shortened(heading: str) -> str:
+    """A signature's many arguments would match a question about any one of them."""
+    heading = _LONG_ARGUMENTS.sub("(…)", heading)
+    return heading if len(heading) <= MAX_HEADING_CHARACTERS else f"{heading[: MAX_HEADING_CHARACTERS - 1]}…"
+
+
+def join_headings(headings: Iterable[str]) -> str:
+    """For example "Kettle > Care > Descaling"."""
+    return SEPARATOR.join(next(alike) for _, alike in groupby(filter(None, headings), key=str.casefold))
 
 
 def with_distinct_titles(pieces: Sequence[Piece]) -> list[Piece]:

@@ -16,6 +16,7 @@ READERS = {
     ".md": "markdown",
     ".markdown": "markdown",
     ".mdx": "markdown",
+    ".rst": "rst",
     ".html": "html",
     ".htm": "html",
     ".docx": "docx",
@@ -33,7 +34,8 @@ _SAVE_AS = {
 
 
 def reader_for(file: Path) -> Callable[[Path], Document]:
-    suffix = file.suffix.lower() or ".txt"
+    is_sphinx_source = file.name.endswith(".rst.txt")
+    suffix = ".rst" if is_sphinx_source else file.suffix.lower() or ".txt"
     if suffix not in READERS:
         advice = f" Save it as {_SAVE_AS[suffix]}." if suffix in _SAVE_AS else ""
         raise UnreadableError(f"not a kind of file that can be read ({', '.join(READERS)}).{advice}")

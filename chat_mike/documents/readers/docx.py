@@ -1,5 +1,6 @@
 """Word documents."""
 
+import io
 import zipfile
 from pathlib import Path
 
@@ -9,12 +10,11 @@ from ..blocks import Document
 from ..notices import UnreadableError
 from .html import html_blocks
 
-MAX_UNPACKED_BYTES = 50_000_000
+MAX_UNPACKED_BYTES = 30_000_000
 
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"  # The container of both .doc files and encrypted .docx files.
-_NOT_UNPACKED = ("word/media/", "word/embeddings/", "word/fonts/")
 _STYLES = """
-p[style-name='Title'] => h1.title:fresh
+p[style-name='Title'] => h0:fresh
 p[style-name='List Bullet'] => ul > li:fresh
 p[style-name='List Number'] => ol > li:fresh
 p[style-name='Source Code'] => pre:separator('\\n')
@@ -28,11 +28,22 @@ def read(file: Path) -> Document:
     with file.open("rb") as stream:
         if stream.read(len(_OLD_OR_LOCKED)) == _OLD_OR_LOCKED:
             raise UnreadableError("has a password, or is an old .doc file. Save it as .docx without a password.")
-        # Pictures are never unpacked, and zipfile unpacks no more of a part than its stated size.
-        parts = [part for part in zipfile.ZipFile(stream).infolist() if not part.filename.startswith(_NOT_UNPACKED)]
-        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-            raise UnreadableError(f"unpacks past the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB. Split it into parts.")
-        html = mammoth.convert_to_html(
-            stream, style_map=_STYLES, include_embedded_style_map=False, convert_image=lambda _: []
-        ).value
-    return Document(html_blocks(html))
+        text_parts = _without_pictures(zipfile.ZipFile(stream))
+    page = mammoth.convert_to_html(
+        text_parts, style_map=_STYLES, include_embedded_style_map=False, convert_image=lambda _: []
+    )
+    return Document(html_blocks(page.value))
+
+
+def _without_pictures(archive: zipfile.ZipFile) -> io.BytesIO:
+    """A copy with only the parts that count towards the limit. zipfile unpacks no part past its stated size."""
+    parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))]
+    if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+        raise UnreadableError(
+            f"its text unpacks past the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB. Split it into parts."
+        )
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as smaller:
+        for part in parts:
+            with archive.open(part) as content:
+                smaller.writestr(part.filename, content.read(part.file_size))
+    return copy

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import zip_longest
 from pathlib import Path
 
 from lxml import etree
@@ -18,18 +17,18 @@ from ..blocks import (
     Item,
     ItemList,
     Paragraph,
-    Row,
     Section,
-    Table,
+    texts_of,
 )
 from ..notices import UnreadableError
-from ..prose import HARD_BREAK, SENTENCE_END, is_lead_in, is_question, tidy
+from ..prose import FIELD, HARD_BREAK, SENTENCE_END, is_lead_in, is_question, tidy
+from .grids import Cell, grid_table
 from .menus import remove_menus
 from .utf8 import read_utf8
 
 Element = etree._Element
 
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_HEADINGS = {f"h{level}": level for level in range(TITLE_LEVEL, MINOR_LEVEL)}  # The Word reader gives a title as h0.
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "title", "del", "s", "strike", "rt"}
 _CONTAINERS = {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div", "dt"),
@@ -38,8 +37,8 @@ _CONTAINERS = {
 }
 _STRUCTURES = {*_HEADINGS, "pre", "ul", "ol", "dl", "table"}
 _LABEL_CLASS = re.compile(r"admonition-title|topic-title")
+_STATEMENT = re.compile(r"[.!:：。]$|: |[$£€%]")
 _LONGEST_BOLD_HEADING = 80
-_MAX_SPAN = 50
 
 
 def read(file: Path) -> Document:
@@ -125,11 +124,13 @@ class _Walker:
     def _end_paragraph(self) -> None:
         text, bold = "".join(self.texts).strip(), self.bold_opening
         self.texts, self.bold_opening = [], ""
-        is_title = bold == text and len(bold) <= _LONGEST_BOLD_HEADING and not re.search(r"[.!:：。]$|: |\d", bold)
+        is_title = bold == text and len(bold) <= _LONGEST_BOLD_HEADING and not _STATEMENT.search(bold)
         if bold and (is_question(bold) or is_title):
             self.blocks.append(Heading(bold, MINOR_LEVEL + is_question(bold), self.place))
             text = text.removeprefix(bold).strip()
         if text:
+            if all(map(FIELD.match, text.split("\n"))):
+                text = text.replace("\n", f"{HARD_BREAK}\n")
             self.blocks.append(Paragraph(text, self.place))
 
     def _structure(self, element: Element) -> list[Block]:
@@ -146,7 +147,7 @@ class _Walker:
         return [Heading(text, _HEADINGS[element.tag], self.place)] if text else []
 
     def _text_in(self, element: Element) -> str:
-        return tidy(" ".join(_texts(self.blocks_in(element))) if len(element) else element.text or "")
+        return tidy(" ".join(texts_of(self.blocks_in(element))) if len(element) else element.text or "")
 
     def _items(self, element: Element) -> Iterator[Item]:
         start = element.get("start", "")
@@ -154,7 +155,9 @@ class _Walker:
         item = None
         for child in element:
             if child.tag == "li" or item is None:
-                item = Item(f"{number}." if element.tag == "ol" else BULLET, self.blocks_in(child))
+                item = Item(
+                    f"{number}." if element.tag == "ol" else BULLET, list(map(_unheaded, self.blocks_in(child)))
+                )
                 number += 1
                 yield item
             else:  # Editors put an inner list after its item, not into it.
@@ -181,41 +184,29 @@ class _Walker:
         if lays_out_page or len(lines) < 2 or max(map(len, cells)) < 2:
             return self.blocks_in(element)
 
-        rows = [Row(texts, self.place_of(line)) for line, texts in zip(lines, self._grid(cells), strict=True)]
         header_rows = 0
         for line, row in zip(lines, cells, strict=True):
             if line.getparent().tag != "thead" and not all(map(_is_header_cell, row)):
                 break
             header_rows += 1
-        if 0 < header_rows < len(rows):
-            stacks = zip_longest(*(row.cells for row in rows[:header_rows]), fillvalue="")
-            table = Table([" ".join(dict.fromkeys(filter(None, stack))) for stack in stacks], rows[header_rows:])
-        else:
-            table = Table.from_rows(rows)
-        captions = [
-            Paragraph(f"{self._text_in(caption).rstrip('.:')}:", self.place) for caption in element.findall("caption")
-        ]
-        return [*captions, table]
+        rows = (
+            [Cell(self._text_in(cell), _span(cell, "colspan"), _span(cell, "rowspan")) for cell in row] for row in cells
+        )
+        captions = filter(None, map(self._text_in, element.findall("caption")))
+        lead_ins = [Paragraph(f"{caption.rstrip('.:')}:", self.place) for caption in captions]
+        return [*lead_ins, grid_table(rows, map(self.place_of, lines), header_rows)]
 
-    def _grid(self, rows: list[list[Element]]) -> Iterator[list[str]]:
-        """Each row's texts, with a merged cell repeated wherever it reaches."""
-        reaching_down: dict[int, list[str]] = {}
-        for row in rows:
-            texts = {column: below.pop() for column, below in reaching_down.items() if below}
-            column = 0
-            for cell in row:
-                text = self._text_in(cell)
-                for _ in range(_span(cell, "colspan")):
-                    while column in texts:
-                        column += 1
-                    texts[column] = text
-                    reaching_down[column] = [text] * (_span(cell, "rowspan") - 1)
-            yield [texts.get(column, "") for column in range(max(texts, default=-1) + 1)]
+
+def _unheaded(block: Block) -> Block:
+    """Bold words at the start of a list item head nothing but that item."""
+    if isinstance(block, Heading) and block.level == MINOR_LEVEL:
+        return Paragraph(block.text, block.place)
+    return block
 
 
 def _span(cell: Element, direction: str) -> int:
     span = cell.get(direction, "")
-    return min(max(int(span), 1), _MAX_SPAN) if span.isdecimal() else 1
+    return max(int(span), 1) if span.isdecimal() else 1
 
 
 def _is_header_cell(cell: Element) -> bool:
@@ -226,17 +217,3 @@ def _code_text(element: Element) -> str:
     for line_break in element.iter("br"):
         line_break.tail = f"\n{line_break.tail or ''}"
     return "".join(element.itertext())
-
-
-def _texts(blocks: list[Block]) -> Iterator[str]:
-    """The words of blocks that must fit on one line."""
-    for block in blocks:
-        match block:
-            case ItemList():
-                yield "; ".join(" ".join(_texts(item.blocks)) for item in block.items)
-            case Table():
-                yield from (" ".join(cells) for cells in [block.columns, *(row.cells for row in block.rows)])
-            case Section():
-                yield from (block.name, *_texts(block.blocks))
-            case _:
-                yield block.text

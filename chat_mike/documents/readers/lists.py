@@ -2,7 +2,7 @@
 
 import re
 
-from ..blocks import BULLET, Block, Heading, Item, ItemList
+from ..blocks import BULLET, Block, Heading, Item, ItemList, Section
 
 _MARKER = re.compile(r"[•◦▪●○■‣\uf0b7\uf0a7]\s*(?=\S)|[-*+–·]\s+(?=\S)|(\d{1,2}[.)]|\(?[a-z]\)|\(\d{1,2}\))\s+(?=\S)")
 
@@ -14,22 +14,22 @@ def split_marker(line: str) -> tuple[str, str]:
 
 
 class ListBuilder:
-    """Collects blocks, putting each into the last item that it is indented under."""
+    """Collects blocks, putting each into the last item or definition that it is indented under."""
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
-        self._open_items: list[tuple[float, Item]] = []
+        self._open: list[tuple[int, list[Block]]] = []
 
-    def add(self, block: Block, indent: float, marker: str = "") -> None:
-        while self._open_items and (isinstance(block, Heading) or self._open_items[-1][0] >= indent):
-            self._open_items.pop()
-        siblings = self._open_items[-1][1].blocks if self._open_items else self.blocks
-        if not marker:
-            siblings.append(block)
-            return
-        item = Item(marker, [block])
-        if siblings and isinstance(siblings[-1], ItemList):
-            siblings[-1].items.append(item)
+    def add(self, block: Block, indent: int, marker: str = "") -> None:
+        while self._open and (isinstance(block, Heading) or self._open[-1][0] >= indent):
+            self._open.pop()
+        siblings = self._open[-1][1] if self._open else self.blocks
+        if marker:
+            if not (siblings and isinstance(items := siblings[-1], ItemList)):
+                siblings.append(items := ItemList([]))
+            items.items.append(Item(marker, [block]))
+            self._open.append((indent, items.items[-1].blocks))
         else:
-            siblings.append(ItemList([item]))
-        self._open_items.append((indent, item))
+            siblings.append(block)
+            if isinstance(block, Section):
+                self._open.append((indent, block.blocks))

@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Table
-from ..prose import HARD_BREAK, SENTENCE_END, UNSPACED, is_lead_in
+from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Section, Table
+from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED_END, is_lead_in, is_question
 from .lists import ListBuilder, split_marker
 from .utf8 import read_utf8
 
 _RULE = re.compile(r"([-=~*_#^+.─═])\1{2,}|[-=+|: ]*[-=]{3}[-=+|: ]*+")
 _HASH_HEADING = re.compile(r"(#{1,6}) +(\S.*)")
-_BARE_HEADING = re.compile(r"(?:\d+(?:\.\d+)*\.? +)?[^\W\d_a-z][^\d\s:=]*(?: [^\d\s:=]+){0,6}(?<![.,;!?。])")
-_SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)+\.?\s+[A-Z]")
+_BARE_HEADING = re.compile(
+    r"(?:\d+(?:\.\d+)*\.? +)?[^\W\d_a-z][^\d\s:=]*(?: [^\d\s:=]+){0,6}(?<![.,;!?。])|[A-Z][a-z]+ \d{1,3}"
+)
+_SECTION_NUMBER = re.compile(r"(\d+(?:\.\d+)+)\.?\s+[A-Z]")
 _COLUMN_GAP = re.compile(r"(?<![.?!:]) {2,}| {3,}|\t+| ?\| ?")
-_UNSPACED_END = re.compile(rf"[{UNSPACED}]$")
-_FIELD = re.compile(r"[A-Z][\w ]{0,24}: \S")
+_LEAD_IN_END = re.compile(r"(?<!:):$")
+_TERM = re.compile(r"(?![QA]:)(?:\S+(?: \S+){0,4}(?<![.,;])|[^.]+\?)")
 _FENCE = "```"
+_FIRST_NUMBERED_LEVEL = 2
 _NARROWEST_MARGIN = 30
 
 
@@ -76,7 +79,7 @@ def _chunks(lines: list[_Line]) -> Iterator[Heading | Code | list[_Line]]:
                 heading = run.pop()
                 found = Heading(heading.text, levels.setdefault(line.text[0], len(levels) + 1), heading.place)
         elif line.text:
-            if run and line.indent > run[-1].indent + 1 and is_lead_in(run[-1].text):
+            if run and line.indent > run[-1].indent + 1 and _LEAD_IN_END.search(run[-1].text):
                 yield run
                 run = []
             run.append(line)
@@ -91,10 +94,10 @@ def _unless_fence(line: _Line | None) -> _Line | None:
 
 
 def _is_code(chunk: list[_Line], above: _Line) -> bool:
-    """Code is indented under a lead-in, and is neither a list nor a sentence."""
+    """Code is indented under an unfinished sentence, and is neither a list nor a sentence."""
     is_sentence = SENTENCE_END.search(chunk[-1].text.rstrip("\"')]")) and chunk[0].text[0].isupper()
     is_indented = min(line.indent for line in chunk) > above.indent + 1 + len(split_marker(above.text)[0])
-    return is_lead_in(above.text) and is_indented and not (is_sentence or split_marker(chunk[0].text)[0])
+    return not SENTENCE_END.search(above.text) and is_indented and not (is_sentence or split_marker(chunk[0].text)[0])
 
 
 def _code(lines: list[_Line]) -> Code:
@@ -106,7 +109,13 @@ def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object, newl
     if table := _table(lines):
         builder.add(table, first.indent)
     elif _is_heading(lines, following):
-        builder.add(Heading(" ".join(line.text for line in lines), MINOR_LEVEL, first.place), 0)
+        number = _SECTION_NUMBER.match(first.text)
+        level = min(number[1].count(".") + _FIRST_NUMBERED_LEVEL, MINOR_LEVEL) if number else MINOR_LEVEL
+        builder.add(Heading(" ".join(line.text for line in lines), level, first.place), 0)
+    elif terms := _terms(lines):
+        name = ", ".join(line.text.rstrip(":") for line in terms)
+        builder.add(Section("question" if is_question(name) else "term", name, [], first.place), first.indent)
+        _add_chunk(builder, lines[len(terms) :], None, newline)
     else:
         if len(lines) > 1 and first.text.isupper() and _is_heading([first], lines[1:]):
             builder.add(Heading(first.text, MINOR_LEVEL, first.place), 0)
@@ -126,6 +135,15 @@ def _table(lines: list[_Line]) -> Table | None:
     ):
         return None
     return Table.from_rows(rows)
+
+
+def _terms(lines: list[_Line]) -> list[_Line]:
+    """The short lines that a definition is indented under, as a command's options are."""
+    terms = list(takewhile(lambda line: line.indent <= lines[0].indent + 1, lines))
+    if len(terms) == len(lines) or lines[len(terms)].indent < lines[0].indent:
+        return []
+    are_names = all(_TERM.fullmatch(line.text) and not split_marker(line.text)[0] for line in terms)
+    return terms if are_names and lines[len(terms)].text[0].isupper() else []
 
 
 def _is_heading(lines: list[_Line], following: object) -> bool:
@@ -166,7 +184,7 @@ def _unwrap(part: list[_Line], newline: str) -> str:
     texts = [part[0].text]
     for above, line in pairwise(part):
         reached_margin = len(above.text) + len(line.text.split(maxsplit=1)[0]) >= margin
-        goes_on = line.text[0].islower() or (is_prose and _UNSPACED_END.search(above.text))
-        is_wrapped = goes_on or (is_prose and reached_margin and not _FIELD.match(line.text))
+        goes_on = line.text[0].islower() or (is_prose and UNSPACED_END.search(above.text))
+        is_wrapped = goes_on or (is_prose and reached_margin and not FIELD.match(line.text))
         texts.append(f"{'' if is_wrapped else HARD_BREAK}{newline}{line.text}")
     return "".join(texts)

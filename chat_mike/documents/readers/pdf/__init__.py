@@ -1,0 +1,37 @@
+"""PDF, which records only where each letter stands.
+
+spans (letters to runs of text) -> margins (without running lines) -> columns (lines in reading order) -> flow (blocks)
+"""
+
+from pathlib import Path
+
+from ...blocks import Document
+from ...notices import UnreadableError
+from .columns import reading_order
+from .flow import to_blocks
+from .margins import without_running_lines
+from .spans import extract, to_lines
+
+_PAGES_NAMED = 10
+_TYPEWRITTEN = 0.9  # Past this share of the text, fixed-width type is no sign of code.
+
+
+def read(file: Path) -> Document:
+    pages, bookmarks = extract(file)
+    spans = [span for page in pages for span in page.spans]
+    if sum(len(span.text) for span in spans if span.is_fixed_width) > _TYPEWRITTEN * sum(len(s.text) for s in spans):
+        for span in spans:
+            span.is_fixed_width = False
+    bodies = without_running_lines([to_lines(page.spans) for page in pages])
+    if not any(bodies):
+        raise UnreadableError("the PDF has no text. If it is a scan, run OCR on it first.")
+    lines = [line for body in bodies for line in reading_order(body)]
+    document = Document(to_blocks(lines, bookmarks), "page")
+
+    if missing := [str(page.number) for page, body in zip(pages, bodies, strict=True) if not (body or page.is_blank)]:
+        named = ", ".join(missing[:_PAGES_NAMED]) + ", …" * (len(missing) > _PAGES_NAMED)
+        if len(missing) == 1:
+            document.gaps[f"page {named}"] = "1 page has no text. If it is a scan, run OCR on it."
+        else:
+            document.gaps[f"pages {named}"] = f"{len(missing)} pages have no text. If they are scans, run OCR on them."
+    return document

@@ -1,0 +1,69 @@
+"""Lines whose spans stand in columns, as a table."""
+
+from bisect import bisect_right
+from itertools import pairwise
+
+from ...blocks import Row, Table
+from .spans import Line
+
+# As shares of the type's size:
+_WIDEST_ROW_GAP = 3.5
+_WIDEST_LINE_GAP = 1.5
+_ROW_PADDING = 0.15
+
+
+def table_end(lines: list[Line], start: int) -> int:
+    """Where the lines end that may form a table with the one at `start`."""
+    second_column = lines[start].spans[1].left
+    end = start + 1
+    for number in range(start + 1, len(lines)):
+        above, line = lines[number - 1], lines[number]
+        gap = line.gap_from(above)
+        if gap > _WIDEST_ROW_GAP or line.main.size > lines[start].main.size + 1:
+            break
+        if len(line.spans) > 1:
+            second_column = min(second_column, line.spans[1].left)
+            end = number + 1
+        elif line.left < second_column - line.main.size < line.right:
+            break
+        elif 0 < gap < _WIDEST_LINE_GAP and end == number:
+            end = number + 1
+    return end
+
+
+def to_table(lines: list[Line]) -> Table | None:
+    """Nothing, if the gaps do not line up, as those of justified text do not."""
+    full = [line for line in lines if len(line.spans) > 1]
+    widest = max(len(line.spans) for line in full)
+    lefts = _column_lefts([line for line in full if len(line.spans) == widest])
+    if len(lines) < 2 or len(lefts) < 2:
+        return None
+
+    gaps = [0, *(line.gap_from(above) for above, line in pairwise(lines))]
+    tightest = min((gap for gap in gaps if gap > 0), default=0)
+    tight = min(max(tightest, 1.1) + _ROW_PADDING, _WIDEST_LINE_GAP)
+    is_padded = sum(gap > tight for gap in gaps) > 1
+    rows: list[Row] = []
+    for line, gap in zip(lines, gaps, strict=True):
+        cells = [""] * len(lefts)
+        for span in line.spans:
+            column = max(bisect_right(lefts, min((span.left + span.right) / 2, span.left + 2 * span.size)) - 1, 0)
+            cells[column] = f"{cells[column]} {span.text}".lstrip()
+        is_rest_of_row = rows and 0 < gap <= tight and (is_padded or not cells[0] or len(line.spans) == 1)
+        if is_rest_of_row:
+            rows[-1].cells[:] = [f"{above}\n{cell}".strip() for above, cell in zip(rows[-1].cells, cells, strict=True)]
+        elif not rows or cells != rows[0].cells:  # The header is repeated on each page.
+            rows.append(Row(cells, line.main.page))
+    if len(rows) > 1 and all(span.is_bold for span in lines[0].spans):
+        return Table(rows[0].cells, rows[1:])
+    return Table.from_rows(rows)
+
+
+def _column_lefts(lines: list[Line]) -> list[float]:
+    lefts: list[float] = []
+    reach = float("-inf")
+    for span in sorted((span for line in lines for span in line.spans), key=lambda span: span.left):
+        if span.left > reach:
+            lefts.append(max((reach + span.left) / 2, span.left - span.size))
+        reach = max(reach, span.right)
+    return lefts
