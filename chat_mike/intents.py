@@ -46,6 +46,7 @@ class Verdict(NamedTuple):
 
 EXAMPLES = Path(__file__).with_name("intents.yaml")
 INTENTS = list(Intent)
+QUESTION_COLUMN = INTENTS.index(Intent.QUESTION)
 A_QUESTION = Verdict(Intent.QUESTION, sure=True)
 
 # Small talk is short. Longer messages are questions, and cost no encoding.
@@ -54,8 +55,8 @@ MAX_CLAUSE_WORDS = 12
 # These four were chosen with benchmarks/small_talk.py.
 SHARPNESS = 3.0
 RIDGE = 0.1
-LIKELY = 0.15  # by how much small talk's scores, which add up to about 1 with the question's, must beat that
-SURE = 0.45
+QUESTIONS_KEPT = 0.95  # Small talk must lead by more than it does for this share of the example questions,
+SURE = 0.25  # and by this much more to be sure.
 
 _CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|\s[-–—]\s|\n")
 _CODE = re.compile(r"\w\(|\w_\w|[`\"“]|--\w")  # such as next() and --help, which only name a word
@@ -65,41 +66,58 @@ class IntentClassifier:
     def __init__(self, encoder: Encoder, cache: bool) -> None:
         self.encoder = encoder
         listed = yaml.safe_load(EXAMPLES.read_text(encoding="utf-8"))
-        examples = {plain(text): Intent(name) for name, texts in listed.items() for text in texts}
-        self.chatty_words = {word for text in examples if examples[text] != Intent.QUESTION for word in words(text)}
+        self.examples = {plain(text): Intent(name) for name, texts in listed.items() for text in texts}
+        chatty = (text for text, intent in self.examples.items() if intent != Intent.QUESTION)
+        self.chatty_words = {word for text in chatty for word in words(text)}
 
-        vectors = _example_vectors(list(examples), encoder, cache)
-        # Some encoders put all texts in one narrow cone.
-        self.centre = vectors.mean(0)
-        self.examples = normalize(vectors - self.centre)
-        targets = torch.eye(len(INTENTS))[[INTENTS.index(intent) for intent in examples.values()]]
-        self.weights = torch.linalg.solve(self._kernel(vectors) + RIDGE * torch.eye(len(examples)), targets)
+        vectors = _example_vectors(list(self.examples), encoder, cache)
+        self.centre = vectors.mean(0)  # Some encoders put all texts in one narrow cone.
+        self.directions = normalize(vectors - self.centre)
+        targets = torch.eye(len(INTENTS))[[INTENTS.index(intent) for intent in self.examples.values()]]
+        inverse = torch.linalg.inv(self._kernel(vectors) + RIDGE * torch.eye(len(vectors)))
+        self.weights = inverse @ targets
+
+        # What each example would score if it were left out. The worse the encoder, the higher this sets the bar.
+        left_out = targets - self.weights / inverse.diagonal()[:, None]
+        self.bar = float(_leads(left_out)[targets[:, QUESTION_COLUMN] == 1].quantile(QUESTIONS_KEPT))
 
     def __call__(self, message: str, in_documents: Callable[[str], object]) -> Verdict:
         """`in_documents` says if the documents use a word. One that small talk does not may name a subject."""
         clauses = [clause for clause in map(plain, _CLAUSE_END.split(message)) if clause]
-        if not clauses:  # An empty message lets the model lead.
-            return Verdict(Intent.ACKNOWLEDGEMENT, sure=True)
         too_long = len(clauses) > MAX_CLAUSES or any(len(clause.split()) > MAX_CLAUSE_WORDS for clause in clauses)
         if too_long or _CODE.search(message):
             return A_QUESTION
-        scores = self._kernel(self.encoder.utterances(clauses)) @ self.weights
-        question, small_talk = scores[:, INTENTS.index(Intent.QUESTION)], scores.sum(1)
-        margin = float((small_talk - 2 * question).min())
-        if margin < LIKELY:
+        verdicts = [self._judge(clause) for clause in clauses] or [Verdict(Intent.ACKNOWLEDGEMENT, sure=True)]
+        if A_QUESTION in verdicts:
             return A_QUESTION
-        question.fill_(-torch.inf)
         names_a_subject = any(map(in_documents, set(words(message)) - self.chatty_words))
-        return Verdict(INTENTS[int(scores.argmax(1).min())], sure=margin >= SURE and not names_a_subject)
+        intent = min((verdict.intent for verdict in verdicts), key=INTENTS.index)
+        return Verdict(intent, sure=all(verdict.sure for verdict in verdicts) and not names_a_subject)
+
+    def _judge(self, clause: str) -> Verdict:
+        if clause in self.examples:
+            return Verdict(self.examples[clause], sure=True)
+        [scores] = self._kernel(self.encoder.utterances([clause])) @ self.weights
+        lead = float(_leads(scores))
+        if lead < self.bar:
+            return A_QUESTION
+        scores[QUESTION_COLUMN] = -torch.inf
+        return Verdict(INTENTS[int(scores.argmax())], sure=lead >= self.bar + SURE)
 
     def _kernel(self, vectors: Tensor) -> Tensor:
         """[vectors, examples] 1 for the same meaning, falling towards 0."""
-        return (SHARPNESS * (normalize(vectors - self.centre) @ self.examples.T - 1)).exp()
+        return (SHARPNESS * (normalize(vectors - self.centre) @ self.directions.T - 1)).exp()
 
 
 def plain(text: str) -> str:
     """Without case and punctuation, which say nothing here: people ask without question marks."""
     return " ".join(re.findall(r"[\w']+", text.casefold().replace("’", "'")))
+
+
+def _leads(scores: Tensor) -> Tensor:
+    """By how much all the kinds of small talk together beat the question, in [..., intents]. From about -1 to 1."""
+    question = scores[..., QUESTION_COLUMN]
+    return (scores.sum(-1) - question) - question
 
 
 def _example_vectors(examples: list[str], encoder: Encoder, cache: bool) -> Tensor:
