@@ -1,5 +1,6 @@
 """The checkpoint's own generator as a writer."""
 
+import copy
 from threading import Lock
 
 from modeling_mike import MikeModel, MikeProcessor
@@ -14,7 +15,7 @@ class OwnGenerator:
 
     def __init__(self, model: MikeModel, processor: MikeProcessor) -> None:
         self.model = model
-        self.processor = processor
+        self.processor = copy.deepcopy(processor)  # A tokenizer cannot serve this and the selector at once.
         self.lock = Lock()
 
     def write(self, conversation: Conversation, passage: Passage) -> str:
