@@ -9,7 +9,7 @@ from transformers import PreTrainedTokenizerBase
 
 from .batch import Tokens
 
-CACHED_TEXTS = 2**21  # twice Wizard of Wikipedia's distinct sentences, which every epoch reads again
+CACHED_TEXTS = 2**21  # room for a large corpus, which every epoch reads again
 LONGEST_CACHED = 1_000  # characters; longer texts are rare, and would let a server's cache take gigabytes more
 
 
