@@ -21,7 +21,7 @@ from .replies import Reply, Status, Stream
 from .retrieval.encoding import Encoder, Progress
 from .retrieval.index import Index
 from .retrieval.indexing import Indexer, Knowledge
-from .retrieval.pool import Turn, continuation_pool, picks_of, question_pool
+from .retrieval.pool import Turn, continuation_pool, picks_of, question_pool, shown_rows
 from .selecting import Choice, select
 
 BUNDLED = "bundled"
@@ -103,37 +103,40 @@ class Assistant:
         topic = topic or self.topic or ""
         check_text(topic, "The topic")
         intent, sure = self.classify(utterance, self.index.words.holders)
-        if sure and intent in replies.SMALL_TALK and intent != Intent.ACKNOWLEDGEMENT:
-            return _unsourced("social", replies.SMALL_TALK[intent])
-        if not self.index:
+        if not self.index and intent not in replies.SMALL_TALK:
             return _unsourced("not_covered" if intent == Intent.QUESTION else "social", replies.NO_DOCUMENTS)
-
         history = recover_history(self.index, exchanges)
-        in_hand = bool(picks_of(history))
-        if sure and intent == Intent.MORE and in_hand:
-            return self._go_on(utterance, history, topic)
-        if sure and intent == Intent.AGAIN and in_hand:
-            return self._answer(Choice(picks_of(history)[-1], None, []))
-        # "Done" may ask for the next step, and an empty message asks the model to lead.
-        leads = intent == Intent.ACKNOWLEDGEMENT and (in_hand or not utterance.strip())
-        if sure and intent != Intent.QUESTION and not leads:
-            return self._small_talk(intent)
-
-        if intent == Intent.QUESTION:
-            history = _as_if_unasked(history, utterance)
-        history = history[-HISTORY_TURNS:]
-        pool = question_pool(self.index, self.encoder, utterance, history, topic)
-        choice = select(self.index, self.encoder, utterance, history, pool, topic)
-        if choice.pick is not None:
-            return self._answer(choice)
-        if intent in (Intent.QUESTION, Intent.MORE, Intent.AGAIN):
-            nearest = (each["knowledge"]["title"] for each in choice.candidates if each["knowledge"])
-            return _unsourced("not_covered", replies.decline(nearest), choice.p_user, choice.candidates)
-        return self._small_talk(intent)
+        picks = picks_of(history)
+        match intent:
+            case Intent.MORE if sure and picks:
+                return self._go_on(utterance, history, topic)
+            case Intent.AGAIN if sure and picks:
+                return self._answer(Choice(picks[-1], None, []))
+            case Intent.ACKNOWLEDGEMENT if picks or not utterance.strip():
+                pass  # "Done" may ask for the next step, and an empty message asks the model to lead.
+            case _ if sure and intent != Intent.QUESTION:
+                return self._small_talk(intent)
+        return self._ask(utterance, intent, history, topic)
 
     def stream(self, messages: Messages, topic: str | None = None) -> Stream:
         """As `reply`, but iterating over the result gives the text in parts. Its `reply` has all the rest."""
         return Stream(self.reply(messages, topic))
+
+    def _ask(self, utterance: str, intent: Intent, history: Sequence[Turn], topic: str) -> Reply:
+        if intent == Intent.QUESTION:
+            # Selectors learn not to repeat themselves, so a question that comes again is put as if it were new.
+            history = [turn for turn in history if plain(turn.utterance) != plain(utterance)]
+        recent = history[-HISTORY_TURNS:]
+        pool = question_pool(self.index, self.encoder, utterance, recent, topic)
+        if intent == Intent.ACKNOWLEDGEMENT:
+            pool = sorted(set(pool) - shown_rows(self.index, picks_of(history)))
+        choice = select(self.index, self.encoder, utterance, recent, pool, topic)
+        if choice.pick is not None:
+            return self._answer(choice)
+        if intent not in (Intent.QUESTION, Intent.MORE, Intent.AGAIN):
+            return self._small_talk(intent)
+        nearest = (each["knowledge"]["title"] for each in choice.candidates if each["knowledge"])
+        return _unsourced("not_covered", replies.decline(nearest), choice.p_user, choice.candidates)
 
     def _go_on(self, utterance: str, history: Sequence[Turn], topic: str) -> Reply:
         picks = picks_of(history)
@@ -158,11 +161,6 @@ class Assistant:
 
     def _small_talk(self, intent: Intent) -> Reply:
         return _unsourced("social", replies.SMALL_TALK.get(intent) or replies.introduction(self.subjects()))
-
-
-def _as_if_unasked(history: list[Turn], question: str) -> list[Turn]:
-    """The history without earlier askings of the question: selectors learn not to repeat themselves."""
-    return [turn for turn in history if plain(turn.utterance) != plain(question)]
 
 
 def _unsourced(status: Status, text: str, p_user: float | None = None, candidates: Sequence[Candidate] = ()) -> Reply:

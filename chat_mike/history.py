@@ -5,14 +5,14 @@ from statistics import harmonic_mean
 
 from .documents import passage
 from .messages import Exchange
-from .replies import is_decline, is_small_talk
+from .replies import citation, is_decline, is_small_talk
 from .retrieval.index import Index
 from .retrieval.pool import Turn, best_matches, continuation_pool, picks_of
 from .retrieval.words import words
 
 EXCHANGES_READ = 50
 SUSPECTS = 20  # pieces whose passages are compared with a reply
-MIN_RESEMBLANCE = 0.4
+MIN_EXPLAINED = 0.5  # of a reworded reply's words, by the passage, its citation and the question
 
 
 def recover_history(index: Index, exchanges: Sequence[Exchange]) -> list[Turn]:
@@ -49,15 +49,19 @@ def _source_of(index: Index, reply: str, utterance: str, history: Sequence[Turn]
     def evidence(row: int) -> tuple[float, ...]:
         """Strongest first. A quotation counts for more than any resemblance, and a long one for more than a short."""
         piece, text = index.pieces[row], " ".join(passage(index.pieces, row).text.split())
-        shown, about = set(words(text)), set(words(f"{piece['title']} {piece['source']}"))
-        if flat_reply.startswith(text):
-            match = 1.0 + len(text)
-        else:
-            explained = said & (shown | about | asked)
-            match = harmonic_mean([len(said & shown) / max(len(shown), 1), len(explained) / max(len(said), 1)])
+        shown, about = set(words(text)), set(words(citation(piece)))
+        match = 1 + len(text) if flat_reply.startswith(text) else _resemblance(said, shown, about | asked)
         named = (piece["title"] in reply) + (piece["source"] in reply)
         in_hand = bool(picks) and index.document(row) == index.document(picks[-1])
         return match, named, len(asked & {*about, *words(piece["text"])}), row in upcoming, in_hand, -row
 
     best = max(suspects.union(upcoming), key=evidence, default=None)
-    return best if best is not None and evidence(best)[0] >= MIN_RESEMBLANCE else None
+    return best if best is not None and evidence(best)[0] else None
+
+
+def _resemblance(reply: set[str], shown: set[str], setting: set[str]) -> float:
+    """From 0, where the reply's words cannot have come from the passage, to 1."""
+    if not reply & shown:
+        return 0
+    explained = len(reply & (shown | setting)) / len(reply)
+    return harmonic_mean([explained, len(reply & shown) / len(shown)]) if explained >= MIN_EXPLAINED else 0

@@ -11,3 +11,25 @@ def always_pick_a_sentence(monkeypatch):
 def to_rounding(predictions):
     """Loaded weights are memory-mapped, and their alignment can move a probability's last bit."""
     return [prediction | {"p_user": pytest.approx(prediction["p_user"], abs=1e-5)} for prediction in predictions]
+
+
+class ScriptedPicks:
+    """Has a pipeline pick the first piece that holds `wanted`, or decline if none does. Keeps what it was asked."""
+
+    def __init__(self, chat, monkeypatch):
+        self.wanted = ""
+        self.asked = []
+        preprocess = chat.preprocess
+
+        def record(chats):
+            self.asked.extend(chats)
+            return preprocess(chats)
+
+        def best(dialogue, log_probs, turns):
+            knowledge = self.asked[-1]["knowledge"]
+            indices = dialogue.batch.knowledge_indices[turns[0]].tolist()
+            texts = {place: "{title}: {text}".format(**knowledge[i]) for place, i in enumerate(indices) if i >= 0}
+            return turns * 0 + next((place for place in texts if self.wanted in texts[place]), 0)
+
+        monkeypatch.setattr(chat, "preprocess", record)
+        monkeypatch.setattr(Dialogue, "best", best)

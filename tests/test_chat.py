@@ -45,20 +45,21 @@ def run(talker, tmp_path, monkeypatch):
 
 
 def test_each_reply_is_shown_with_its_source_and_saved_for_training(run, tmp_path, capsys):
-    assert run(["What is tea?", " ", "Tell me more."], "--topic", "Tea", "--save", "chats/tea.jsonl") == 0
+    assert run(["What is tea?", " ", "Thanks!"], "--topic", "Tea", "--save", "chats/tea.jsonl") == 0
     shown = capsys.readouterr().out
     [saved] = load_conversations("conversations", "chats/tea.jsonl", cache_dir=tmp_path / "cache")["train"]
     assert (saved["topic"], len(saved["knowledge"])) == ("Tea", 5)
-    assert [turn["utterance"] for turn in saved["turns"]] == ["What is tea?", "Tell me more."]
+    assert [turn["utterance"] for turn in saved["turns"]] == ["What is tea?", "Thanks!"]
+    assert [len(turn["gold"]) for turn in saved["turns"]] == [1, 0]
     for turn in saved["turns"]:
-        assert turn["response"]
-        sentence = saved["knowledge"][turn["gold"][0]]["text"].replace("\u202e", "\\u202e")
-        assert f'MIKe: {turn["response"]}\n      "{sentence}"\n      Tea | tea.txt | ' in shown
+        reply = turn["response"].replace("\u202e", "\\u202e")
+        assert f"MIKe: {reply}\n" in shown
+    assert "\n      Tea (tea.txt, line 1) | " in shown
 
 
 def test_a_chat_over_much_knowledge_saves_each_turns_pool(run, tmp_path):
-    (tmp_path / "bees.txt").write_text("\n".join(f"Bee {number} dances." for number in range(500)))
-    assert run(["Who dances?", "Go on."], "--save", "bees.jsonl", knowledge="bees.txt") == 0
+    (tmp_path / "bees.txt").write_text("\n\n".join(f"Bee {number} dances." for number in range(500)))
+    assert run(["Who dances?", "Why?"], "--save", "bees.jsonl", knowledge="bees.txt") == 0
     [saved] = load_conversations("conversations", "bees.jsonl", cache_dir=tmp_path / "cache")["train"]
     numbers = [int(sentence["text"].split()[1]) for sentence in saved["knowledge"]]
     assert numbers == sorted(numbers)
@@ -69,19 +70,21 @@ def test_a_chat_over_much_knowledge_saves_each_turns_pool(run, tmp_path):
 
 def test_a_reply_without_knowledge_says_so(run, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(Dialogue, "best", lambda self, log_probs, turns: turns * 0)
-    assert run(["Hello.", "Go on."], "--save", "tea.jsonl") == 0
-    assert capsys.readouterr().out.count("no knowledge used") == 2
+    assert run(["What is tea?", "Why?"], "--save", "tea.jsonl") == 0
+    shown = capsys.readouterr().out
+    assert shown.count("MIKe: That isn't covered") == 2
+    assert "tea.txt" not in shown
     assert [turn["gold"] for turn in json.loads((tmp_path / "tea.jsonl").read_text())["turns"]] == [[], []]
 
 
 def test_an_interruption_in_mid_reply_keeps_the_earlier_turns(run, tmp_path, monkeypatch):
     answer = session.Session.answer
 
-    def interrupted(self, utterance, **settings):
+    def interrupted(self, utterance):
         if self.turns:
             assert "What is tea?" in (tmp_path / "tea.jsonl").read_text()
             raise KeyboardInterrupt
-        return answer(self, utterance, **settings)
+        return answer(self, utterance)
 
     monkeypatch.setattr(session.Session, "answer", interrupted)
     assert run(["What is tea?", "Go on."], "--save", "tea.jsonl") == 0
@@ -107,10 +110,20 @@ def test_a_refused_message_does_not_end_the_chat(run, tmp_path, capsys, monkeypa
 
 def test_a_rival_that_uses_beams_replies_too(run, tmp_path, encoder, capsys):
     save_talkative_model(tmp_path / "rival", encoder, num_beams=2, selector_type="tmemnet")
-    assert run(["Hello."], "--save", "tea.jsonl", model="rival") == 0
+    assert run(["Why?"], "--save", "tea.jsonl", model="rival") == 0
     shown = capsys.readouterr().out
-    assert f"MIKe: {json.loads((tmp_path / 'tea.jsonl').read_text())['turns'][0]['response']}\n" in shown
+    assert f"MIKe: {json.loads((tmp_path / 'tea.jsonl').read_text())['turns'][0]['response'][:5]}" in shown
+    assert "tea.txt, line 1" in shown
     assert "p_user" not in shown
+
+
+def test_layout_is_kept_and_skipped_files_are_named(run, tmp_path, capsys):
+    (tmp_path / "steps.md").write_text("To brew:\n\n1. Boil it.\n2. Pour it.\n")
+    (tmp_path / "tea.txt").write_text("")
+    assert run(["How?"], knowledge=".") == 0
+    shown = capsys.readouterr()
+    assert "MIKe: To brew:\n      1. Boil it.\n      2. Pour it.\n" in shown.out
+    assert "mike: tea.txt: the file is empty." in shown.err
 
 
 def test_markup_and_control_codes_show_as_text_on_any_terminal(monkeypatch):

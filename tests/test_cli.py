@@ -27,12 +27,26 @@ def test_help_lists_the_commands_without_importing_them():
 def test_chat_needs_no_training_or_web_libraries(checkpoint, tmp_path):
     (tmp_path / "tea.txt").write_text("Tea is hot.")
     code = (
-        "import sys; sys.modules.update(dict.fromkeys(['datasets', 'evaluate', 'gradio']));"
+        "import sys; sys.modules.update(dict.fromkeys(['datasets', 'evaluate', 'gradio', 'training_mike']));"
         "from chat_mike.cli import main; sys.exit(main())"
     )
-    result = python(code, "chat", checkpoint, "--knowledge", tmp_path, input="Hello.\n", text=True)
+    result = python(code, "chat", checkpoint, "--knowledge", tmp_path, input="Why?\n", text=True)
     assert result.returncode == 0, result.stderr
-    assert "p_user" in result.stdout
+    assert "MIKe: " in result.stdout
+
+
+def test_the_model_is_optional_and_may_follow_the_flags(monkeypatch, tmp_path):
+    names = []
+
+    def load_checkpoint(name):
+        names.append(name)
+        raise OSError
+
+    monkeypatch.setattr("chat_mike.assistant.load_checkpoint", load_checkpoint)
+    main(["chat", "--knowledge", "docs"])
+    main(["index", "--knowledge", "docs", "--output", str(tmp_path / "index")])
+    main(["chat", "--topic", "Tea", "mine", "--knowledge", "docs"])
+    assert names == ["bundled", "bundled", "mine"]
 
 
 def test_only_compare_takes_unknown_flags_and_none_is_abbreviated(monkeypatch, capsys):

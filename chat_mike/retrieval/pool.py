@@ -64,12 +64,16 @@ def question_pool(index: Index, encoder: Encoder, utterance: str, history: Seque
 
 def continuation_pool(index: Index, picks: Sequence[int]) -> list[int]:
     """The pieces that would go on with the last pick's document, skipping nothing. Empty where it has ended."""
-    shown = {row for pick in picks for row in passage(index.pieces, pick).numbers}
+    shown = shown_rows(index, picks)
     first = next((row for row in index.following(picks[-1]) if row not in shown), None)
     if first is None:
         return []
     unseen = (row for row in passage(index.pieces, first).numbers if row not in shown)
     return [row for row in unseen if first in passage(index.pieces, row).numbers]
+
+
+def shown_rows(index: Index, picks: Sequence[int]) -> set[int]:
+    return {row for pick in picks for row in passage(index.pieces, pick).numbers}
 
 
 def best_matches(scores: Tensor, count: int) -> list[int]:

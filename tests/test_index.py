@@ -1,0 +1,244 @@
+"""The index, its file, the cache, and a turn's pool."""
+
+import json
+import os
+import shutil
+
+import pytest
+import tiny
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from chat_mike import Assistant, cache
+from chat_mike.assistant import load_pipeline
+from chat_mike.cli import main
+from chat_mike.documents import DocumentError
+from chat_mike.retrieval import indexing
+from chat_mike.retrieval.encoding import Encoder
+from chat_mike.retrieval.index_file import load_index
+from chat_mike.retrieval.pool import POOL_SIZE, Turn, question_pool
+from chat_mike.retrieval.words import Postings, WordSearch, words
+from modeling_mike import KnowledgeGroundedChatPipeline
+
+CASES = tiny.ROOT / "tests" / "cases" / "answers"
+RELEASED = tiny.ROOT / "tests" / "released" / "39d99a0"
+WHY = [{"role": "user", "content": "Why?"}]
+
+
+@pytest.fixture(scope="module")
+def chat(encoder):
+    model, processor = tiny.build(encoder, selector_type="mike_plus", generator_type="none")
+    return KnowledgeGroundedChatPipeline(model=model, processor=processor)
+
+
+@pytest.fixture(scope="module")
+def empty(chat):
+    return Assistant(model=chat)
+
+
+@pytest.fixture(scope="module")
+def large(empty):
+    """Forty sections of fifty pieces."""
+    return empty.extended(
+        [
+            {"title": f"Hive H{hive}", "text": f"Error E{hive * 50 + number} means that bees dance."}
+            for hive in range(40)
+            for number in range(50)
+        ]
+    )
+
+
+@pytest.fixture
+def encoded(chat, monkeypatch):
+    """The texts that the encoder reads from here on."""
+    read, original = [], chat.model.encoder.read
+    monkeypatch.setattr(chat.model.encoder, "read", lambda chunk: read.extend(chunk) or original(chunk))
+    return read
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.copytree(CASES / "appliances", tmp_path / "docs" / "appliances")
+    shutil.copy(CASES / "pumpctl.md", tmp_path / "docs")
+    (tmp_path / "docs" / "blank.txt").touch()
+    return tmp_path / "docs"
+
+
+@pytest.fixture
+def index_command(chat, monkeypatch):
+    monkeypatch.setattr("chat_mike.commands.index.load_pipeline", lambda name: chat)
+    return lambda knowledge, output: main(["index", "--knowledge", str(knowledge), "--output", str(output)])
+
+
+@pytest.fixture
+def saved(index_command, folder):
+    assert index_command(folder, folder.with_name("docs.index")) == 0
+    return folder.with_name("docs.index")
+
+
+def pool_for(assistant, utterance, *history):
+    return question_pool(assistant.index, assistant.encoder, utterance, history, "")
+
+
+def test_words_are_stemmed_and_codes_kept_whole():
+    assert words("How do I descale kettles?") == words("Descaling the kettle")
+    assert {"max_retries", "retri", "10.0.0.1", "e4104s", "青"} <= set(words("max_retries 10.0.0.1, E4104s 青山"))
+
+
+def test_a_rare_word_counts_for_more_across_collections():
+    postings = [Postings.build(["tea cup", "tea pot", "the"]), Postings.build(["tea", "jug"]), Postings.build(["a"])]
+    scores = WordSearch(postings, [3, 2, 1]).scores(["tea", "jug", "absent"])
+    assert (scores > 0).tolist() == [True, True, False, True, True, False]
+    assert scores.argmax() == 4
+
+
+def test_the_pool_has_the_codes_of_a_question_even_at_the_end_of_a_long_message(large):
+    pool = pool_for(large, "Bees dance in hive H3 and I wonder. " * 60 + "What do errors e1234 and E777 mean?")
+    assert {777, 1234} <= set(pool)
+    assert pool == sorted(pool)
+    assert len(pool) == POOL_SIZE
+
+
+def test_the_pool_has_the_piece_closest_in_meaning(empty):
+    assistant = empty.extended([{"text": f"Bee {number}."} for number in range(500)])
+    row = max(set(range(500)) - set(pool_for(assistant, "Why?")))
+    assistant.index.collections[0].vectors[row] = 9 * assistant.encoder.utterances(["Why?"])[0]
+    assert row in pool_for(assistant, "Why?")
+
+
+def test_the_pool_has_earlier_picks_and_what_surrounds_the_last(large):
+    assert {333, *range(1010, 1030)} <= set(pool_for(large, "Why?", Turn("Who?", 333), Turn("How?", 1020)))
+
+
+def test_the_selector_gets_true_positions_and_the_vectors_that_it_would_compute(large, chat, encoded):
+    question = [{"role": "user", "content": "What does E1234 mean?"}]
+    scored = large.reply(question)["candidates"]
+    pool = sorted(filter(None, (each["knowledge"] for each in scored)), key=large.index.locate)
+    assert {"title": "Hive H24", "text": "Error E1234 means that bees dance.", "source": "", "position": 34} in pool
+    texts = [text for text, _ in large.index.vectors(range(len(large.index)))]
+    assert not {chat.processor.sentence_tokens(*text) for text in texts} & set(encoded)
+
+    fresh = KnowledgeGroundedChatPipeline(model=chat.model, processor=chat.processor)
+    expected = fresh({"messages": question, "knowledge": pool})["candidates"]
+    assert [each["score"] for each in scored] == pytest.approx([each["score"] for each in expected], rel=1e-3)
+
+
+def test_sources_are_relative_and_distinct(empty, folder):
+    assistant = empty.extended([folder, CASES / "kettle.md", CASES / "appliances"])
+    sources = {piece["source"] for piece in assistant.index.pieces}
+    assert {"pumpctl.md", "answers/kettle.md", "toaster.md", "appliances/toaster.md"} <= sources
+    assert len(sources) == 8
+    assert [str(notice) for notice in assistant.notices] == ["blank.txt: the file is empty."]
+
+
+def test_an_extended_assistant_encodes_only_what_is_new_and_leaves_the_first_alone(large, encoded):
+    steps = []
+    further = large.extended([{"title": "Hive H0", "text": "Wasps sting."}], lambda *step: steps.append(step))
+    assert (len(encoded), steps) == (2, [(2, 2)])
+    assert (len(large.index), len(further.index)) == (2000, 2001)
+    assert further.index.cited(2000) == {"title": "Hive H0 (2)", "text": "Wasps sting.", "source": "", "position": 0}
+    assert 2000 in pool_for(further, "Do wasps sting?")
+    with pytest.raises(DocumentError, match="the limit is 5"):
+        large.extended(CASES / "kettle.md", max_pieces=5)
+
+
+def test_a_second_start_reads_and_encodes_nothing(chat, folder, encoded, monkeypatch):
+    first = Assistant(folder, chat)
+    encoded.clear()
+    monkeypatch.setattr(indexing, "read_file", None)
+    second = Assistant(folder, chat)
+    assert encoded == []
+    assert (second.index.pieces, second.notices) == (first.index.pieces, first.notices)
+
+
+def test_the_cache_follows_edits_and_survives_damage(chat, folder, encoded, monkeypatch, tmp_path):
+    monkeypatch.setenv("MIKE_CACHE", str(tmp_path / "cache"))
+    Assistant(folder, chat)
+    encoded.clear()
+    toaster = folder / "appliances" / "toaster.md"
+    toaster.write_text(toaster.read_text().replace("four", "nine"))
+    (folder / "pumpctl.md").unlink()
+    edited = Assistant(folder, chat)
+    assert encoded == [chat.processor.sentence_tokens("Toaster", "The toaster has nine slots.")]
+    assert list(edited.subjects()) == ["Blender", "Kettle", "Toaster"]
+    for file in (tmp_path / "cache").iterdir():
+        file.write_bytes(file.read_bytes()[:100])
+    assert Assistant(folder, chat).index.pieces == edited.index.pieces
+
+
+def test_the_cache_can_be_off_or_unwritable_and_is_bounded(chat, folder, monkeypatch, tmp_path):
+    monkeypatch.setenv("MIKE_CACHE", str(folder / "blank.txt" / "cache"))
+    assert "Set MIKE_CACHE" in str(Assistant(folder, chat).notices[-1])
+    monkeypatch.setenv("MIKE_CACHE", str(tmp_path / "cache"))
+    Assistant(folder, chat, cache=False)
+    assert not (tmp_path / "cache").exists()
+    monkeypatch.setattr(cache, "MAX_FILES", 2)
+    files = []
+    for number in range(3):
+        files.append(cache.cache_file(number))
+        files[-1].touch()
+        os.utime(files[-1], (number, number))
+    assert set((tmp_path / "cache").iterdir()) == set(files[1:])
+
+
+def test_a_saved_index_keeps_the_structure_and_names_no_absolute_path(empty, saved, folder):
+    opened, read = empty.extended(saved), empty.extended(folder)
+    assert opened.index.pieces == read.index.pieces
+    assert opened.reply(WHY)["generated_text"] == read.reply(WHY)["generated_text"]
+    assert str(folder).encode() not in saved.read_bytes()
+    assert len(empty.extended([saved, CASES / "danube.md"]).index) == len(read.index) + 6
+
+
+def test_indexing_again_encodes_only_what_changed(index_command, saved, folder, encoded):
+    encoded.clear()
+    (folder / "tea.txt").write_text("Tea is hot.")
+    assert index_command(folder, saved) == 0
+    assert len(encoded) == 2  # the piece and its title
+
+
+def test_format_1_opens_and_can_be_written_as_format_2(tmp_path):
+    model, old = str(RELEASED / "mike_plus"), RELEASED / "kettle.index.safetensors"
+    assistant = Assistant(old, model)
+    assert assistant.index.cited(3)["text"] == "The warranty lasts two years."
+    assert torch.equal(assistant.index.collections[0].vectors, load_file(old)["vectors"])
+    assert len(assistant.reply(WHY)["candidates"]) == 7
+    assert main(["index", model, "--knowledge", str(old), "--output", str(tmp_path / "new")]) == 0
+    assert load_index(tmp_path / "new", assistant.encoder).reading.pieces == assistant.index.pieces
+
+
+def test_an_index_of_another_encoder_or_processor_is_refused(checkpoint, saved):
+    other = load_pipeline(checkpoint)
+    with pytest.raises(DocumentError, match="made with another processor"):
+        load_index(saved, Encoder(other))
+    with torch.no_grad():
+        next(other.model.encoder.parameters())[0, 0] += 1
+    with pytest.raises(DocumentError, match="made with another encoder"):
+        load_index(saved, Encoder(other))
+
+
+@pytest.mark.parametrize(
+    ("metadata", "tensors", "cause"),
+    [
+        ({"format_version": "3"}, {}, "has format version 3"),
+        ({"format": "pt"}, {}, "not an index"),
+        ({}, {"vectors": torch.zeros(3, 32)}, "its vectors do not match"),
+        ({}, {"pieces": torch.tensor(list(json.dumps([1]).encode()), dtype=torch.uint8)}, "is damaged"),
+    ],
+)
+def test_an_altered_index_is_refused(empty, saved, metadata, tensors, cause):
+    with safe_open(saved, "pt") as file:
+        save_file(load_file(saved) | tensors, saved.with_suffix(".safetensors"), file.metadata() | metadata)
+    with pytest.raises(DocumentError, match=cause):
+        empty.extended(saved.with_suffix(".safetensors"))
+
+
+def test_only_an_index_is_overwritten(index_command, saved, capsys):
+    document = saved.with_name("tea.txt")
+    document.write_text("Tea is hot.")
+    assert index_command(document, document) == 1
+    assert "exists and is not an index" in capsys.readouterr().err
+    assert document.read_text() == "Tea is hot."
+    assert index_command(document, saved) == 0
+    assert "Indexed 1 piece from 1 file" in capsys.readouterr().out
+    assert sorted(file.name for file in saved.parent.iterdir()) == ["docs", "docs.index", "tea.txt"]
