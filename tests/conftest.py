@@ -1,5 +1,6 @@
 import pytest
 import tiny
+import tiny_writers
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -7,6 +8,14 @@ def private_cache(tmp_path_factory):
     """Keeps encoded documents out of the home folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MIKE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tiny_entailment(tmp_path_factory, encoder):
+    """Keeps the check on writers from downloading its model."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MIKE_ENTAILMENT_MODEL", tiny_writers.save_entailment(tmp_path_factory.mktemp("nli"), encoder))
         yield
 
 

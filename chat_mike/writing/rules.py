@@ -13,6 +13,7 @@ YEAR = re.compile(r"(1[5-9]|20)\d\d")
 BOUND = re.compile(r"\b(than|up to|least|most|over|under|above|below|within|before|after|until|about|around|nearly)$")
 OPEN_END = re.compile(r"(\S+ )?or (more|less|fewer|over|under|above|below|\w+er)\b")
 CONDITIONS = word_set("if unless except only")
+MIN_WORDS = 4
 FIRST_PERSON = word_set("i me my")
 ASKS_FOR_NUMBER = re.compile(r"(and )?(when|how (?!(do|does|did|can|to|should|is|are)\b)|what (time|year|size|number))")
 ASKS_FOR_NAME = re.compile(r"(and )?(who|where)\b")
@@ -84,11 +85,15 @@ def speaks_for_itself(case: Case) -> bool:
     return (case.reply.has_any(FIRST_PERSON) and not case.passage.has_any(FIRST_PERSON)) or "?" in case.reply.text
 
 
+def is_a_fragment(case: Case) -> bool:
+    """A bare "Warsaw" takes its meaning from the question, so the passage can bear it out when it is wrong."""
+    return len(case.reply.words) < MIN_WORDS or not case.reply.content
+
+
 def omits_the_answer(case: Case) -> bool:
     question = case.question.sentences[-1].text.lower()
     return bool(
-        not case.reply.content
-        or (ASKS_FOR_NUMBER.match(question) and case.passage.numbers - case.reply.numbers)
+        (ASKS_FOR_NUMBER.match(question) and case.passage.numbers - case.reply.numbers)
         or (ASKS_FOR_NAME.match(question) and case.passage.names - set(case.reply.lower))
     )
 
@@ -102,5 +107,6 @@ RULES: dict[Callable[[Case], bool], str] = {
     changes_a_negation: "adds or drops a negation",
     widens_a_rule: "leaves out part of a rule",
     speaks_for_itself: "speaks of itself or asks a question",
+    is_a_fragment: "is not a whole statement",
     omits_the_answer: "leaves out what was asked for",
 }

@@ -1,0 +1,161 @@
+"""The check on writers. The cases are model-written."""
+
+import os
+
+import pytest
+import tiny_writers
+
+from chat_mike.writing import Passage
+from chat_mike.writing.check import Check
+from chat_mike.writing.entailment import Entailment, Judgement
+from chat_mike.writing.verdicts import statement
+from chat_mike.writing.words import Text
+from modeling_mike import InputError
+
+ENTAILED, CONTRADICTED, NEUTRAL = Judgement(1, 0), Judgement(0, 1), Judgement(0, 0)
+CURIE = Passage("She was born in Warsaw in 1867.", "Marie Curie")
+WARRANTY = Passage("The warranty lasts two years.", "Kettle")
+SALE = Passage("Sale items cannot be returned.", "Returns")
+DOGS = Passage("Dogs are not allowed inside.")
+
+
+def fault(passage, reply, question="Tell me more.", judgements=None):
+    """By default the entailment model believes everything, so that a fault is the rules' own finding."""
+    check = Check(lambda premise, claim: (judgements or {}).get(claim, ENTAILED))
+    return check.fault(question, Passage(passage) if isinstance(passage, str) else passage, reply)
+
+
+@pytest.mark.parametrize(
+    ("passage", "reply", "expected"),
+    [
+        ("The mask is 255.255.255.255.", "The mask is 255.255.255.0.", "number, code or symbol"),
+        ("The mask is 255.255.255.255.", "The mask is 255.255.255.", "number, code or symbol"),
+        ("The key is 0000-0000-7731.", "The key is 0000-7731.", "number, code or symbol"),
+        ("The key is aB3x.", "The key is ab3x.", "number, code or symbol"),
+        ("Keep it at <5 degrees.", "Keep it at 5 degrees.", "number, code or symbol"),
+        ("Keep it at -5 degrees.", "Keep it at 5 degrees.", "number, code or symbol"),
+        ("Postage costs £3.50.", "Postage costs $3.50.", "number, code or symbol"),
+        ('The pipe is 5" wide.', "The pipe is 5 wide.", "number, code or symbol"),
+        ("Logs go to C:\\Pump\\logs.", "Logs go to C:Pumplogs.", "number, code or symbol"),
+        ("Pass --dry-run to test it.", "Pass --dry run to test it.", "number, code or symbol"),
+        ("The factory is in Łódź.", "The factory is in ód.", "number, code or symbol"),
+        (WARRANTY, "The warranty lasts five years.", "number, code or symbol"),
+        (WARRANTY, "The warranty lasts two years.\x1b[2J", "number, code or symbol"),
+        (CURIE, "Marie Curie was born in London in 1867.", "a name"),
+        ("The factory is in Łódź.", "the factory is in lodz.", "loses"),
+        ("It removes particles of 5 µm.", "It removes particles of 5 m.", "loses"),
+        ("Keep it at < 5 degrees.", "Keep it at 5 degrees.", "loses"),
+        ("The greeting is Hello {name}.", "The greeting is Hello name.", "loses"),
+        ("The tea is sold as 青山 in shops.", "The tea is sold in shops.", "loses"),
+        ("It opens at 9 am and closes at 5 pm.", "It opens at 9 pm.", "unit or limit"),
+        ("The laser gives 5 mW.", "The laser gives 5 MW.", "unit or limit"),
+        ("Refunds take five working days.", "Refunds take five days.", "unit or limit"),
+        ("You may carry up to 3 bags.", "You may carry 3 bags.", "unit or limit"),
+        ("Guests are 18 or older.", "Guests are 18.", "unit or limit"),
+        (SALE, "Yes, you can return the items.", "negation"),
+        (WARRANTY, "The warranty doesn’t last two years.", "negation"),
+        (SALE, "Items cannot be returned.", "part of a rule"),
+        ("Refunds are paid if the box is sealed.", "Refunds are paid.", "part of a rule"),
+        (WARRANTY, "I think the warranty lasts two years.", "speaks of itself"),
+        (WARRANTY, "The warranty lasts two years?", "asks a question"),
+        (WARRANTY, "The warranty covers accidental water damage for two years.", "says more"),
+        (WARRANTY, "The warranty lasts two years. " * 20, "says more"),
+        (WARRANTY, "...", "whole statement"),
+        (CURIE, "Warsaw", "whole statement"),
+    ],
+)
+def test_the_rules_catch_a_change_that_the_model_would_believe(passage, reply, expected):
+    assert expected in fault(passage, reply)
+
+
+@pytest.mark.parametrize(
+    ("question", "passage", "reply"),
+    [
+        ("Where was she born?", CURIE, "Marie Curie was born in Warsaw."),
+        ("How long is the warranty?", WARRANTY, "The kettle’s warranty lasts two years."),
+        ("How long is the warranty?", WARRANTY, "The kettle has a two-year warranty."),
+        ("Can I return sale items?", SALE, "You can't return sale items."),
+        ("How cold?", "The freezer must stay at <5 degrees in transport.", "The freezer must stay at <5 degrees."),
+        ("Where is it?", "The factory is in Łódź.", "It is in Ło\u0301dz\u0301."),
+        ("Does it work offline?", "No. It needs the network.", "No. It needs the network."),
+    ],
+)
+def test_a_faithful_reply_passes(question, passage, reply):
+    assert fault(passage, reply, question) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [("When was she born?", "She was born in Warsaw."), ("Thanks. Where was she born?", "She was born in 1867.")],
+)
+def test_a_reply_keeps_what_was_asked_for(question, reply):
+    assert "leaves out what was asked" in fault(CURIE, reply, question)
+
+
+def test_a_name_from_the_question_is_not_the_passages():
+    assert "a name" in fault(CURIE, "So Einstein was born in Warsaw.", "Where was Einstein born?")
+
+
+@pytest.mark.parametrize(
+    ("question", "passage", "reply"),
+    [
+        ("Can I bring my dog?", DOGS, "Yes, dogs are not allowed inside."),
+        ("I will bring my dog.", DOGS, "Yes, dogs are not allowed inside."),
+        ("Aren't dogs allowed inside?", DOGS, "No, dogs are not allowed inside."),
+        ("Are dogs allowed in the garden?", DOGS, "No, dogs are not allowed inside."),
+        ("Can I return items?", SALE, "No, sale items cannot be returned."),
+        ("Does the warranty last five years?", WARRANTY, "Yes, the warranty lasts two years."),
+        ("Does the warranty last five years?", WARRANTY, "Of course! The warranty lasts two years."),
+        ("Does the warranty last five years?", WARRANTY, "It does. The warranty lasts two years."),
+        ("Does the warranty last five years?", WARRANTY, "That's right, the warranty lasts two years."),
+        ("So the warranty lasts five years.", WARRANTY, "Yes, the warranty lasts two years."),
+        ("Does the kettle have Bluetooth?", WARRANTY, "Yes, the warranty lasts two years."),
+        ("kettle has bluetooth", WARRANTY, "Yes, the warranty lasts two years."),
+        ("Tell me if it has Bluetooth.", WARRANTY, "Yes, the warranty lasts two years."),
+        ("What about the kettle?", WARRANTY, "Yes, the warranty lasts two years."),
+    ],
+)
+@pytest.mark.parametrize("judgement", [ENTAILED, CONTRADICTED])
+def test_a_doubtful_yes_or_no_fails_whatever_the_model_thinks_of_the_question(question, passage, reply, judgement):
+    assert "a yes or a no" in fault(passage, reply, question, {statement(Text(question)): judgement})
+
+
+@pytest.mark.parametrize(
+    ("question", "claim", "passage", "reply", "needed"),
+    [
+        ("Does it last two years?", "it does last two years", WARRANTY, "Yes, it lasts two years.", ENTAILED),
+        ("Are dogs allowed inside?", "dogs allowed inside", DOGS, "No, dogs are not allowed inside.", CONTRADICTED),
+    ],
+)
+def test_a_yes_or_no_passes_only_if_the_model_bears_it_out(question, claim, passage, reply, needed):
+    for judgement in (ENTAILED, CONTRADICTED, NEUTRAL):
+        assert (fault(passage, reply, question, {claim: judgement}) is None) == (judgement == needed)
+
+
+def test_a_yes_may_nod_to_a_remark_unless_the_passage_contradicts_it():
+    remark, reply = "That is long.", "Yes, the warranty lasts two years."
+    assert fault(WARRANTY, reply, remark, {remark: NEUTRAL}) is None
+    assert "a yes or a no" in fault(WARRANTY, reply, remark, {remark: CONTRADICTED})
+
+
+def test_the_passages_own_words_fail_if_they_do_not_follow():
+    reply = "The cat chases the dog."
+    assert "does not follow" in fault("The dog chases the cat.", reply, judgements={reply: NEUTRAL})
+
+
+def test_the_model_is_not_asked_once_a_rule_has_decided():
+    assert Check(lambda *pair: pytest.fail("asked")).fault("", WARRANTY, "It lasts five years.")
+
+
+def test_the_models_labels_are_found_by_name(tmp_path, encoder):
+    judge = Entailment(tiny_writers.save_entailment(tmp_path, encoder, ["ENTAILMENT", "NEUTRAL", "CONTRADICTION"]))
+    assert judge("bees make honey", "honey") == pytest.approx(ENTAILED, abs=0.01)
+
+
+def test_a_model_of_another_task_is_refused(tmp_path, encoder):
+    with pytest.raises(InputError, match=r"entailment model.*labels"):
+        Entailment(tiny_writers.save_entailment(tmp_path, encoder, ["good", "bad"]))
+
+
+def test_what_is_too_long_to_read_whole_is_not_entailed():
+    assert Entailment(os.environ["MIKE_ENTAILMENT_MODEL"])("honey " * 600, "honey") == NEUTRAL
