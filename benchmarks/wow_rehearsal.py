@@ -10,6 +10,7 @@ import argparse
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -65,16 +66,18 @@ def main() -> None:
     parser.add_argument("--recipes", nargs="*", choices=RECIPES, default=RECIPES)
     options = parser.parse_args()
 
-    with TemporaryDirectory() as name:
-        folder = Path(name)
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
         os.environ["HF_DATASETS_CACHE"] = str(folder / "cache")  # for the processes below
         in_own_process(prepare, folder, options.share)
-        results = {"conversion": in_own_process(convert, folder)}
-        results |= {recipe: in_own_process(rehearse, folder, recipe) for recipe in options.recipes}
-
-    for job, (measured, peak) in results.items():
-        print(f"{job}: {measured} of CPU time; peak memory {peak:.2f} GB")
-    if any(peak > MEMORY_BUDGET_GB for _, peak in results.values()):
+        jobs = {"conversion": partial(convert, folder)}
+        jobs |= {recipe: partial(rehearse, folder, recipe) for recipe in options.recipes}
+        peaks = []
+        for name, job in jobs.items():
+            measured, peak = in_own_process(job)
+            print(f"{name}: {measured} of CPU time; peak memory {peak:.2f} GB", flush=True)
+            peaks.append(peak)
+    if max(peaks) > MEMORY_BUDGET_GB:
         sys.exit(f"Over the budget of {MEMORY_BUDGET_GB} GB.")
 
 
