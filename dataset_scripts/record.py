@@ -19,6 +19,8 @@ def excerpt(value: Any) -> str:
 
 
 def expect(value: Any, kind: type[T], path: str) -> T:
+    if kind is int and type(value) is float and value.is_integer():
+        value = int(value)  # pandas writes 3.0 once a column has a gap.
     # Not isinstance: true and false would pass as integers.
     if type(value) is not kind:
         raise DataError(f"{path} must be {KIND_NAMES[kind]}, not {excerpt(value)}")

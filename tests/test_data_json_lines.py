@@ -107,6 +107,12 @@ def test_an_integer_id_becomes_a_string(load):
     assert load(MINIMAL | {"id": 0})[0]["id"] == "0"
 
 
+def test_a_whole_number_may_have_a_point(load):
+    assert load(with_turn(gold=[0.0]) | {"knowledge": [{"text": "Kites fly.", "position": 0.0}]}) == load(
+        with_turn(gold=[0])
+    )
+
+
 def test_an_index_counts_once(load):
     assert load(with_turn(candidates=[0, 0]))[0]["turns"][0]["candidates"] == [0]
 
@@ -207,6 +213,7 @@ BAD_LINES = [
     (MINIMAL | {"id": "conversation-1"}, "chats.jsonl, line 1"),
     (with_turn(golds=[0]), 'did you mean "gold"?'),
     (with_turn(gold=0), "turns[0].gold must be a list, not 0"),
+    (with_turn(gold=[0.5]), "turns[0].gold[0] must be an integer, not 0.5"),
     (with_turn(gold=[True]), "turns[0].gold[0] must be an integer, not true"),
     (with_turn(gold=[1]), "turns[0].gold has 1, which is out of range: knowledge indices run from 0 to 0"),
     (with_turn(candidates=[-1]), "turns[0].candidates has -1, which is out of range"),
