@@ -73,8 +73,11 @@ def weighted(weight: float, loss: Loss) -> Loss:
 
 
 def bag_of_words_loss(log_probs: Tensor, batch: ConversationBatch) -> Loss:
-    """The mean −log P(word) of each reply, given [turns, the encoder's vocabulary] log-probabilities."""
+    """The mean −log P(word) of each reply, given [turns, the encoder's vocabulary] log-probabilities.
+
+    The sum covers just the turns that "reply_turns" counts, which leaves out those that `min_grounding` drops.
+    """
     words = pad([reply[1:-1] for reply in batch.replies], device=log_probs.device)  # without [CLS] and [SEP]
     real = words != ABSENT
     totals = (log_probs.gather(1, words.clamp(min=0)) * real).sum(1)
-    return Loss(-(totals / real.sum(1).clamp(min=1)).sum(), "reply_turns")
+    return Loss(-(totals / real.sum(1).clamp(min=1))[answered(batch)].sum(), "reply_turns")

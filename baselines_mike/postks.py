@@ -24,6 +24,7 @@ class PostKS(TMemNet):
     """
 
     reads_replies = True
+    picks_for_generator = True
     warm_up = 1 / 4  # 5 epochs of 20
 
     def __init__(self, config: MikeConfig) -> None:

@@ -48,6 +48,7 @@ class SKT(Selector):
     """
 
     reads_replies = True
+    picks_for_generator = True
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__(config)

@@ -139,6 +139,7 @@ def test_label_smoothing_spreads_over_the_real_candidates(build):
 def test_the_bag_of_words_averages_each_reply_without_its_frame(build):
     _, batch = build("postks")
     batch.replies = [(0, 1, 2, 2, 0), (0, 0), (0, 3, 0)]
+    batch.targets = [reply[1:-1] for reply in batch.replies]
     assert bag_of_words_loss(-torch.tensor([[100.0, 1, 4, 7]] * 3), batch).total == (1 + 4 + 4) / 3 + 7
 
 
@@ -158,3 +159,10 @@ def test_reinforcement_favours_the_better_rewarded_draw():
     log_probs = torch.zeros(3, 2, requires_grad=True)
     reinforce(log_probs, torch.tensor([0, 1, 1]), torch.tensor([-5.0, -3.0, -1.0])).total.backward()
     assert log_probs.grad.tolist() == [[1, 0], [0, 0], [0, -1]]
+
+
+def test_the_bag_of_words_is_a_mean_however_many_replies_are_dropped(encoder, conversations):
+    batch = tiny.build(encoder)[1](conversations)
+    batch.targets[:4] = [()] * 4  # as `min_grounding` does
+    log_probs = torch.full((len(batch.turns), 1000), -3.0)
+    assert bag_of_words_loss(log_probs, batch).mean(batch.counts()).item() == pytest.approx(3)
