@@ -7,40 +7,21 @@ import sys
 from collections.abc import Sequence
 
 import baselines_mike  # noqa: F401  (enters the rivals for --selector)
-from dataset_scripts import DataError
+from dataset_scripts import DataError, printable
 from modeling_mike import InputError
 from training_mike import report
-from training_mike.arguments import QUICKSTART, parse_arguments
-from training_mike.data import load_splits
+from training_mike.arguments import parse_arguments
 from training_mike.errors import JobError
-from training_mike.job import Job, score_file
-
-
-def run(argv: Sequence[str]) -> None:
-    arguments = parse_arguments(argv)
-    report.configure_logging(arguments.training)
-    with arguments.training.main_process_first():
-        splits = load_splits(arguments.data)
-    if arguments.data.predictions_file:
-        report.print_scores(score_file(arguments, splits))
-        return
-
-    job = Job(arguments, splits)
-    job.train()
-    job.evaluate()
-    job.save()
-
-    report.print_scores(job.results)
-    if arguments.recipe == QUICKSTART and arguments.data.dataset_name == "sample" and "test" in job.predictions:
-        report.print_conversation(splits.tests["test"][0], job.predictions["test"])
-        report.print_next_steps(arguments.training.output_dir)
+from training_mike.job import run_job
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     try:
-        run(sys.argv[1:] if argv is None else argv)
+        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
+        report.configure_logging(arguments.training)
+        report.print_outcome(arguments, run_job(arguments))
     except (DataError, InputError, JobError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(printable(f"error: {error}"))
     except KeyboardInterrupt:
         sys.exit("Stopped. The same command resumes from the last whole checkpoint.")
 

@@ -52,7 +52,7 @@ def test_a_bad_recipe_is_refused_with_its_place(tmp_path, content, message):
         ("--train_file a", "--output_dir"),
         ("--selecter skt", "unrecognized arguments: --selecter"),
         ("--selector stk", "Unknown selector 'stk'. Choose from mike"),
-        ("--train_file a --dataset_name wow", "not both"),
+        ("--train_file a --dataset_name sample", "not both"),
         ("--test_file a --do_predict", "no model to evaluate"),
         ("--history generated --no_generate", "needs the model's own replies"),
         ("--train_pool_size 1", "train_pool_size must be from 2"),

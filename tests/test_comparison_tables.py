@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from scoring_examples import conversation, prediction, turn
+from scoring_examples import KNOWLEDGE, conversation, prediction, turn
 from tiny import write_jsonl
+from transformers import AutoTokenizer, BertForSequenceClassification
 
 from dataset_scripts import DataError
 from training_mike.comparison.inputs import read_comparable
@@ -124,3 +125,30 @@ def test_cosine_finds_a_quoted_sentence(encoder):
     pytest.importorskip("sentence_transformers")
     quotations = turn("Beans grow in Brazil."), turn("Tea Black leaves are oxidised.")
     assert picks("cosine", *quotations, model=encoder) == [2, 1]
+
+
+@pytest.mark.parametrize("bias", [5.0, -5.0])
+def test_rerank_orders_a_shortlist_and_declines_below_zero(encoder, tmp_path, monkeypatch, bias):
+    pytest.importorskip("sentence_transformers")
+    reranker, tokenizer = (
+        BertForSequenceClassification.from_pretrained(encoder, num_labels=1),
+        AutoTokenizer.from_pretrained(encoder),
+    )
+    reranker.classifier.bias.data.fill_(bias)
+    reranker.classifier.weight.data *= 10
+    for part in (reranker, tokenizer):
+        part.save_pretrained(tmp_path)
+    monkeypatch.setattr("training_mike.comparison.untrained.SHORTLIST", 3)
+    asked = [conversation(turn("Is tea dried?"))]
+    [retrieved], [reranked] = (predict_untrained(name, asked, encoder, str(tmp_path)) for name in ("cosine", "rerank"))
+
+    def logit(index):
+        return reranker(
+            **tokenizer("Is tea dried?", "{title} {text}".format(**KNOWLEDGE[index]), return_tensors="pt")
+        ).logits.item()
+
+    ranking = reranked["ranking"]
+    assert ranking.pop(3 if bias > 0 else 0) is None
+    assert (set(ranking[:3]), ranking[3:]) == (set(retrieved["ranking"][:3]), retrieved["ranking"][3:])
+    logits = list(map(logit, ranking[:3]))
+    assert logits == sorted(logits, reverse=True)

@@ -79,7 +79,7 @@ def test_a_run_killed_again_and_again_ends_the_same(unbroken, tmp_path):
     moments = [
         ("training_mike.trainer.MikeTrainer.training_step", 6),
         ("training_mike.trainer.MikeTrainer._save", 1),  # the weights are saved, the optimizer is not
-        ("training_mike.trainer.MikeTrainer.train", 1),  # between the stages
+        ("training_mike.checkpoints.ResumableTrainer.train", 1),  # between the stages
         ("training_mike.trainer.MikeTrainer.training_step", 4),  # in the second
         ("training_mike.job.write_predictions", 1),
     ]
@@ -106,7 +106,7 @@ def test_a_half_written_file_never_has_its_final_name(unbroken, data_file, tmp_p
     size = (tmp_path / "first" / "predictions.jsonl").stat().st_size
     code, errors = run(tmp_path / "out", flags, file_limit=size - 1)
     assert (code, "predictions.jsonl: could not be written" in errors) == (1, True)
-    assert list(Path(tmp_path / "out").iterdir()) == []
+    assert not list(Path(tmp_path / "out").glob("*predictions*"))
 
 
 def test_a_non_finite_loss_names_its_conversations(job_flags, tmp_path):

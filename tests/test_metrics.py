@@ -117,7 +117,7 @@ def test_recall(fields, selected, recall):
 def test_unlabelled_turns_are_not_scored_whatever_the_order_of_predictions():
     conversations = [conversation(turn(gold=[0]), turn(), turn(gold=[1]))]
     predictions = [prediction(2, 0), prediction(1, 0), prediction(0, 0)]
-    expected = {"recall_at_1": 50, "first_turn_recall_at_1": 100, "turns_scored": 2}
+    expected = {"recall_at_1": 50, "first_turn_recall_at_1": 100, "turns_scored": 2, "golds_outside_pool": 0}
     assert score_predictions(iter(conversations), predictions) == expected
     np.testing.assert_array_equal(score_turns(conversations, predictions)["recall_at_1"], [1, np.nan, 0])
 
@@ -157,7 +157,8 @@ def test_initiative_beside_the_heuristic():
     labelled = [("Why", "user"), ("Tell me more", "user"), ("Nice.", "system"), ("I see.", "system"), ("Hm?", None)]
     conversations = [conversation(*(turn(utterance, initiative=label) for utterance, label in labelled))]
     predictions = [prediction(index, p_user=p_user) for index, p_user in enumerate([0.9, 0.5, 0.7, 0.1, 0.9])]
-    assert score_predictions(conversations, predictions) == pytest.approx(
+    scores = score_predictions(conversations, predictions)
+    assert {name: value for name, value in scores.items() if name.endswith("f1")} == pytest.approx(
         {"initiative_macro_f1": 50, "heuristic_initiative_macro_f1": 100 * (2 / 3 + 4 / 5) / 2}
     )
     assert "initiative_macro_f1" not in score_predictions(conversations, [prediction(index) for index in range(5)])
@@ -173,3 +174,22 @@ def test_macro_f1_leaves_out_a_class_that_never_occurs():
 )
 def test_question_heuristic(utterance, expected):
     assert looks_like_question(utterance) is expected
+
+
+def test_ranks_kinds_and_the_gates_curve_by_hand():
+    turns = [
+        turn(gold=[1], kind="direct", initiative="user"),
+        turn(gold=[3], kind="direct", initiative="system"),  # 0 is its twin
+        turn(gold=[], kind="social", initiative="system"),
+        turn(gold=[2], candidates=[0, 1]),
+    ]
+    rankings = [[1, 0], [2, 0], [0, 1, 2, 3, 4, None], [0, 1, None]]
+    predictions = [
+        prediction(number, ranking[0], ranking=ranking, p_user=p_user)
+        for number, (ranking, p_user) in enumerate(zip(rankings, [0.3, 0.3, 0.1, 0.9], strict=True))
+    ]
+    scores = score_predictions([conversation(*turns)], predictions)
+    assert (scores["recall_at_5"], scores["mrr"]) == pytest.approx((50, 100 * (1 + 1 / 2 + 1 / 6) / 4))
+    assert (scores["initiative_auc"], scores["initiative_turns_scored"], scores["golds_outside_pool"]) == (75, 3, 1)
+    by_kind = {kind: (own["recall_at_1"], own["turns_scored"]) for kind, own in scores["by_kind"].items()}
+    assert by_kind == {"direct": (50, 2), "social": (0, 1)}

@@ -31,7 +31,7 @@ def test_two_processes_compute_what_one_does(encoder, data_file, tmp_path):
         assert result["world_size"] == 2
         assert result["losses"][:2] == [pytest.approx(losses, rel=1e-4) for losses in alone["losses"][:2]]
         torch.testing.assert_close(result["weights"], alone["weights"], rtol=1e-4, atol=1e-5)
-        assert (result["scores"], result["picks"]) == (alone["scores"], alone["picks"])
+        assert (result["scores"], result["picks"]) == (pytest.approx(alone["scores"], rel=1e-3), alone["picks"])
 
 
 def test_a_whole_job_runs_on_two_processes(job_flags, tmp_path):

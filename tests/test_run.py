@@ -72,9 +72,12 @@ def test_the_test_split_has_no_say_in_the_weights(trained, job_flags, conversati
 def test_a_predictions_file_scores_as_its_run_did(trained, data_file, tmp_path, history):
     made = run(tmp_path / "made", "--model_name_or_path", trained[0], "--test_file", data_file, "--history", history)
     predictions = tmp_path / "made" / "predictions.jsonl"
-    assert lines(predictions)[0].keys() == {"id", "turn", "selected", "p_user", "response", "history"}
+    assert lines(predictions)[0].keys() == {"id", "turn", "selected", "p_user", "response", "history", "ranking"}
     scored = run(tmp_path / "scored", "--predictions_file", predictions, "--test_file", data_file)
-    assert scored | {"recipe": "mike-cpu"} == made
+    assert made.keys() - scored.keys() == {"recipe", "test_perplexity", "test_perplexity_turns_scored"}
+    assert scored.pop("metric_variants").keys() == made["metric_variants"].keys() - {"perplexity"}
+    assert scored.items() <= made.items()
+    assert made["test_recall_at_1"] <= made["test_mrr"] <= 100
     assert (scored["history"], scored["test_turns_scored"]) == (history, 22)
 
 

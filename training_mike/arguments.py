@@ -11,12 +11,16 @@ from transformers import HfArgumentParser
 from modeling_mike import SELECTORS, InputError
 from modeling_mike.configuration_mike import OWN_SELECTORS
 from modeling_mike.loading import load_config
+from training_mike.own_parts import import_files
 from training_mike.recipe import bundled_recipes, check_range, read_recipe
 from training_mike.settings import DataArguments, DecodingArguments, MikeTrainingArguments, ModelArguments
 
 GROUPS = (ModelArguments, DecodingArguments, DataArguments, MikeTrainingArguments)
 DATA_FILES = ("train_file", "validation_file", "test_file")
 DATA_SOURCES = (*DATA_FILES, "dataset_name")
+CORPORA_OF_FILES = ("wow", "holle")  # whose official files can be named one by one
+# The model's flags that say where it comes from, and not how it is built.
+MODEL_SOURCES = ("model_name_or_path", "model_revision", "imports")
 QUICKSTART, DEFAULT_RECIPE = "quickstart", "mike-plus-cpu"
 
 
@@ -47,12 +51,15 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     for name, value in given.items():
         check_range(name, value)
 
+    import_files(given.get("imports") or ())
     recipe, preset = _choose_recipe(given.pop("recipe", None), given, flags)
     if any(name in given for name in DATA_SOURCES):
         preset = _without(preset, DATA_SOURCES)
     chosen = preset | given
     if chosen.get("model_name_or_path"):
-        chosen = _without(preset, _names(ModelArguments)[1:] + _names(DecodingArguments)) | given
+        architecture = [name for name in _names(ModelArguments) if name not in MODEL_SOURCES]
+        chosen = _without(preset, architecture + _names(DecodingArguments)) | given
+    import_files(chosen.get("imports") or ())
     chosen = _implied(chosen) | chosen
     if problem := next(_contradictions(chosen.get), None):
         raise InputError(problem)
@@ -64,6 +71,11 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     return Arguments(model, decoding, data, training, recipe, chosen)
 
 
+def revision_to_load(chosen: dict[str, Any]) -> str | None:
+    """With --push_to_hub, --hub_revision is the branch to write, which need not exist yet."""
+    return chosen.get("model_revision") or (None if chosen.get("push_to_hub") else chosen.get("hub_revision"))
+
+
 def _choose_recipe(
     name: str | None, given: dict[str, Any], flags: dict[str, argparse.Action]
 ) -> tuple[str | None, dict[str, Any]]:
@@ -73,7 +85,7 @@ def _choose_recipe(
         return None, {}
     if "model_name_or_path" in given:
         # Fine-tune as the checkpoint was trained, but only on data that the user names.
-        name = load_config(given["model_name_or_path"]).recipe
+        name = load_config(given["model_name_or_path"], revision_to_load(given)).recipe
         name = name if name in bundled_recipes() else DEFAULT_RECIPE
         return name, _without(read_recipe(name, flags), (*DATA_SOURCES, "output_dir"))
     name = DEFAULT_RECIPE if any(source in given for source in DATA_SOURCES) else QUICKSTART
@@ -83,7 +95,7 @@ def _choose_recipe(
 def _implied(chosen: dict[str, Any]) -> dict[str, Any]:
     """What follows from the data given, unless a flag says otherwise."""
     implied: dict[str, Any] = {}
-    dataset = bool(chosen.get("dataset_name"))
+    dataset = bool(chosen.get("dataset_name")) and not any(map(chosen.get, DATA_FILES))
     if not any(chosen.get(step) for step in ("do_train", "do_eval", "do_predict")):
         fresh = not chosen.get("model_name_or_path") and not chosen.get("predictions_file")
         implied["do_train"] = bool(chosen.get("train_file")) or fresh
@@ -111,7 +123,7 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
         yield f"--ablation removes a part of MIKe, so it cannot apply to {selector}."
     if has("initiative_weight") and (has("ablation") or selector not in OWN_SELECTORS):
         yield "--initiative_weight teaches the gate beside ISLe, so it needs mike or mike_plus, with no ablation."
-    if has("dataset_name") and any(map(has, DATA_FILES)):
+    if has("dataset_name") not in (None, *CORPORA_OF_FILES) and any(map(has, DATA_FILES)):
         yield "Give either --dataset_name or data files, not both."
     if has("predictions_file") and (has("do_train") or has("model_name_or_path") or has("push_to_hub")):
         yield "--predictions_file is scored as it is, so it takes no model and no training."

@@ -5,18 +5,19 @@ from typing import Any
 
 from transformers import set_seed
 
-from modeling_mike import InputError, MikeModel, MikeProcessor
+from modeling_mike import GENERATORS, InputError, MikeModel, MikeProcessor
 from modeling_mike.loading import load_checkpoint, opening
-from training_mike.arguments import Arguments
+from training_mike.arguments import MODEL_SOURCES, Arguments, revision_to_load
+from training_mike.stages import JUDGING_THE_GENERATOR
 
 PROCESSOR_SETTINGS = ("max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens")
 
 
 def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
     set_seed(arguments.training.seed)
-    settings = asdict(arguments.model)
-    if checkpoint := settings.pop("model_name_or_path"):
-        model, processor = load_checkpoint(checkpoint)
+    settings = {name: value for name, value in asdict(arguments.model).items() if name not in MODEL_SOURCES}
+    if checkpoint := arguments.model.model_name_or_path:
+        model, processor = load_checkpoint(checkpoint, revision_to_load(arguments.chosen))
         _adjust(model, processor, {name: value for name, value in settings.items() if name in arguments.chosen})
     else:
         model, processor = _assemble(settings)
@@ -25,15 +26,18 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
         openings = processor.generator_tokenizer(words, add_special_tokens=False).input_ids
         decoding["begin_suppress_tokens"] = [token for tokens in openings for token in tokens[:1]]
     model.generation_config.update(**decoding)
-    if arguments.training.history == "generated" and not model.generator:
+    args = arguments.training
+    if args.history == "generated" and not model.generator:
         raise InputError("The model has no generator, which --history generated needs.")
-    return model.to(arguments.training.device), processor
+    if args.do_train and args.deciding_metric in JUDGING_THE_GENERATOR and not model.generator:
+        raise InputError(f"The model has no generator, which the metric {args.deciding_metric} judges.")
+    return model.to(args.device), processor
 
 
 def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
     encoder, generator = settings.pop("encoder"), settings.pop("generator")
     limits = {name: settings.pop(name) for name in PROCESSOR_SETTINGS}
-    seq2seq = None if generator in ("copy", "none") else generator
+    seq2seq = None if generator in GENERATORS else generator
     settings["selector_type"] = settings.pop("selector")
     with opening(f"{encoder} with {seq2seq}" if seq2seq else encoder):
         model = MikeModel.from_parts(encoder, seq2seq, generator_type=generator, **settings)
@@ -45,8 +49,8 @@ def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
 def _adjust(model: MikeModel, processor: MikeProcessor, flags: dict[str, Any]) -> None:
     """Apply the flags that a checkpoint's weights do not depend on, and refuse those that contradict it."""
     config = model.config
-    encoder, *seq2seq = config.base_models or [""]
-    parts = {"encoder": encoder, "generator": seq2seq[0] if seq2seq else config.generator_type}
+    encoder, *others = config.base_models or [""]
+    parts = {"encoder": encoder, "generator": others[0] if config.seq2seq and others else config.generator_type}
     own = {**vars(config), **parts, "selector": config.selector_type}
     for name, value in flags.items():
         if name in PROCESSOR_SETTINGS:

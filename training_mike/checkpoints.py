@@ -1,36 +1,70 @@
 """Checkpoints that survive a kill or a full disk, and that load on their own."""
 
+import copy
 import json
 import logging
-import shutil
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from huggingface_hub import CommitInfo, HfApi
+from safetensors import SafetensorError, safe_open
 from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
-from transformers.trainer import TRAINER_STATE_NAME
+from transformers.trainer import OPTIMIZER_NAME, SCHEDULER_NAME, TRAINER_STATE_NAME
 from transformers.trainer_utils import TrainOutput
+from transformers.utils import SAFE_WEIGHTS_NAME
 
-from modeling_mike import MikeModel, MikeProcessor
+from modeling_mike import InputError, MikeModel, MikeProcessor
 from training_mike.errors import JobError, saving
+from training_mike.files import write_atomically
 from training_mike.hub import push_model, uploading
+from training_mike.learning import is_peft_wrapper
+from training_mike.ownership import OutputFolder, read_record, save_model
 
 logger = logging.getLogger(__name__)
 
+CHECKPOINT_PATTERN = "checkpoint-*"  # `Trainer` deletes any folder of such a name as it rotates them.
+
+
+def damaged_file(checkpoint: Path, with_optimizer: bool = False) -> Path | None:
+    """A file that is missing or cut short, as a kill, a power cut or a broken copy leaves it."""
+    needed = [TRAINER_STATE_NAME, *([OPTIMIZER_NAME, SCHEDULER_NAME] if with_optimizer else [])]
+    weights = list(checkpoint.glob("*.safetensors")) or [checkpoint / SAFE_WEIGHTS_NAME]
+    for path in sorted({*checkpoint.glob("*"), *weights, *(checkpoint / name for name in needed)}):
+        try:
+            if path.suffix == ".json":
+                json.loads(path.read_bytes())
+            elif path.suffix == ".safetensors":
+                safe_open(path, "pt")
+            elif path.suffix in (".pt", ".pth"):
+                ZipFile(path).close()
+        except (FileNotFoundError, ValueError, SafetensorError, BadZipFile):
+            return path
+    return None
+
 
 def is_whole(checkpoint: Path) -> bool:
-    """The trainer's state is the last file to be written."""
-    try:
-        json.loads((checkpoint / TRAINER_STATE_NAME).read_bytes())
-    except (FileNotFoundError, ValueError):
-        return False
-    return True
+    return damaged_file(checkpoint) is None
 
 
 def checkpoints_in(folder: str | Path) -> list[Path]:
     """Oldest first."""
-    steps = {path: path.name.removeprefix("checkpoint-") for path in Path(folder).glob("checkpoint-*")}
+    steps = {path: path.name.removeprefix("checkpoint-") for path in Path(folder).glob(CHECKPOINT_PATTERN)}
     return sorted((path for path, step in steps.items() if step.isdecimal()), key=lambda path: int(steps[path]))
+
+
+def find_best_again(checkpoint: Path) -> None:
+    """The trainer's state holds the best checkpoint's path, which is wrong once the folder is renamed or copied."""
+    state = read_record(checkpoint / TRAINER_STATE_NAME)
+    if not state.get("best_model_checkpoint"):
+        return
+    best = checkpoint.with_name(Path(state["best_model_checkpoint"]).name)
+    if is_whole(best):
+        state["best_model_checkpoint"] = str(best)
+    else:
+        logger.warning("%s, the best checkpoint so far, is lost. The best will be chosen among those to come.", best)
+        state |= {"best_model_checkpoint": None, "best_global_step": None, "best_metric": None}
+    write_atomically(checkpoint / TRAINER_STATE_NAME, json.dumps(state, indent=2))
 
 
 class SaveAfterValidating(TrainerCallback):
@@ -46,47 +80,72 @@ class SaveAfterValidating(TrainerCallback):
 class ResumableTrainer(Trainer):
     """With `resume_from_checkpoint=True`, resumes from the last whole checkpoint, or starts afresh without one."""
 
-    def __init__(
-        self, model: MikeModel, args: TrainingArguments, processor: MikeProcessor, *others: Any, **kwargs: Any
-    ) -> None:
+    def __init__(self, model: MikeModel, args: TrainingArguments, processor: MikeProcessor, **kwargs: Any) -> None:
         # As `processing_class`, the processor would have the generator's special tokens replaced by the encoder's.
-        super().__init__(model, args, *others, **kwargs)
+        super().__init__(model, args, **kwargs)
         self.processor = processor
+        self.folder = OutputFolder(args.output_dir)
         self.add_callback(SaveAfterValidating)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> TrainOutput:
+        if self.args.should_save and self.args.save_strategy != "no":
+            self.folder.check(self.folder.names(CHECKPOINT_PATTERN))
         checkpoint = self.last_whole_checkpoint() if resume_from_checkpoint is True else resume_from_checkpoint
-        if isinstance(checkpoint, str):
+        if checkpoint := checkpoint and str(checkpoint):
+            if damaged := damaged_file(Path(checkpoint)):
+                raise InputError(f"{damaged}: missing or damaged, so training cannot resume from that checkpoint.")
+            with self.args.main_process_first(local=False):
+                if self.args.should_save and Path(checkpoint).parent.resolve() == self.folder.path.resolve():
+                    find_best_again(Path(checkpoint))
             logger.info("Resuming from %s", checkpoint)
             state = TrainerState.load_from_json(Path(checkpoint, TRAINER_STATE_NAME))
             # Resumed at its last step, `Trainer` would take one more.
             if state.global_step >= self.set_initial_training_values(self.args, self.get_train_dataloader())[-1]:
                 self.state = state
                 best = state.best_model_checkpoint if self.args.load_best_model_at_end else None
-                self._load_from_checkpoint(best or checkpoint)
+                self._load_from_checkpoint(best if best and is_whole(Path(best)) else checkpoint)
                 return TrainOutput(state.global_step, 0.0, {})
         return super().train(checkpoint, **kwargs)
 
     def last_whole_checkpoint(self) -> str | None:
-        whole = [path for path in checkpoints_in(self.args.output_dir) if is_whole(path)]
+        """Those that are not whole are deleted, or rotation might keep them in place of one that is."""
+        damage = {path: damaged_file(path, not self.args.save_only_model) for path in checkpoints_in(self.folder.path)}
+        whole = [path for path, damaged in damage.items() if not damaged]
         self.accelerator.wait_for_everyone()
-        for path in checkpoints_in(self.args.output_dir):
-            if self.args.should_save and path not in whole:
-                shutil.rmtree(path)
+        for path, damaged in damage.items():
+            if damaged and self.args.should_save:
+                instead = f"the last whole one is {whole[-1].name}" if whole else "none is whole, so starting afresh"
+                logger.warning("%s is missing or damaged. Dropping that checkpoint; %s.", damaged, instead)
+                self.folder.remove(path.name)
         return str(whole[-1]) if whole else None
 
     def push_to_hub(self, commit_message: str = "End of training", **kwargs: Any) -> CommitInfo | None:
-        return push_model(self.model, self.processor, self.args, commit_message)
+        """Takes the arguments of `MikeModel.push_to_hub`. Adapters are pushed merged into the model."""
+        model = copy.deepcopy(self.model).merge_and_unload() if is_peft_wrapper(self.model) else self.model
+        return push_model(model, self.processor, self.args, commit_message, **kwargs)
 
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
         """Unlike the stock method, this writes no pickle of the arguments."""
-        if self.args.should_save:
-            self.model.save_pretrained(output_dir or self.args.output_dir, state_dict=state_dict)
-            self.processor.save_pretrained(output_dir or self.args.output_dir)
+        if not self.args.should_save:
+            return
+        folder = Path(output_dir or self.args.output_dir)
+        if folder == self.next_checkpoint:
+            save_model(folder, self.model, self.processor, state_dict=state_dict)
+        else:
+            OutputFolder(folder).write_model(self.model, self.processor, state_dict=state_dict)
+
+    @property
+    def next_checkpoint(self) -> Path:
+        return self.folder.path / f"checkpoint-{self.state.global_step}"
 
     def _save_checkpoint(self, model: MikeModel, trial: Any) -> None:
-        with saving(Path(self.args.output_dir, f"checkpoint-{self.state.global_step}")):
+        with saving(self.next_checkpoint):
+            if self.args.should_save:
+                self.folder.claim(self.next_checkpoint.name)
+            self.accelerator.wait_for_everyone()
             super()._save_checkpoint(model, trial)
+            if self.args.should_save:
+                self.folder.forget_missing()
 
     def _save_rng_state(self, output_dir: str) -> None:
         super()._save_rng_state(output_dir)

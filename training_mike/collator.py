@@ -1,16 +1,17 @@
 """All that is random about a training batch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 import torch
 
-from modeling_mike import MikeProcessor
+from modeling_mike import ConversationBatch, InputError, MikeProcessor
 from modeling_mike.pools import Entry, read_entries, read_pool, title_and_text
 from training_mike.metrics.words import content_words
 from training_mike.sampling import Example
+from training_mike.settings import MikeTrainingArguments
 from training_mike.splicing import can_follow, spliced
 
 Record = Mapping[str, Any]
@@ -35,6 +36,27 @@ class MikeCollator:
     topic_dropout: float = 0.0
     subject_change_rate: float = 0.0
     min_grounding: float = 0.0
+    to_batch: Callable[[list[Record]], ConversationBatch] | None = None  # a user's collator, in the processor's place
+
+    @classmethod
+    def from_arguments(
+        cls,
+        processor: MikeProcessor,
+        args: MikeTrainingArguments,
+        subjects: Sequence[Record],
+        to_batch: Callable[[list[Record]], ConversationBatch] | None,
+    ) -> Self:
+        return cls(
+            processor,
+            seed=args.seed if args.data_seed is None else args.data_seed,
+            subjects=subjects,
+            train_pool_size=args.train_pool_size,
+            title_dropout=args.title_dropout,
+            topic_dropout=args.topic_dropout,
+            subject_change_rate=args.subject_change_rate,
+            min_grounding=args.min_grounding,
+            to_batch=to_batch,
+        )
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Any]:
         conversations, deleted, ungrounded = [], [], []
@@ -50,7 +72,9 @@ class MikeCollator:
             conversations.append(self.vary(conversation, random))
         if not conversations:
             return {"batch": self.processor(FILLER), "filler": True}
-        batch = self.processor(conversations)
+        batch = (self.to_batch or self.processor)(conversations)
+        if len(getattr(batch, "turn_numbers", ())) != len(deleted):
+            raise InputError("data_collator must return processor(conversations), with the turns that it was given.")
         batch.deleted = torch.tensor(deleted)
         batch.targets = [() if skip else target for target, skip in zip(batch.targets, ungrounded, strict=True)]
         return {"batch": batch, "filler": False}
@@ -67,8 +91,10 @@ class MikeCollator:
 
     def vary(self, conversation: Record, random: Random) -> Record:
         entries = read_entries(conversation["knowledge"])
-        turns = [{**turn, "candidates": self.sample_pool(entries, turn, random)} for turn in conversation["turns"]]
         drops = random.random() < self.title_dropout, random.random() < self.topic_dropout
+        # One draw serves all turns, so that their pools overlap and the encoder has fewer sentences to read.
+        lots = {entry: random.random() for entry in entries}
+        turns = [{**turn, "candidates": self.sample_pool(entries, turn, lots)} for turn in conversation["turns"]]
         return stripped({**conversation, "turns": turns}, *drops)
 
     def variants(self, conversation: Record) -> Iterator[Record]:
@@ -78,14 +104,14 @@ class MikeCollator:
         if titles or topic:
             yield stripped(conversation, titles, topic)
 
-    def sample_pool(self, entries: Sequence[Entry], turn: Record, random: Random) -> list[int]:
-        """The gold and random others, in their original order. "No knowledge" takes the remaining place."""
+    def sample_pool(self, entries: Sequence[Entry], turn: Record, lots: Mapping[Entry, float]) -> list[int]:
+        """The gold and the others with the lowest lots, in order. "No knowledge" takes the remaining place."""
         pool = read_pool(entries, turn.get("candidates"))
         if len(pool) < self.train_pool_size:
             return list(pool.values())
         kept = {entries[index] for index in (turn.get("gold") or ())[:1]} & pool.keys()
-        others = [entry for entry in pool if entry not in kept]
-        kept.update(random.sample(others, self.train_pool_size - 1 - len(kept)))
+        others = sorted((entry for entry in pool if entry not in kept), key=lots.__getitem__)
+        kept.update(others[: self.train_pool_size - 1 - len(kept)])
         return [index for entry, index in pool.items() if entry in kept]
 
     def is_grounded(self, conversation: Record, turn: Record) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from modeling_mike import InputError
+
 
 class JobError(RuntimeError):
     """The job cannot go on. The message says why, and what to do."""
@@ -13,6 +15,8 @@ class JobError(RuntimeError):
 def saving(path: str | Path) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except Exception as error:  # On a full disk, torch, safetensors and tokenizers each raise their own kind.
         cause = str(error).partition("\n")[0]
         raise JobError(

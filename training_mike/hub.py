@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import CommitInfo, HfApi, get_token
 from transformers import TrainingArguments
@@ -32,10 +33,12 @@ def create_repository(args: TrainingArguments) -> str:
         return HfApi(token=args.hub_token).create_repo(name, private=args.hub_private_repo, exist_ok=True).repo_id
 
 
-def push_model(model: MikeModel, processor: MikeProcessor, args: TrainingArguments, message: str) -> CommitInfo | None:
+def push_model(
+    model: MikeModel, processor: MikeProcessor, args: TrainingArguments, message: str, **options: Any
+) -> CommitInfo | None:
     if args.process_index > 0:
         return None
     name = repository_name(args)
     with uploading(name):
-        options = {"private": args.hub_private_repo, "token": args.hub_token, "revision": args.hub_revision}
-        return model.push_to_hub(name, processor, commit_message=message, **options)
+        defaults = {"private": args.hub_private_repo, "token": args.hub_token, "revision": args.hub_revision}
+        return model.push_to_hub(name, processor, commit_message=message, **defaults | options)

@@ -1,8 +1,9 @@
-"""Predicting a whole split, on every process at once."""
+"""Predicting and measuring a whole split, on every process at once."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from accelerate.utils import gather_object
@@ -11,6 +12,8 @@ from tqdm.auto import tqdm
 from modeling_mike import MikeModel, MikeProcessor, Prediction, VectorCache, predict
 from modeling_mike.processing_mike import MAX_CANDIDATES, Conversation, pool_sizes
 from training_mike.settings import MikeTrainingArguments
+
+T = TypeVar("T")
 
 
 def batches(conversations: Iterable[Conversation], size: int) -> Iterator[list[Conversation]]:
@@ -37,17 +40,64 @@ def predict_split(
     **options: Any,
 ) -> list[Prediction]:
     """Every turn's prediction exactly once, in order, on every process. `options` are those of `predict`."""
+
+    def predict_batch(batch: list[Conversation], cache: VectorCache) -> list[Prediction]:
+        return predict(model, processor, batch, vector_cache=cache, **options)
+
+    return list(chain.from_iterable(_each_batch(predict_batch, "Predicting", model, conversations, args, vector_cache)))
+
+
+def measure_losses(
+    model: MikeModel,
+    processor: MikeProcessor,
+    conversations: Any,
+    args: MikeTrainingArguments,
+    vector_cache: VectorCache | None = None,
+    **parts: bool,
+) -> dict[str, float]:
+    """The mean of each of the model's losses over whole pools. `parts` are arguments of its `forward`."""
+
+    def measure(group: list[Conversation], cache: VectorCache) -> list[tuple[dict[str, tuple[float, str]], Counter]]:
+        measured = []
+        # A generator's logits for a whole batch of conversations would need gigabytes.
+        for start in range(0, len(group), args.per_device_train_batch_size):
+            batch = processor(group[start : start + args.per_device_train_batch_size]).to(model.device)
+            losses = model(batch, cache, **parts).losses
+            sums = {name: (float(loss.total), loss.per) for name, loss in losses.items()}
+            measured.append((sums, Counter(batch.counts())))
+        return measured
+
+    measured = list(chain.from_iterable(_each_batch(measure, "Measuring", model, conversations, args, vector_cache)))
+    counts = sum((own for _, own in measured), Counter[str]())
+    means: dict[str, float] = defaultdict(float)
+    for sums, _ in measured:
+        for name, (total, per) in sums.items():
+            means[name] += total / max(counts[per], 1)
+    return dict(means)
+
+
+@torch.no_grad()
+def _each_batch(
+    work: Callable[[list[Conversation], VectorCache], T],
+    description: str,
+    model: MikeModel,
+    conversations: Any,
+    args: MikeTrainingArguments,
+    cache: VectorCache | None,
+) -> list[T]:
+    """The processes share out the batches, and each gets all of the results, in order."""
     model.eval()
-    vector_cache = vector_cache or VectorCache()
-    half = torch.bfloat16 if args.bf16_full_eval else torch.float16 if args.fp16_full_eval else None
+    half = args.half_precision_in_evaluation
+    # A vector keeps the precision that it was computed in, so half precision must not share training's.
+    cache = cache if cache and not half else VectorCache()
     quiet = args.disable_tqdm or args.process_index > 0
     made = []
     with (
-        tqdm(desc="Predicting", total=len(conversations), unit="conversation", leave=False, disable=quiet) as progress,
+        tqdm(desc=description, total=len(conversations), unit="conversation", leave=False, disable=quiet) as progress,
         torch.autocast(model.device.type, half, enabled=half is not None),
     ):
         for number, batch in enumerate(batches(conversations, args.per_device_eval_batch_size)):
             if number % args.world_size == args.process_index:
-                made.append((number, predict(model, processor, batch, vector_cache=vector_cache, **options)))
+                made.append((number, work(batch, cache)))
             progress.update(len(batch))
-    return list(chain.from_iterable(predictions for _, predictions in sorted(gather_object(made))))
+    return [result for _, result in sorted(gather_object(made))]

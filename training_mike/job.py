@@ -1,14 +1,18 @@
 """The steps of one run of run_mike.py."""
 
 import logging
+import math
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from datasets import Dataset
+from transformers.utils import SAFE_WEIGHTS_NAME
 
-from modeling_mike import InputError, Prediction
+from dataset_scripts import printable
+from modeling_mike import InputError
 from modeling_mike.model_card import METRIC_NAMES, Score, model_card
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, Arguments
@@ -16,9 +20,13 @@ from training_mike.building import build
 from training_mike.data import Splits, has_field, load_splits
 from training_mike.errors import JobError, saving
 from training_mike.hub import create_repository, push_model
-from training_mike.inference import predict_split
+from training_mike.inference import measure_losses, predict_split
 from training_mike.metrics import score_predictions
-from training_mike.predictions import history_of, read_predictions, write_predictions
+from training_mike.metrics.catalogue import METRICS, variants_of
+from training_mike.own_parts import own_code
+from training_mike.ownership import CARD_NAME, RESULTS_NAME, OutputFolder, save_model
+from training_mike.predictions import UNSTATED_HISTORY, history_of, read_predictions, write_predictions
+from training_mike.settings import SCHEDULES_THAT_VALIDATE, MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
 from training_mike.vectors import FrozenVectors
 
@@ -27,125 +35,141 @@ logger = logging.getLogger(__name__)
 
 def run_job(arguments: Arguments) -> dict[str, Any]:
     """Do all that the arguments ask for, and return the contents of all_results.json."""
-    job = Job(arguments, load_splits(arguments.data))
-    job.train()
-    job.evaluate()
-    job.save()
+    args = arguments.training
+    with args.main_process_first():
+        splits = load_splits(arguments.data)
+    if arguments.data.predictions_file:
+        return score_file(arguments, splits)
+    scored_splits = splits_to_score(arguments, splits)
+    if args.do_train:
+        check_training_data(arguments, splits)
+    writes = args.process_index == 0 and (args.do_train or scored_splits)
+    with output.alone_in(Path(args.output_dir)) if writes else nullcontext():
+        job = Job(arguments, splits, scored_splits)
+        job.train()
+        job.evaluate()
+        job.save()
     return job.results
 
 
 class Job:
-    """Checks its input and builds the model. A step that was not asked for does nothing."""
+    """Checks its output folder and builds the model. A step that was not asked for does nothing."""
 
-    def __init__(self, arguments: Arguments, splits: Splits) -> None:
-        self.arguments, self.splits = arguments, splits
+    def __init__(self, arguments: Arguments, splits: Splits, scored_splits: dict[str, Dataset]) -> None:
+        self.arguments, self.splits, self.scored_splits = arguments, splits, scored_splits
         self.args: Any = arguments.training
-        self.folder = Path(self.args.output_dir)
+        self.folder = OutputFolder(self.args.output_dir)
+        self.writes = self.args.should_save and bool(self.args.do_train or scored_splits)
         self.results: dict[str, Any] = {}
-        self.predictions: dict[str, list[Prediction]] = {}
         self.scores: list[Score] = []
-        self.scored_splits = splits_to_score(arguments, splits)
-        if self.args.do_train:
-            check_training_data(arguments, splits)
-            # The data counts by its contents, wherever it lies.
-            contents = {"train": splits.train, **splits.validations}
-            self.settings = {k: v for k, v in output.decisive(arguments.chosen).items() if k not in DATA_SOURCES}
-            self.settings |= {f"the {name} data": rows._fingerprint for name, rows in contents.items() if rows}
-            allowed = self.args.overwrite_output_dir or bool(self.args.resume_from_checkpoint)
-            self.resumes = output.check_may_train(self.folder, self.settings, allowed)
+        if self.writes:
+            self.folder.check([RESULTS_NAME, *map(self.predictions_name, scored_splits)])
+        if self.writes and self.args.do_train:
+            replaces = self.args.overwrite_output_dir or bool(self.args.resume_from_checkpoint)
+            self.resumes = output.check_may_train(self.folder, self.settings, self.fingerprints, replaces)
         if self.args.push_to_hub:
             self.args.hub_model_id = create_repository(self.args)
         self.model, self.processor = build(arguments)
+        if self.writes and self.args.do_train:
+            # The names of a model's files depend on its parts, so save it, without its weights, to learn them.
+            with TemporaryDirectory() as scratch, saving(scratch):
+                names = save_model(Path(scratch), self.model, self.processor, state_dict={})
+            self.folder.check_model([*names, SAFE_WEIGHTS_NAME])
         self.vectors = None
         if self.model.config.freeze_encoder:
             self.vectors = FrozenVectors(self.model, self.processor, self.args.vector_cache_dir)
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All but the data that the trained weights depend on."""
+        flags = {k: v for k, v in output.decisive(self.arguments.chosen).items() if k not in DATA_SOURCES}
+        return flags | own_code(self.arguments.model.selector, self.arguments.model.generator)
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """The data counts by its contents, wherever it lies."""
+        learnt_from = {"train": self.splits.train, **self.splits.validations}
+        return {f"the {name} data": rows._fingerprint for name, rows in learnt_from.items() if rows}
+
+    def predictions_name(self, split: str) -> str:
+        return output.predictions_name(split, list(self.splits.tests))
+
     def train(self) -> None:
-        args, config, validation = self.args, self.model.config, self.splits.validation
+        args, validation = self.args, self.splits.validation
         if not args.do_train:
             return
-        with args.main_process_first(local=False):
-            if args.should_save and not self.resumes:
-                with saving(self.folder):
-                    output.begin_training(self.folder, self.settings, bool(args.resume_from_checkpoint))
-        config.update({"recipe": self.arguments.recipe, "trained_on": self.splits.names["train"], "scores": None})
-        unvalidated = {"eval_strategy": "no", "load_best_model_at_end": False}
-        in_stages = args.generator_epochs is not None
-        train = self.splits.train
-        make_trainer = partial(MikeTrainer, processor=self.processor, train_dataset=train, vectors=self.vectors)
-
-        first = args if validation else replace(args, **unvalidated)
-        trainer = make_trainer(self.model, first, eval_dataset=validation, stage="selector" if in_stages else "joint")
+        if not validation:
+            args = replace(args, eval_strategy="no", load_best_model_at_end=False)
+        about = {"recipe": self.arguments.recipe, "trained_on": self.splits.names["train"], "scores": None}
+        self.model.config.update(about)
+        trainer = MikeTrainer(self.model, args, self.processor, self.splits.train, validation, vectors=self.vectors)
+        with args.main_process_first(local=False), saving(self.folder.path):
+            if self.writes:
+                keep_checkpoints = self.resumes or bool(args.resume_from_checkpoint)
+                output.begin_training(self.folder, self.settings | self.fingerprints, keep_checkpoints)
         trainer.train(args.resume_from_checkpoint or True)
-        trainer.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # or each stage would add an autocast
-        if trainer.state.best_metric is not None:
-            self.results[f"best_validation_{args.metric_for_best_model}"] = trainer.state.best_metric
-
-        if args.generator_epochs and self.model.generator:
-            logger.info("Training the generator")
-            second = replace(
-                args,
-                **unvalidated,
-                output_dir=str(self.folder / output.GENERATOR_STAGE_NAME),
-                num_train_epochs=args.generator_epochs,
-                per_device_train_batch_size=args.generator_batch_size or args.per_device_train_batch_size,
-                save_strategy="no" if args.save_strategy == "no" else "steps",
-                # This stage can be shorter than an epoch, and still the longer of the two.
-                save_steps=args.save_steps if args.save_strategy == "steps" else 0.25,
-            )
-            make_trainer(self.model, second, stage="generator").train(resume_from_checkpoint=True)
-        self.write_model()
+        trainer.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # or perplexity would be under autocast
+        self.results |= {f"best_validation_{name}": value for name, value in trainer.best_scores.items()}
+        if self.writes:
+            with saving(self.folder.path):
+                self.folder.write_model(self.model, self.processor)
 
     def evaluate(self) -> None:
-        args = self.args
-        self.results |= {"recipe": self.model.config.recipe, "history": args.history}
-        if args.from_gold:
+        self.results |= {"recipe": self.model.config.recipe, "history": self.args.history}
+        if self.args.from_gold:
             self.results["replies_from"] = "the gold sentence"
+        metrics: set[str] = set()
         for split, conversations in self.scored_splits.items():
-            logger.info("Predicting the %s split, with %s history", split, args.history)
-            if self.vectors and self.vectors.folder:
-                self.vectors.fill(conversations, args.disable_tqdm or args.process_index > 0)
-            options = {"history": args.history, "generate": args.generate, "from_gold": args.from_gold}
-            predictions = predict_split(self.model, self.processor, conversations, args, self.vectors, **options)
-            if not args.should_save:
-                continue
-            self.predictions[split] = predictions
-            only_test = list(self.splits.tests) == [split]
-            path = self.folder / ("predictions.jsonl" if only_test else f"predictions_{split}.jsonl")
-            with saving(path):
-                # An earlier job's scores must not stand beside these predictions.
-                (self.folder / output.RESULTS_NAME).unlink(missing_ok=True)
-                write_predictions(path, predictions)
-            scores, data = score_predictions(conversations, predictions), self.splits.names[split]
-            if args.from_gold:
-                scores.pop("grounding", None)  # It compares a reply with the pick, which these did not come from.
+            logger.info("Predicting the %s split, with %s history", printable(split), self.args.history)
+            scores, data = self.predict_and_score(split, conversations), self.splits.names[split]
             self.results |= {f"{split}_{name}": value for name, value in {"data": data, **scores}.items()}
-            for metric in [] if args.from_gold else [name for name in METRIC_NAMES if name in scores]:
-                self.scores.append(Score(data, split, args.history, metric, float(scores[metric])))
+            metrics |= scores.keys()
+            for metric in [] if self.args.from_gold else [name for name in METRIC_NAMES if name in scores]:
+                turns = scores[METRICS[metric].count]
+                self.scores.append(Score(data, split, self.args.history, metric, float(scores[metric]), turns))
+        if metrics:
+            self.results["metric_variants"] = variants_of(metrics)
+
+    def predict_and_score(self, split: str, conversations: Dataset) -> dict[str, Any]:
+        """Every process predicts its share. Only the one that writes has scores."""
+        args = self.args
+        if self.vectors and self.vectors.folder and not args.half_precision_in_evaluation:
+            self.vectors.fill(conversations, args.disable_tqdm or args.process_index > 0)
+        inputs = self.model, self.processor, conversations, args, self.vectors
+        predictions = predict_split(*inputs, history=args.history, generate=args.generate, from_gold=args.from_gold)
+        losses = measure_losses(*inputs, selector_loss=False) if args.generate and self.model.generator else {}
+        if not self.writes:
+            return {}
+        name = self.predictions_name(split)
+        with saving(self.folder.path / name):
+            self.folder.remove(RESULTS_NAME)  # An earlier job's scores must not stand beside these predictions.
+            with self.folder.writing(name) as path:
+                write_predictions(path, predictions)
+        scores: dict[str, Any] = score_predictions(conversations, predictions)
+        if "reply" in losses:
+            scores["perplexity"] = math.exp(losses["reply"])
+            scores["perplexity_turns_scored"] = sum(bool(t["response"]) for ts in conversations["turns"] for t in ts)
+        if args.from_gold:
+            scores.pop("grounding", None)  # It compares a reply with the pick, which these did not come from.
+        return scores
 
     def save(self) -> None:
-        args, config = self.args, self.model.config
+        args, config, folder = self.args, self.model.config, self.folder.path
         if self.scores:
             config.scores = [score._asdict() for score in self.scores]
-        if args.should_save and (args.do_train or self.scored_splits):
-            with saving(self.folder):
+        if self.writes:
+            with saving(folder):
                 if args.do_train:
-                    config.save_pretrained(self.folder)
-                    model_card(config, args.hub_model_id or str(self.folder)).save(self.folder / "README.md")
+                    config.save_pretrained(folder)
+                    self.folder.write(CARD_NAME, str(model_card(config, args.hub_model_id or str(folder))))
                 output.finish(self.folder, self.results, args.do_train)
         if args.push_to_hub:
             try:
                 push_model(self.model, self.processor, args, "End of training" if args.do_train else "Upload the model")
             except JobError as error:
-                source = self.folder if args.do_train else self.arguments.model.model_name_or_path
+                source = folder if args.do_train else self.arguments.model.model_name_or_path
                 retry = f"--model_name_or_path {source} --push_to_hub --hub_model_id {args.hub_model_id}"
                 raise JobError(f"{error}\nThe model is whole in {source}. To try again, use: {retry}") from error
-
-    def write_model(self) -> None:
-        if self.args.should_save:
-            with saving(self.folder):
-                self.model.save_pretrained(self.folder)
-                self.processor.save_pretrained(self.folder)
 
 
 def score_file(arguments: Arguments, splits: Splits) -> dict[str, Any]:
@@ -154,12 +178,15 @@ def score_file(arguments: Arguments, splits: Splits) -> dict[str, Any]:
         raise InputError(f"--predictions_file needs one test split, not {len(splits.tests)}: give it as --test_file.")
     [(split, conversations)] = splits.tests.items()
     predictions = read_predictions(str(arguments.data.predictions_file), conversations)
-    history = history_of(predictions)
-    scores = {"data": splits.names[split], **score_predictions(conversations, predictions)}
-    results = {"history": arguments.chosen.get("history", history) if history == "unstated" else history}
-    results |= {f"{split}_{name}": value for name, value in scores.items()}
-    with saving(arguments.training.output_dir):
-        output.finish(Path(arguments.training.output_dir), results, trained=False)
+    folder, history = OutputFolder(arguments.training.output_dir), history_of(predictions)
+    results = {"history": arguments.chosen.get("history", history) if history == UNSTATED_HISTORY else history}
+    with output.alone_in(folder.path):
+        folder.check([RESULTS_NAME])
+        scores = {"data": splits.names[split], **score_predictions(conversations, predictions)}
+        results |= {f"{split}_{name}": value for name, value in scores.items()}
+        results["metric_variants"] = variants_of(scores)
+        with saving(folder.path):
+            output.finish(folder, results, trained=False)
     return results
 
 
@@ -173,14 +200,30 @@ def splits_to_score(arguments: Arguments, splits: Splits) -> dict[str, Dataset]:
 
 
 def check_training_data(arguments: Arguments, splits: Splits) -> None:
+    args = arguments.training
     if splits.train is None:
         raise InputError("There is nothing to train on: add --train_file or --dataset_name.")
+    if not splits.validations and (flag := _flag_that_validates(args)):
+        raise InputError(f"{flag} needs a validation split: add --validation_file.")
+    metric, known = args.deciding_metric, ("loss", *METRICS)
+    if metric and metric not in known:
+        raise InputError(f"Unknown --metric_for_best_model {metric!r}. Choose from {', '.join(known)}.")
+
+    judged_by = METRICS[metric].label if metric in METRICS else "gold"
     needs = [("train", splits.train, "gold", "the selector learns from")]
-    needs += [(name, rows, "gold", "chooses the best checkpoint") for name, rows in splits.validations.items()]
-    if arguments.training.initiative_weight:
+    needs += [(name, rows, judged_by, "chooses the best checkpoint") for name, rows in splits.validations.items()]
+    if args.initiative_weight:
         needs.append(("train", splits.train, "initiative", "--initiative_weight learns from"))
     if arguments.model.generator != "none" and not arguments.model.model_name_or_path:
         needs.append(("train", splits.train, "response", "the generator learns from (or use --generator none)"))
     for split, conversations, field, purpose in needs:
         if not has_field(conversations, field):
             raise InputError(f'{splits.names[split]}: no turn of the {split} split has "{field}", which {purpose}.')
+
+
+def _flag_that_validates(args: MikeTrainingArguments) -> str | None:
+    if args.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
+        return f"--lr_scheduler_type {args.lr_scheduler_type.value}"
+    if args.save_strategy == "best":
+        return "--save_strategy best"
+    return "--eval_on_start" if args.eval_on_start else None

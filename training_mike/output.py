@@ -1,61 +1,96 @@
-"""The output directory: whether it may be written to, and whether a run there is to be resumed."""
+"""A run in its output folder: whether it may start there, whether it resumes, and what marks its end."""
 
 import json
-import shutil
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from transformers.utils import CONFIG_NAME
+from filelock import FileLock, Timeout
 
 from modeling_mike import InputError
-from training_mike.checkpoints import checkpoints_in, is_whole
-from training_mike.files import write_atomically
+from training_mike.checkpoints import CHECKPOINT_PATTERN, checkpoints_in, is_whole
+from training_mike.ownership import (
+    CARD_NAME,
+    GENERATOR_STAGE_NAME,
+    RESULTS_NAME,
+    UNFINISHED_NAME,
+    OutputFolder,
+    read_record,
+)
 
-RESULTS_NAME = "all_results.json"
-UNFINISHED_NAME = "_unfinished.json"  # the run's settings; present from its first step to its last file
-GENERATOR_STAGE_NAME = "_generator"  # the second stage's checkpoints
+logger = logging.getLogger(__name__)
+
+LOCK_NAME = ".mike_lock"
 
 # What may change between a run and its resumption, since the weights do not depend on it.
 INCIDENTAL_PREFIXES = ("hub_", "push_to_hub", "log", "report_to", "disable_tqdm", "dataloader_", "do_", "run_name")
 INCIDENTAL = {"output_dir", "overwrite_output_dir", "resume_from_checkpoint", "vector_cache_dir", "save_total_limit"}
+INCIDENTAL |= {"imports"}
 
 
 def decisive(settings: dict[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in settings.items() if k not in INCIDENTAL and not k.startswith(INCIDENTAL_PREFIXES)}
 
 
-def check_may_train(folder: Path, settings: dict[str, Any], allowed: bool) -> bool:
-    """Whether `folder` holds this very run, unfinished. Refuses to lose another's work unless `allowed`."""
-    marker = folder / UNFINISHED_NAME
-    earlier = json.loads(marker.read_bytes()) if marker.exists() else None
-    if earlier == settings:
+def predictions_name(split: str, tests: Sequence[str]) -> str:
+    return "predictions.jsonl" if list(tests) == [split] else f"predictions_{split}.jsonl"
+
+
+@contextmanager
+def alone_in(folder: Path) -> Iterator[None]:
+    """Keep other runs out of `folder`. The system releases the lock however this process ends."""
+    lock = FileLock(folder / LOCK_NAME, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder}: another run is using it. Wait for that, or choose another --output_dir.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_may_train(folder: OutputFolder, settings: dict[str, Any], data: dict[str, str], replace: bool) -> bool:
+    """Whether `folder` holds this very run, unfinished. Another run's work is given up only if `replace`.
+
+    `data` holds a fingerprint for each split that the run learns from.
+    """
+    folder.check([CARD_NAME, UNFINISHED_NAME, GENERATOR_STAGE_NAME, *folder.names(CHECKPOINT_PATTERN)])
+    earlier, now = read_record(folder.path / UNFINISHED_NAME), settings | data
+    if earlier == now:
         return True
-    has_model = (folder / CONFIG_NAME).exists()
-    has_checkpoints = any(map(is_whole, checkpoints_in(folder) + checkpoints_in(folder / GENERATOR_STAGE_NAME)))
-    if allowed or not (has_model or has_checkpoints):
+    if not folder.has_list and not replace and earlier.keys() == now.keys() and earlier | data == now:
+        logger.warning("%s: an earlier release began this run, so its data cannot be compared with yours.", folder.path)
+        return True
+    stages = folder.path, folder.path / GENERATOR_STAGE_NAME
+    has_checkpoints = any(is_whole(checkpoint) for stage in stages for checkpoint in checkpoints_in(stage))
+    if replace or not (folder.has_model or has_checkpoints):
         return False
     advice = "Choose another --output_dir, or add --overwrite_output_dir to replace it."
-    if earlier is None:
-        raise InputError(f"{folder}: already holds {'a finished model' if has_model else 'checkpoints'}. {advice}")
-    name = min(name for name in earlier | settings if earlier.get(name) != settings.get(name))
+    if not earlier:
+        content = "a finished model" if folder.has_model else "checkpoints"
+        raise InputError(f"{folder.path}: already holds {content}. {advice}")
+    name = min(name for name in earlier | now if earlier.get(name) != now.get(name))
     raise InputError(
-        f"{folder}: holds an unfinished run with other settings ({name} was {earlier.get(name)!r}, and is now "
-        f"{settings.get(name)!r}). Repeat that run's command to resume it. Otherwise: {advice}"
+        f"{folder.path}: holds an unfinished run with other settings ({name} was {earlier.get(name)!r}, and is now "
+        f"{now.get(name)!r}). Repeat that run's command to resume it. Otherwise: {advice}"
     )
 
 
-def begin_training(folder: Path, settings: dict[str, Any], keep_checkpoints: bool) -> None:
+def begin_training(folder: OutputFolder, settings: dict[str, Any], keep_checkpoints: bool) -> None:
     """Clear what an earlier run left. Its weights stay until the new ones replace them."""
-    (folder / UNFINISHED_NAME).unlink(missing_ok=True)
-    for path in [folder / RESULTS_NAME, *folder.glob("predictions.jsonl"), *folder.glob("predictions_*.jsonl")]:
-        path.unlink(missing_ok=True)
-    for path in [] if keep_checkpoints else [*checkpoints_in(folder), *folder.glob(GENERATOR_STAGE_NAME)]:
-        shutil.rmtree(path)
-    write_atomically(folder / UNFINISHED_NAME, json.dumps(settings, indent=2))
+    folder.claim(UNFINISHED_NAME)
+    if not keep_checkpoints:
+        # First, or a kill in between would leave that run to be resumed from half of its checkpoints.
+        folder.remove(UNFINISHED_NAME)
+        folder.remove(CHECKPOINT_PATTERN, GENERATOR_STAGE_NAME)
+    folder.remove(RESULTS_NAME, "predictions*.jsonl")
+    folder.write(UNFINISHED_NAME, json.dumps(settings, indent=2))
 
 
-def finish(folder: Path, results: dict[str, Any], trained: bool) -> None:
-    write_atomically(folder / RESULTS_NAME, json.dumps(results, indent=2) + "\n")
+def finish(folder: OutputFolder, results: dict[str, Any], trained: bool) -> None:
+    folder.write(RESULTS_NAME, json.dumps(results, indent=2) + "\n")
     if trained:
-        (folder / UNFINISHED_NAME).unlink()
-        shutil.rmtree(folder / GENERATOR_STAGE_NAME, ignore_errors=True)
+        folder.remove(UNFINISHED_NAME, GENERATOR_STAGE_NAME)

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict, TypeVar
+from typing import Any, TypeVar
 
 from dataset_scripts import Conversation, DataError, read_json_lines
 from dataset_scripts.errors import located
+from modeling_mike import Prediction
 from training_mike.files import write_atomically
 
 NO_HISTORY = "none"
@@ -14,15 +15,6 @@ UNSTATED_HISTORY = "unstated"
 STATED_HISTORIES = ("gold", "predicted", "generated", NO_HISTORY)
 
 P = TypeVar("P", bound=Mapping[str, Any])
-
-
-class Prediction(TypedDict):
-    id: str
-    turn: int
-    selected: int | None  # An index into the conversation's knowledge; None is "no knowledge".
-    p_user: float | None
-    response: str | None
-    history: NotRequired[str]
 
 
 def write_predictions(path: str | Path, predictions: Iterable[Mapping[str, Any]]) -> None:
@@ -44,6 +36,8 @@ def read_predictions(path: str | Path, conversations: Iterable[Conversation]) ->
             predictions.append(prediction)
             if (mode := history_of([prediction])) != history_of(predictions):
                 raise DataError(f"history is {mode} here but {history_of(predictions)} above; keep one mode a file")
+            if ("ranking" in prediction) != ("ranking" in predictions[0]):
+                raise DataError('give "ranking" on every line or on none')
     return in_turn_order(by_id.values(), predictions, source=str(path))
 
 
@@ -96,6 +90,11 @@ def _parse(record: Any) -> Prediction:
     require(response is None or isinstance(response, str), "response", "a string or null")
     require(history is None or history in STATED_HISTORIES, "history", f"one of {', '.join(STATED_HISTORIES)}")
 
+    if (ranking := record.get("ranking")) is not None:
+        is_list = isinstance(ranking, list) and all(index is None or _is_index(index) for index in ranking)
+        require(is_list and len(set(ranking)) == len(ranking), "ranking", "a list of distinct indices or null")
+        require(ranking[:1] == [selected], "ranking", 'a list that starts with "selected"')
+
     prediction = Prediction(
         id=str(record["id"]),
         turn=int(record["turn"]),
@@ -105,6 +104,8 @@ def _parse(record: Any) -> Prediction:
     )
     if history is not None:
         prediction["history"] = history
+    if ranking is not None:
+        prediction["ranking"] = [None if index is None else int(index) for index in ranking]
     return prediction
 
 
@@ -114,7 +115,7 @@ def _is_index(value: Any) -> bool:
 
 
 def _check_against_conversation(prediction: Prediction, conversations: Mapping[str, Conversation]) -> None:
-    conversation_id, turn, selected = prediction["id"], prediction["turn"], prediction["selected"]
+    conversation_id, turn = prediction["id"], prediction["turn"]
     if conversation_id not in conversations:
         raise DataError(
             f"no conversation has the id {conversation_id!r}; were these predictions made on another split?"
@@ -122,16 +123,18 @@ def _check_against_conversation(prediction: Prediction, conversations: Mapping[s
     turns, knowledge = conversations[conversation_id]["turns"], conversations[conversation_id]["knowledge"]
     if turn >= len(turns):
         raise DataError(f"there is no {_name_turn(conversation_id, turn)}: its turns are 0 to {len(turns) - 1}")
-    if selected is None:
-        return
-    if selected >= len(knowledge):
-        raise DataError(
-            f'"selected" is {selected}, but conversation {conversation_id!r} has {len(knowledge)} sentences, '
-            "counted from 0"
-        )
     candidates = turns[turn]["candidates"]
-    if candidates is not None and selected not in candidates:
+    pool = range(len(knowledge)) if candidates is None else set(candidates)
+    ranked = [('"ranking" has', index) for index in prediction.get("ranking", ())]
+    for subject, index in [('"selected" is', prediction["selected"]), *ranked]:
+        if index is None or index in pool:
+            continue
+        if index >= len(knowledge):
+            raise DataError(
+                f"{subject} {index}, but conversation {conversation_id!r} has {len(knowledge)} sentences, "
+                "counted from 0"
+            )
         raise DataError(
-            f'"selected" is {selected}, which is not among the candidates of {_name_turn(conversation_id, turn)}; '
+            f"{subject} {index}, which is not among the candidates of {_name_turn(conversation_id, turn)}; "
             "give an index into knowledge, not a position in the pool"
         )

@@ -4,6 +4,7 @@ import logging
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -12,8 +13,13 @@ from rich.text import Text
 from transformers import TrainingArguments
 from transformers.utils.logging import disable_progress_bar
 
-from dataset_scripts import Conversation
+from dataset_scripts import Conversation, printable
 from modeling_mike.model_card import METRIC_NAMES
+from training_mike.arguments import QUICKSTART, Arguments
+from training_mike.data import load_splits
+from training_mike.output import predictions_name
+from training_mike.ownership import RESULTS_NAME
+from training_mike.predictions import read_predictions
 
 ROWS = METRIC_NAMES | {
     "heuristic_initiative_macro_f1": "  of the question heuristic",
@@ -36,7 +42,26 @@ def configure_logging(args: TrainingArguments) -> None:
     """Say what the job is doing, from its first process only."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("training_mike").setLevel(logging.INFO if args.should_log else logging.ERROR)
+    logging.getLogger("dataset_scripts").setLevel(logging.WARNING if args.should_log else logging.ERROR)
     disable_progress_bar()  # One for every load and save would bury those that matter.
+
+
+def print_outcome(arguments: Arguments, results: Mapping[str, Any]) -> None:
+    args, folder = arguments.training, Path(arguments.training.output_dir)
+    if args.process_index > 0:
+        return
+    print_scores(results)
+    is_first_run = arguments.recipe == QUICKSTART and arguments.data.dataset_name == "sample" and args.do_train
+    if is_first_run and args.do_predict:
+        conversations = load_splits(arguments.data).tests["test"]
+        predictions = read_predictions(folder / predictions_name("test", ["test"]), conversations)
+        print_conversation(conversations[0], predictions)
+    if args.do_train:
+        print(printable(f"The model was saved in {folder.absolute()}"))
+    if "metric_variants" in results:
+        print(printable(f"The scores were saved in {folder.absolute() / RESULTS_NAME}"))
+    if is_first_run:
+        print(printable(NEXT_STEPS.format(folder=shlex.quote(args.output_dir))))
 
 
 def literal(text: str, style: str = "") -> Text:
@@ -51,7 +76,7 @@ def print_scores(results: Mapping[str, Any]) -> None:
     labels = ", ".join(
         f"{name}: {results[name]}" for name in ("history", "recipe", "replies_from") if results.get(name)
     )
-    table = Table("Percent", caption=literal(labels))
+    table = Table("Score", caption=literal(f"in percent, but for perplexity and counts; {labels}"))
     for split in splits:
         table.add_column(literal(f"{split} ({results[f'{split}_data']})"), justify="right")
     for metric, label in ROWS.items():
@@ -60,6 +85,10 @@ def print_scores(results: Mapping[str, Any]) -> None:
             table.add_row(
                 label, *(f"{value:.2f}" if isinstance(value, float) else str(value or "") for value in values)
             )
+    for kind in sorted({kind for split in splits for kind in results.get(f"{split}_by_kind", ())}):
+        own = [results.get(f"{split}_by_kind", {}).get(kind, {}) for split in splits]
+        cells = [f"{s['recall_at_1']:.2f} of {s['turns_scored']}" if "recall_at_1" in s else "" for s in own]
+        table.add_row(literal(f"R@1 on {kind} turns"), *cells)
     Console().print(table)
     for reason in {value for key, value in results.items() if key.endswith("_meteor_unavailable")}:
         print(reason)
@@ -77,7 +106,3 @@ def print_conversation(conversation: Conversation, predictions: Sequence[Mapping
         table.add_row("Reply", literal(prediction["response"] or ""))
         table.add_row()
     Console().print("", table)
-
-
-def print_next_steps(folder: str) -> None:
-    print(NEXT_STEPS.format(folder=shlex.quote(folder)))

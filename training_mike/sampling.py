@@ -1,12 +1,17 @@
-"""The order in which training meets its conversations."""
+"""The conversations that a trainer is given, and the order in which it meets them."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from torch.utils.data import Dataset, Sampler
+import datasets
+from torch.utils.data import Dataset, IterableDataset, Sampler
 
-from dataset_scripts import Conversation
+from dataset_scripts import FEATURES, Conversation
+from dataset_scripts.errors import located
+from dataset_scripts.validation import parse_conversation
+from modeling_mike import InputError
+from training_mike.settings import MikeTrainingArguments
 
 Key = tuple[int, int | None]  # an epoch, and a row or None for a filler
 
@@ -22,16 +27,22 @@ class EpochSampler(Sampler[Key]):
     Fillers complete the last step. Without them Accelerate would repeat conversations to give each process a batch.
     """
 
-    def __init__(self, size: int, step_size: int, seed: int, current_epoch: Callable[[], int]) -> None:
-        self.size, self.fillers, self.seed, self.current_epoch = size, -size % step_size, seed, current_epoch
+    def __init__(
+        self, size: int, step_size: int, seed: int, current_epoch: Callable[[], int], drop_last: bool = False
+    ) -> None:
+        self.size, self.seed, self.current_epoch = size, seed, current_epoch
+        self.kept = size - size % step_size if drop_last else size
+        self.fillers = -self.kept % step_size
+        if not self.kept:
+            raise InputError(f"There are {size} conversations to train on, and no step of {step_size} can be taken.")
 
     def __len__(self) -> int:
-        return self.size + self.fillers
+        return self.kept + self.fillers
 
     def __iter__(self) -> Iterator[Key]:
         epoch = self.current_epoch()
         rows = random.Random(f"{self.seed} {epoch}").sample(range(self.size), self.size)
-        return ((epoch, row) for row in [*rows, *[None] * self.fillers])
+        return ((epoch, row) for row in [*rows[: self.kept], *[None] * self.fillers])
 
 
 class Examples(Dataset[Example]):
@@ -46,3 +57,44 @@ class Examples(Dataset[Example]):
     def __getitem__(self, key: Key) -> Example:
         epoch, row = key
         return Example(epoch, None if row is None else self.conversations[row])
+
+
+class StreamedExamples(IterableDataset[Example]):
+    """A stream keeps its own order, and is checked as it is read."""
+
+    def __init__(self, conversations: Iterable[Any]) -> None:
+        self.conversations, self.epoch = conversations, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+        if hasattr(self.conversations, "set_epoch"):
+            self.conversations.set_epoch(epoch)
+
+    def __iter__(self) -> Iterator[Example]:
+        return (Example(self.epoch, conversation) for conversation in checked(self.conversations))
+
+
+def as_examples(data: Any, args: MikeTrainingArguments) -> Examples | StreamedExamples:
+    if isinstance(data, Examples | StreamedExamples):
+        return data
+    if not isinstance(data, IterableDataset | datasets.IterableDataset):
+        return Examples(data if _is_checked(data) else list(checked(data)))
+    if args.subject_change_rate or args.generator_epochs:
+        flag = "subject_change_rate" if args.subject_change_rate else "generator_epochs"
+        raise InputError(f"{flag} needs all of the conversations at hand: pass a list or a Dataset, not a stream.")
+    return StreamedExamples(data)
+
+
+def checked(data: Any) -> Iterator[Conversation]:
+    """The conversations with every key present, whatever a list or another library's dataset leaves out."""
+    if _is_checked(data):
+        yield from data
+        return
+    for number, record in enumerate(data):
+        with located(f"conversation {number}"):
+            conversation = parse_conversation(record, str(number))
+        yield conversation
+
+
+def _is_checked(data: Any) -> bool:
+    return isinstance(data, datasets.Dataset) and data.features == FEATURES

@@ -9,6 +9,9 @@ from transformers import TrainingArguments
 from modeling_mike import HISTORY_MODES
 from modeling_mike.configuration_mike import ABLATIONS, POOLINGS
 from modeling_mike.precision import has_fast_bf16
+from training_mike.stock_flags import check_applicable, check_environment, launcher_precision
+
+SCHEDULES_THAT_VALIDATE = ("reduce_lr_on_plateau", "greedy")
 
 
 def flag(default: Any, description: str, **options: Any) -> Any:
@@ -20,9 +23,11 @@ class ModelArguments:
     """The architecture. `MikeConfig` and `MikeProcessor` describe each setting in full."""
 
     model_name_or_path: str | None = flag(None, "A trained checkpoint to evaluate or fine-tune.")
+    model_revision: str | None = flag(None, "Its branch, tag or commit; --hub_revision, unless that is pushed to.")
+    imports: list[str] | None = field(default=None, metadata={"help": "Python files that add a selector or generator."})
     encoder: str = flag("google-bert/bert-base-uncased", "Any BERT-like model.")
-    generator: str = flag("copy", "copy (the paper's decoder), none, or any sequence-to-sequence model.")
-    selector: str = flag("mike", "mike, mike_plus, or a rival: tmemnet, postks, skt, skt_pipm, dukenet or diffks.")
+    generator: str = flag("copy", "copy (the paper's decoder), none, any sequence-to-sequence model, or your own.")
+    selector: str = flag("mike", "mike, mike_plus, a rival (see docs/baselines.md), or your own.")
     ablation: str | None = flag(None, "Remove a part of MIKe.", choices=ABLATIONS)
     freeze_encoder: bool = flag(False, "Keep the encoder's weights, and compute each text's vector once.")
     pooling: str = flag("sqrt_length", "How token states become a vector.", choices=POOLINGS)
@@ -73,6 +78,8 @@ class MikeTrainingArguments(TrainingArguments):
     topic_dropout: float = flag(0.0, "Share of training conversations that lose their topic.")
     subject_change_rate: float = flag(0.0, "Share of training conversations that go on with the opening of another.")
     min_grounding: float = flag(0.0, "Learn only from replies with this share of content words from their sentence.")
+    trained_encoder_layers: int | None = flag(None, "Fine-tune only this many of the encoder's last layers.")
+    encoder_learning_rate: float | None = flag(None, "The encoder's own learning rate.")
     relations_learning_rate: float | None = flag(None, "The own learning rate of mike_plus's small networks.")
     generator_learning_rate: float | None = flag(None, "The generator's own learning rate.")
     generator_epochs: float | None = flag(None, "Train the generator after the selector, for this long.")
@@ -100,26 +107,44 @@ class MikeTrainingArguments(TrainingArguments):
     ddp_find_unused_parameters: bool | None = flag(True, "Needed, since a batch can leave some parts unused.")
 
     def __post_init__(self) -> None:
+        check_applicable(self)
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         # Without this, several CPU processes would each train alone.
         self.use_cpu = self.use_cpu or accelerator is None
-        if self.bf16 is None:
+        if self.bf16 is None and not self.fp16 and (precision := launcher_precision()):
+            self.bf16, self.fp16 = precision == "bf16", precision == "fp16"
+        elif self.bf16 is None:
             self.bf16 = not self.fp16 and has_fast_bf16("cpu" if self.use_cpu or not accelerator else accelerator.type)
+        if self.greater_is_better is None and self.deciding_metric == "perplexity":
+            self.greater_is_better: bool | None = False
         # Validating between epochs does not mean that a full evaluation was asked for.
         do_eval = self.do_eval
         super().__post_init__()
         self.do_eval = do_eval
         # DataParallel cannot split a ragged batch; several GPUs need `accelerate launch`.
         self._n_gpu: int = min(self._n_gpu, 1)
+        check_environment(self)
+        if self.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
+            # These schedules otherwise take a rising score for a worsening one.
+            mode = "max" if self.greater_is_better else "min"
+            self.lr_scheduler_kwargs: Any = {"mode": mode} | (self.lr_scheduler_kwargs or {})
+
+    @property
+    def deciding_metric(self) -> str | None:
+        return self.metric_for_best_model and self.metric_for_best_model.removeprefix("eval_")
+
+    @property
+    def half_precision_in_evaluation(self) -> torch.dtype | None:
+        return torch.bfloat16 if self.bf16_full_eval else torch.float16 if self.fp16_full_eval else None
 
 
 _RANGES = {
     (0, 1): "dropout title_dropout topic_dropout subject_change_rate min_grounding",
     (0, 1e4): "isle_weight initiative_weight score_scale history_scale question_prior",
     (0, 1e3): "generator_epochs no_knowledge_penalty repeat_penalty",
-    (0, 1e30): "learning_rate generator_learning_rate relations_learning_rate",
+    (0, 1e30): "learning_rate encoder_learning_rate generator_learning_rate relations_learning_rate",
     (1e-6, 1e4): "num_train_epochs",
-    (1, 256): "history_window turn_layers decoder_layers attention_heads num_beams",
+    (1, 256): "history_window turn_layers decoder_layers attention_heads num_beams trained_encoder_layers",
     (8, 256): "max_utterance_tokens max_sentence_tokens max_reply_tokens",
     (0, 511): "no_repeat_ngram_size min_new_tokens",
     (1, 511): "max_new_tokens",

@@ -7,18 +7,25 @@ import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
-from modeling_mike import HISTORY_MODES, InputError
+from dataset_scripts import printable
+from modeling_mike import HISTORY_MODES, InputError, Prediction
 from training_mike.comparison.inputs import name_and_file, read_comparable
 from training_mike.comparison.markup import latex, markdown
 from training_mike.comparison.plan import DATA_LOCATIONS, PLUS, Plan, flag_name
 from training_mike.comparison.rows import score_rows
 from training_mike.comparison.runs import lock
 from training_mike.comparison.tables import RECALL, build_tables
-from training_mike.files import write_atomically
 from training_mike.output import decisive
-from training_mike.predictions import Prediction
+from training_mike.ownership import OutputFolder
 
-LIBRARY_OF_SYSTEM = {"bm25": "rank_bm25", "cosine": "sentence_transformers"}
+LIBRARY_OF_SYSTEM = {"bm25": "rank_bm25", "cosine": "sentence_transformers", "rerank": "sentence_transformers"}
+
+MARKDOWN, LATEX, BY_TURN, BY_INITIATIVE = REPORTS = (
+    "table_{}.md",
+    "table_{}.tex",
+    "by_turn_{}.png",
+    "by_initiative_{}.png",
+)
 
 Predictions = list[tuple[str, list[Prediction]]]  # each with its system's name
 
@@ -26,7 +33,7 @@ Predictions = list[tuple[str, list[Prediction]]]  # each with its system's name
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Every other flag goes to each run, as to run_mike.py: --train_file, --dataset_name and so on."
     add = parser.add_argument
-    add("--systems", nargs="+", default=[], help="mike, mike_plus, ablations, rival selectors, first, bm25, cosine")
+    add("--systems", nargs="+", default=[], help="mike, mike_plus, ablations, rivals, first, bm25, cosine, rerank")
     add("--output_dir", type=Path, required=True, help="holds the runs, the tables and the plots")
     add("--seeds", nargs="+", type=int, default=[1, 2, 3], help="each system trains once a seed (default: 1 2 3)")
     add("--history", nargs="+", choices=HISTORY_MODES, default=["gold"], help="modes to predict in (default: gold)")
@@ -34,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--recipe", default="mike-cpu", help="trains all systems but mike_plus (default: %(default)s)")
     add("--plus_recipe", default="mike-plus-cpu", help="trains mike_plus (default: %(default)s)")
     add("--reference", help="the system that the others are tested against (default: mike, or else the first)")
-    add("--cosine_model", default="sentence-transformers/all-MiniLM-L6-v2", help="for cosine (default: %(default)s)")
+    add("--cosine_model", default="sentence-transformers/all-MiniLM-L6-v2", help="for cosine and rerank")
+    add("--rerank_model", default="cross-encoder/ms-marco-MiniLM-L6-v2", help="for rerank (default: %(default)s)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -44,6 +52,7 @@ def run(args: argparse.Namespace) -> None:
     _check_environment(args.systems)
     plan = Plan(args)
     given = _read_files(files, plan)
+    OutputFolder(args.output_dir).check(form.format(split) for form in REPORTS for split in plan.tests)
 
     failures = {run.folder: cause for run in plan.runs if (cause := run.complete())}
 
@@ -54,7 +63,8 @@ def run(args: argparse.Namespace) -> None:
             _report(plan, split, predictions, reference, _source(plan, split, len(failures)))
     if failures:
         causes = "".join(f"\n  {folder}: {cause}" for folder, cause in failures.items())
-        raise SystemExit(f"{len(failures)} of {len(plan.runs)} runs failed. The same command retries them.{causes}")
+        summary = f"{len(failures)} of {len(plan.runs)} runs failed. The same command retries them."
+        raise SystemExit(printable(summary + causes))
 
 
 def _choose_reference(args: argparse.Namespace, file_names: list[str]) -> str:
@@ -111,11 +121,11 @@ def _report(plan: Plan, split: str, predictions: Predictions, reference: str, so
     rows = score_rows(conversations, predictions)
     tables = build_tables(conversations, rows, reference)
     text = markdown(tables, source)
-    files: dict[str, str | bytes] = {f"table_{split}.md": text, f"table_{split}.tex": latex(tables, source)}
+    files: dict[str, str | bytes] = {MARKDOWN.format(split): text, LATEX.format(split): latex(tables, source)}
     if RECALL in rows[0].scores:
-        files[f"by_turn_{split}.png"] = plot_by_turn(conversations, rows, split)
-        files[f"by_initiative_{split}.png"] = plot_by_initiative(conversations, rows, split)
+        files[BY_TURN.format(split)] = plot_by_turn(conversations, rows, split)
+        files[BY_INITIATIVE.format(split)] = plot_by_initiative(conversations, rows, split)
     with lock(folder / "tables"):
         for name, content in files.items():
-            write_atomically(folder / name, content)
-    print(f"\n{text}\nWrote {', '.join(files)} to {folder}.")
+            OutputFolder(folder).write(name, content)
+    print(printable(f"\n{text}\nWrote {', '.join(files)} to {folder}."))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dataset_scripts import Conversation, DataError
-from modeling_mike import InputError
-from training_mike.predictions import Prediction, read_predictions
+from modeling_mike import InputError, Prediction
+from training_mike.predictions import read_predictions
 
 
 def name_and_file(argument: str) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from dataset_scripts import Conversation
 from modeling_mike import SELECTORS, InputError
 from modeling_mike.configuration_mike import ABLATIONS
+from modeling_mike.pools import read_entries
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, parse_arguments
 from training_mike.comparison.runs import Run
@@ -17,6 +18,9 @@ from training_mike.comparison.untrained import UNTRAINED, predict_untrained
 from training_mike.data import load_splits
 from training_mike.job import check_training_data, run_job
 from training_mike.metrics import score_predictions
+from training_mike.metrics.catalogue import variants_of
+from training_mike.own_parts import own_code
+from training_mike.ownership import OutputFolder
 from training_mike.predictions import NO_HISTORY, write_predictions
 
 PLUS = "mike_plus"
@@ -30,16 +34,18 @@ FLAGS_FOR_ONE_RUN = (
 class Plan:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
-        known = ["mike", PLUS, *ABLATIONS, *(name for name in SELECTORS if name != "mike"), *UNTRAINED]
-        for system in args.systems:
-            if system not in known:
-                raise InputError(f"Unknown system {system!r}. Choose from {', '.join(known)}.")
         for flag in args.training_flags:
             if flag.startswith("--") and flag_name(flag) in FLAGS_FOR_ONE_RUN:
                 raise InputError(f"--{flag_name(flag)} is for a single run of run_mike.py, not for a comparison.")
+        # Parsing runs the files of --imports, whose selectors are systems too.
+        baseline = parse_arguments(self._training("mike", 0, args.output_dir))
+        known = dict.fromkeys(["mike", PLUS, *ABLATIONS, *SELECTORS, *UNTRAINED])
+        for system in args.systems:
+            if system not in known:
+                raise InputError(f"Unknown system {system!r}. Choose from {', '.join(known)}.")
 
         self.trained = [system for system in args.systems if system not in UNTRAINED]
-        jobs = [parse_arguments(self._training(system, 0, args.output_dir)) for system in self.trained or ["mike"]]
+        jobs = [parse_arguments(self._training(system, 0, args.output_dir)) for system in self.trained] or [baseline]
         if any(job.data != jobs[0].data for job in jobs):
             raise InputError(f"The recipes {args.recipe} and {args.plus_recipe} read different data.")
         self.splits = load_splits(jobs[0].data)
@@ -59,13 +65,13 @@ class Plan:
             run.check()
 
     def predictions_path(self, folder: Path, split: str) -> Path:
-        return folder / ("predictions.jsonl" if len(self.tests) == 1 else f"predictions_{split}.jsonl")
+        return folder / output.predictions_name(split, list(self.tests))
 
     def _runs_of(self, system: str) -> Iterable[Run]:
         if system in UNTRAINED:
             folder = self.args.output_dir / system
-            model = {"cosine_model": self.args.cosine_model} if system == "cosine" else {}
-            yield Run(system, folder, self._test_data | model, partial(self._run_untrained, system, folder))
+            models = {flag: getattr(self.args, flag) for flag in UNTRAINED[system]}
+            yield Run(system, folder, self._test_data | models, partial(self._run_untrained, system, folder, models))
             return
         for seed in self.args.seeds:
             folder = self.args.output_dir / system / f"seed-{seed}"
@@ -89,18 +95,20 @@ class Plan:
     def _job(self, system: str, folder: Path, flags: list[str], after: Run | None = None) -> Run:
         chosen = output.decisive(parse_arguments(flags).chosen)
         settings = {key: value for key, value in chosen.items() if key not in (*DATA_LOCATIONS, "model_name_or_path")}
-        settings |= self._test_data | self._training_data
+        settings |= self._test_data | self._training_data | own_code(system, chosen.get("generator", ""))
         # Parsed again when its time comes, since making `TrainingArguments` sets up the process for that one run.
         return Run(system, folder, settings, lambda: run_job(parse_arguments(flags)), after)
 
-    def _run_untrained(self, system: str, folder: Path) -> None:
+    def _run_untrained(self, system: str, folder: Path, models: dict[str, str]) -> None:
         results: dict[str, object] = {"history": NO_HISTORY}
         for split, conversations in self.tests.items():
-            predictions = predict_untrained(system, conversations, self.args.cosine_model)
-            write_predictions(self.predictions_path(folder, split), predictions)
+            predictions = predict_untrained(system, conversations, **models)
+            with OutputFolder(folder).writing(self.predictions_path(folder, split).name) as path:
+                write_predictions(path, predictions)
             scores = score_predictions(conversations, predictions)
             results |= {f"{split}_{name}": value for name, value in scores.items()}
-        output.finish(folder, results, trained=False)
+            results["metric_variants"] = variants_of(scores)
+        output.finish(OutputFolder(folder), results, trained=False)
 
 
 def flag_name(flag: str) -> str:
@@ -110,5 +118,14 @@ def flag_name(flag: str) -> str:
 def _checksum(conversations: Iterable[Conversation]) -> str:
     digest = hashlib.sha256()
     for conversation in conversations:
-        digest.update(json.dumps(conversation, sort_keys=True).encode())
+        digest.update(json.dumps(_as_models_read_it(conversation), sort_keys=True).encode())
     return digest.hexdigest()[:16]
+
+
+def _as_models_read_it(conversation: Conversation) -> dict[str, object]:
+    """Without kinds, and without positions that the order implies. The checksums in older folders have neither."""
+    knowledge: list = conversation["knowledge"]
+    in_order = [{"title": sentence["title"], "text": sentence["text"]} for sentence in knowledge]
+    turns = [{key: value for key, value in turn.items() if key != "kind"} for turn in conversation["turns"]]
+    is_implied = read_entries(knowledge) == read_entries(in_order)
+    return {**conversation, "knowledge": in_order if is_implied else knowledge, "turns": turns}

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataset_scripts import Conversation
+from modeling_mike import Prediction
 from training_mike.metrics import score_turns
 from training_mike.metrics.initiative import confusion_by_turn
-from training_mike.predictions import NO_HISTORY, STATED_HISTORIES, UNSTATED_HISTORY, Prediction, history_of
+from training_mike.predictions import NO_HISTORY, STATED_HISTORIES, UNSTATED_HISTORY, history_of
 
 
 @dataclass

@@ -11,13 +11,13 @@ from typing import Any
 
 from filelock import FileLock
 
-from dataset_scripts import DataError
+from dataset_scripts import DataError, printable
 from dataset_scripts.json_files import read_json
 from modeling_mike import InputError
 from training_mike.checkpoints import checkpoints_in
 from training_mike.errors import JobError
 from training_mike.files import write_atomically
-from training_mike.output import RESULTS_NAME
+from training_mike.ownership import RESULTS_NAME
 
 SETTINGS_NAME = "comparison_settings.json"
 
@@ -60,7 +60,7 @@ class Run:
                     self.work()
         except Exception as error:
             is_expected = isinstance(error, DataError | InputError | JobError | OSError)
-            print(f"{self.folder}: {error}" if is_expected else traceback.format_exc(), file=sys.stderr)
+            print(printable(f"{self.folder}: {error}" if is_expected else traceback.format_exc()), file=sys.stderr)
             return str(error) if is_expected else repr(error)
         return None
 

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dataset_scripts import Conversation, DataError, load_conversations
-from modeling_mike import InputError
+from modeling_mike import InputError, Prediction
 from training_mike.comparison.inputs import name_and_file
 from training_mike.files import write_atomically
 from training_mike.metrics.selection import pool_of
-from training_mike.predictions import Prediction, history_of, read_predictions
+from training_mike.predictions import history_of, read_predictions
 
 CRITERIA = ("appropriateness", "informativeness", "engagingness")
 COLUMNS = ("item", "context", "candidates", "pick A", "reply A", "pick B", "reply B", *CRITERIA)

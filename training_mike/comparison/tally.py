@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from dataset_scripts import DataError
+from dataset_scripts import DataError, printable
 from dataset_scripts.errors import located
 from dataset_scripts.json_files import open_bytes, read_json
 from dataset_scripts.record import Record
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         rows.append({"Criterion": criterion, **_summarise(votes)})
     names = " against ".join(f"{name} (history: {history})" for name, history in histories.items())
     caption = f"{names}, in percent of ratings. Turns: {len(shown_as_a)}. Raters: {len(raters)}."
-    print(markdown([Table(caption, ["Criterion", *OUTCOMES, "Ratings", "Agreement", "Kappa"], [rows])]))
+    print(printable(markdown([Table(caption, ["Criterion", *OUTCOMES, "Ratings", "Agreement", "Kappa"], [rows])])))
 
 
 def _outcome(answer: str, is_a: bool) -> str:

@@ -2,37 +2,48 @@
 
 import zlib
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
+from torch import nn
 
 from dataset_scripts import Conversation, Sentence
+from modeling_mike import Prediction
 from training_mike.metrics.selection import pool_of
 from training_mike.metrics.words import f1_words
-from training_mike.predictions import NO_HISTORY, Prediction
+from training_mike.predictions import NO_HISTORY
 
-UNTRAINED = ("first", "bm25", "cosine")
+# Each with the flags that name its pretrained models.
+UNTRAINED = {"first": (), "bm25": (), "cosine": ("cosine_model",), "rerank": ("cosine_model", "rerank_model")}
+SHORTLIST = 20  # candidates that the reranker reads
 
 # A query and the texts of its pool, to one score for each text.
 Scorer = Callable[[str, list[str]], np.ndarray]
+# The same, to places in the pool from best to worst. None is "no knowledge".
+Ranker = Callable[[str, list[str]], Sequence[int | None]]
 
 
-def predict_untrained(system: str, conversations: Sequence[Conversation], cosine_model: str) -> list[Prediction]:
-    score = _cosine(cosine_model, conversations) if system == "cosine" else {"first": _first, "bm25": _bm25}[system]
+def predict_untrained(
+    system: str, conversations: Sequence[Conversation], cosine_model: str = "", rerank_model: str = ""
+) -> list[Prediction]:
+    score = _cosine(cosine_model, conversations) if UNTRAINED[system] else {"first": _first, "bm25": _bm25}[system]
+    rank: Ranker = _reranker(rerank_model, score) if system == "rerank" else partial(_ranked, score)
     predictions = []
     for conversation in conversations:
         for number, turn in enumerate(conversation["turns"]):
-            selected = None
-            if pool := pool_of(conversation, turn):
-                texts = [_text(conversation["knowledge"][index]) for index in pool]
-                selected = pool[_best(score(_query(conversation, number), texts), texts)]
+            pool = pool_of(conversation, turn)
+            texts = [_text(conversation["knowledge"][index]) for index in pool]
+            places = rank(_query(conversation, number), texts) if pool else [None]
+            ranking = [None if place is None else pool[place] for place in places]
             predictions.append(
                 Prediction(
                     id=conversation["id"],
                     turn=number,
-                    selected=selected,
+                    selected=ranking[0],
                     p_user=None,
                     response=None,
                     history=NO_HISTORY,
+                    ranking=ranking,
                 )
             )
     return predictions
@@ -47,9 +58,10 @@ def _text(sentence: Sentence) -> str:
     return f"{sentence['title']} {sentence['text']}".strip()
 
 
-def _best(scores: np.ndarray, texts: list[str]) -> int:
+def _ranked(score: Scorer, query: str, texts: list[str]) -> list[int]:
     """Ties go by a hash of the text: a pool's first candidate is the gold far more often than chance."""
-    return int(max(np.flatnonzero(scores == scores.max()), key=lambda place: zlib.crc32(texts[place].encode())))
+    scores = score(query, texts)
+    return sorted(range(len(texts)), key=lambda place: (scores[place], zlib.crc32(texts[place].encode())), reverse=True)
 
 
 def _first(query: str, texts: list[str]) -> np.ndarray:
@@ -71,3 +83,19 @@ def _cosine(model: str, conversations: Sequence[Conversation]) -> Scorer:
     vectors = SentenceTransformer(model).encode(distinct, normalize_embeddings=True, show_progress_bar=True)
     row_of = {text: row for row, text in enumerate(distinct)}
     return lambda query, texts: vectors[[row_of[text] for text in texts]] @ vectors[row_of[query]]
+
+
+def _reranker(model: str, retrieve: Scorer) -> Ranker:
+    """A cross-encoder orders the shortlist. It declines where its best logit is negative: likelier wrong than right."""
+    from sentence_transformers import CrossEncoder
+
+    reader = CrossEncoder(model, activation_fn=nn.Identity())
+
+    def rank(query: str, texts: list[str]) -> list[int | None]:
+        retrieved = _ranked(retrieve, query, texts)
+        shortlist = retrieved[:SHORTLIST]
+        logits = reader.predict([(query, texts[place]) for place in shortlist], show_progress_bar=False)
+        scores: dict[int | None, float] = {**dict(zip(shortlist, logits.tolist(), strict=True)), None: 0.0}
+        return [*sorted(scores, key=scores.__getitem__, reverse=True), *retrieved[SHORTLIST:]]
+
+    return rank

@@ -4,13 +4,14 @@ from training_mike.metrics.initiative import InitiativeF1
 from training_mike.metrics.meteor import Meteor, WordNetUnavailableError
 from training_mike.metrics.overlap import Bleu4, Grounding, Rouge, UnigramF1
 from training_mike.metrics.scoring import score_predictions, score_turns
-from training_mike.metrics.selection import RecallAt1
+from training_mike.metrics.selection import Ranking, RecallAt1
 
 __all__ = [
     "Bleu4",
     "Grounding",
     "InitiativeF1",
     "Meteor",
+    "Ranking",
     "RecallAt1",
     "Rouge",
     "UnigramF1",

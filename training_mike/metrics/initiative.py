@@ -19,6 +19,16 @@ class InitiativeF1(LocalMetric):
         return {"initiative_macro_f1": float(macro_f1(confusion_by_turn(predictions, references).sum(axis=0)))}
 
 
+def area_under_curve(p_user: Sequence[float], labels: Sequence[str]) -> float | None:
+    """The chance that a user-led turn has a higher `p_user` than a system-led one, whatever the threshold."""
+    values, user_led = np.array(p_user), np.array(labels) == "user"
+    user, system = values[user_led], np.sort(values[~user_led])
+    if not (len(user) and len(system)):
+        return None
+    below, up_to = np.searchsorted(system, user, "left"), np.searchsorted(system, user, "right")
+    return float((below + up_to).mean() / 2 / len(system))
+
+
 def confusion_by_turn(p_user: Sequence[float | None], labels: Sequence[str | None]) -> np.ndarray:
     """One-hot [turns, label, prediction]; all zero for a turn that lacks either."""
     confusion = np.zeros((len(labels), 2, 2))

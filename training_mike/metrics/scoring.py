@@ -7,13 +7,14 @@ from typing import Any
 import nltk
 import numpy as np
 
-from dataset_scripts import Conversation
+from dataset_scripts import Conversation, count_golds_outside_pools
 from modeling_mike.questions import looks_like_question
 from training_mike.metrics.base import TurnMetric
-from training_mike.metrics.initiative import InitiativeF1
+from training_mike.metrics.catalogue import METRICS
+from training_mike.metrics.initiative import InitiativeF1, area_under_curve
 from training_mike.metrics.meteor import Meteor, WordNetUnavailableError, load_wordnet
 from training_mike.metrics.overlap import Bleu4, Grounding, Rouge, UnigramF1
-from training_mike.metrics.selection import NO_KNOWLEDGE, RecallAt1, acceptable_picks
+from training_mike.metrics.selection import Ranking, RecallAt1, acceptable_picks, as_index
 from training_mike.metrics.words import content_words
 from training_mike.predictions import in_turn_order
 
@@ -23,18 +24,18 @@ Cases = dict[int, tuple[Any, Any]]
 
 def score_predictions(
     conversations: Iterable[Conversation], predictions: Sequence[Mapping[str, Any]]
-) -> dict[str, float | int | str]:
+) -> dict[str, Any]:
     """Percentages and counts, as in docs/metrics.md. A key is absent when nothing can be scored for it."""
     conversations = list(conversations)
     predictions = in_turn_order(conversations, predictions)
     by_turn = score_turns(conversations, predictions)
-    scores = {name: np.nanmean(values) for name, values in by_turn.items()}
-    scores |= _score_initiative(conversations, predictions)
-
-    results: dict[str, float | int | str] = {name: 100 * float(score) for name, score in scores.items()}
-    for count, metric in (("turns_scored", "recall_at_1"), ("replies_scored", "f1")):
-        if metric in by_turn:
-            results[count] = int(np.isfinite(by_turn[metric]).sum())
+    results = _averaged(by_turn) | _score_initiative(conversations, predictions)
+    if "turns_scored" in results:
+        results["golds_outside_pool"] = sum(map(count_golds_outside_pools, conversations))
+    kinds = np.array([turn.get("kind") or "" for conversation in conversations for turn in conversation["turns"]])
+    for kind in sorted(set(kinds.tolist()) - {""}):
+        if own := _averaged({name: values[kinds == kind] for name, values in by_turn.items()}):
+            results.setdefault("by_kind", {})[kind] = own
     if "replies_scored" in results:
         try:
             load_wordnet()
@@ -51,8 +52,10 @@ def score_turns(
     conversations = list(conversations)
     predictions = in_turn_order(conversations, predictions)
     turns = [(conversation, turn) for conversation in conversations for turn in conversation["turns"]]
+    is_ranked = all(prediction.get("ranking") for prediction in predictions)
 
     picks: Cases = {}
+    rankings: Cases = {}
     replies: Cases = {}
     quotations: Cases = {}
     grounded_replies: Cases = {}
@@ -60,7 +63,10 @@ def score_turns(
         selected, reply = prediction["selected"], prediction.get("response")
         sentence = None if selected is None else conversation["knowledge"][selected]
         if turn["gold"] is not None:
-            picks[position] = NO_KNOWLEDGE if selected is None else selected, acceptable_picks(conversation, turn)
+            acceptable = acceptable_picks(conversation, turn)
+            picks[position] = as_index(selected), acceptable
+            if is_ranked:
+                rankings[position] = list(map(as_index, prediction["ranking"])), acceptable
         if references := [text for text in (turn["response"], *turn["references"]) if text]:
             quotations[position] = sentence["text"] if sentence else "", references
             if reply is not None:
@@ -72,11 +78,18 @@ def score_turns(
     def score(metric: type[TurnMetric], cases: Cases, prefix: str = "") -> dict[str, np.ndarray]:
         return {prefix + name: values for name, values in _score_cases(metric, cases, len(turns)).items()}
 
-    scores = score(RecallAt1, picks) | score(RecallAt1, first_picks, "first_turn_") | score(Bleu4, replies)
+    scores = score(RecallAt1, picks) | score(RecallAt1, first_picks, "first_turn_") | score(Ranking, rankings)
+    scores |= score(Bleu4, replies)
     with suppress(WordNetUnavailableError):
         scores |= score(Meteor, replies)
     scores |= score(Rouge, replies) | score(UnigramF1, replies)
     return scores | score(UnigramF1, quotations, "picked_sentence_") | score(Grounding, grounded_replies)
+
+
+def _averaged(by_turn: dict[str, np.ndarray]) -> dict[str, Any]:
+    scored = {name: values[np.isfinite(values)] for name, values in by_turn.items() if np.isfinite(values).any()}
+    counts = {METRICS[name].count: len(scored[name]) for name in ("recall_at_1", "f1") if name in scored}
+    return {name: 100 * float(values.mean()) for name, values in scored.items()} | counts
 
 
 def _score_cases(metric: type[TurnMetric], cases: Cases, num_turns: int) -> dict[str, np.ndarray]:
@@ -92,18 +105,18 @@ def _score_cases(metric: type[TurnMetric], cases: Cases, num_turns: int) -> dict
 
 def _score_initiative(conversations: list[Conversation], predictions: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     turns = [turn for conversation in conversations for turn in conversation["turns"]]
-    guesses: dict[str, list[float | None]] = {
-        "initiative_macro_f1": [prediction.get("p_user") for prediction in predictions],
-        "heuristic_initiative_macro_f1": [float(looks_like_question(turn["utterance"])) for turn in turns],
-    }
-    scores = {}
-    for name, p_user in guesses.items():
-        scored = [
-            position for position, turn in enumerate(turns) if turn["initiative"] and p_user[position] is not None
-        ]
-        if scored:
-            scores[name] = InitiativeF1().compute(
-                predictions=[p_user[position] for position in scored],
-                references=[turns[position]["initiative"] for position in scored],
-            )["initiative_macro_f1"]
+    labelled = [(turn, p.get("p_user")) for turn, p in zip(turns, predictions, strict=True) if turn["initiative"]]
+
+    def macro_f1(p_user: list[float], labels: list[Any]) -> float:
+        return 100 * InitiativeF1().compute(predictions=p_user, references=labels)["initiative_macro_f1"]
+
+    scores: dict[str, float] = {}
+    if p_user := [probability for _, probability in labelled if probability is not None]:
+        labels = [str(turn["initiative"]) for turn, probability in labelled if probability is not None]
+        scores = {"initiative_macro_f1": macro_f1(p_user, labels), "initiative_turns_scored": len(labels)}
+        if (area := area_under_curve(p_user, labels)) is not None:
+            scores["initiative_auc"] = 100 * area
+    if labelled:
+        guesses = [float(looks_like_question(turn["utterance"])) for turn, _ in labelled]
+        scores["heuristic_initiative_macro_f1"] = macro_f1(guesses, [turn["initiative"] for turn, _ in labelled])
     return scores

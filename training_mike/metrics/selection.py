@@ -1,13 +1,15 @@
 """Whether the right sentence was picked."""
 
+import math
 from collections.abc import Sequence
 
 from datasets import Features, List, Value
 
 from dataset_scripts import Conversation, Turn
+from modeling_mike.pools import title_and_text
 from training_mike.metrics.base import TurnMetric
 
-NO_KNOWLEDGE = -1
+NO_PICK = -1  # "no knowledge", where only an index can stand
 
 
 class RecallAt1(TurnMetric):
@@ -19,6 +21,20 @@ class RecallAt1(TurnMetric):
         return {"recall_at_1": float(prediction in references)}
 
 
+class Ranking(TurnMetric):
+    """Recall at 5 and the mean reciprocal rank, of indices from best to worst against the acceptable ones."""
+
+    input_features = Features(predictions=List(Value("int64")), references=List(Value("int64")))
+
+    def score_turn(self, prediction: list[int], references: list[int]) -> dict[str, float]:
+        rank = next((rank for rank, index in enumerate(prediction, 1) if index in references), math.inf)
+        return {"recall_at_5": float(rank <= 5), "mrr": 1 / rank}
+
+
+def as_index(selected: int | None) -> int:
+    return NO_PICK if selected is None else selected
+
+
 def pool_of(conversation: Conversation, turn: Turn) -> Sequence[int]:
     return range(len(conversation["knowledge"])) if turn["candidates"] is None else turn["candidates"]
 
@@ -26,7 +42,7 @@ def pool_of(conversation: Conversation, turn: Turn) -> Sequence[int]:
 def acceptable_picks(conversation: Conversation, turn: Turn) -> list[int]:
     """For a labelled turn, the candidates with a gold's title and text: none, if every gold is outside the pool."""
     if not turn["gold"]:
-        return [NO_KNOWLEDGE]
+        return [NO_PICK]
     knowledge = conversation["knowledge"]
-    golds = [knowledge[index] for index in turn["gold"]]
-    return [index for index in pool_of(conversation, turn) if knowledge[index] in golds]
+    golds = {title_and_text(knowledge[index]) for index in turn["gold"]}
+    return [index for index in pool_of(conversation, turn) if title_and_text(knowledge[index]) in golds]

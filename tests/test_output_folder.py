@@ -1,0 +1,130 @@
+"""A run touches only what it wrote, and resumes whatever has happened to its folder."""
+
+import json
+import shutil
+
+import pytest
+from safetensors.torch import load_file
+from torch.testing import assert_close
+
+import run_mike
+from training_mike import output
+from training_mike.job import Job
+from training_mike.ownership import LIST_NAME, UNFINISHED_NAME
+
+
+@pytest.fixture(scope="module")
+def run(job_flags):
+    flags = [*job_flags, "--generator", "none", "--per_device_train_batch_size", "7", "--num_train_epochs", "3"]
+    # No epoch is better than the first, so that one must be found again after the others.
+    flags += ["--save_total_limit", "3", "--metric_for_best_model", "loss", "--greater_is_better", "true"]
+    return lambda folder, *more: run_mike.main([*flags, "--output_dir", str(folder), *more])
+
+
+@pytest.fixture(scope="module")
+def earlier(run, tmp_path_factory):
+    """A folder that holds a finished run, and a copy of it from just before its model was written."""
+    root, train = tmp_path_factory.mktemp("earlier"), Job.train
+
+    def train_and_copy(job):
+        train(job)
+        shutil.copytree(root / "finished", root / "unfinished")
+        for path in (root / "unfinished").iterdir():
+            if path.is_file() and path.name not in (LIST_NAME, UNFINISHED_NAME):
+                path.unlink()
+        shutil.rmtree(root / "unfinished/generator_tokenizer")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Job, "train", train_and_copy)
+        run(root / "finished")
+    return root
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != output.LOCK_NAME}
+
+
+def write(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("mine")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "README.md",
+        "errors.py",
+        "config.json",
+        "predictions.jsonl",
+        "all_results.json",
+        "checkpoint-1/a",
+        "checkpoint-best/a",
+    ],
+)
+def test_a_users_file_in_the_way_is_named_before_any_work(run, tmp_path, name):
+    write(tmp_path / name)
+    with pytest.raises(SystemExit, match=f"{name.removesuffix('/a')}: was not written by MIKe"):
+        run(tmp_path, "--overwrite_output_dir")
+    assert contents(tmp_path) == {tmp_path / name: b"mine"}
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+def test_replacing_a_run_spares_the_users_files(run, earlier, tmp_path, first_release):
+    folder = shutil.copytree(earlier / "finished", tmp_path / "out")
+    if first_release:
+        (folder / LIST_NAME).unlink()
+    theirs = [folder / name for name in ("predictions_old.jsonl", "predictions_test_old.jsonl", "notes.py")]
+    for path in theirs:
+        write(path)
+    run(folder, "--overwrite_output_dir", "--num_train_epochs", "1")
+    assert [path.read_text() for path in theirs] == ["mine"] * 3
+    assert [path.name for path in folder.glob("checkpoint-*")] == ["checkpoint-1"]
+
+
+def test_an_edited_card_is_the_users(run, earlier, tmp_path):
+    folder = shutil.copytree(earlier / "finished", tmp_path / "out")
+    with open(folder / "README.md", "a") as card:
+        card.write("My own notes.")
+    before = contents(folder)
+    with pytest.raises(SystemExit, match=r"README\.md: has changed since"):
+        run(folder, "--overwrite_output_dir")
+    assert contents(folder) == before
+
+
+def test_a_second_run_in_a_busy_folder_is_refused(run, tmp_path):
+    with output.alone_in(tmp_path), pytest.raises(SystemExit, match="another run is using it"):
+        run(tmp_path)
+
+
+@pytest.mark.parametrize("cut", [None, "model.safetensors", "optimizer.pt"])
+def test_a_moved_run_resumes_from_its_last_whole_checkpoint(run, earlier, tmp_path, caplog, cut):
+    folder = shutil.copytree(earlier / "unfinished", tmp_path / "moved")
+    for state in folder.glob("*/trainer_state.json"):
+        state.write_text(state.read_text().replace(str(earlier), "/gone"))
+    if cut:
+        path = folder / "checkpoint-3" / cut
+        path.write_bytes(path.read_bytes()[:-100])
+    run(folder)
+    assert f"Resuming from {folder}/checkpoint-{2 if cut else 3}" in caplog.text
+    assert (f"{cut} is missing or damaged" in caplog.text) == bool(cut)
+    assert_close(load_file(folder / "model.safetensors"), load_file(folder / "checkpoint-1/model.safetensors"))
+
+
+def test_a_damaged_checkpoint_is_refused_when_asked_for_by_name(run, earlier, tmp_path):
+    checkpoint = shutil.copytree(earlier / "unfinished/checkpoint-2", tmp_path / "copy")
+    (checkpoint / "optimizer.pt").write_bytes(b"")
+    with pytest.raises(SystemExit, match=r"optimizer\.pt: missing or damaged"):
+        run(tmp_path / "out", "--resume_from_checkpoint", str(checkpoint))
+
+
+def test_a_run_of_the_first_release_resumes(run, earlier, tmp_path, caplog):
+    """It kept no list of its files, and its data's fingerprints were of another schema."""
+    folder = shutil.copytree(earlier / "unfinished", tmp_path / "out")
+    (folder / LIST_NAME).unlink()
+    marker = folder / UNFINISHED_NAME
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"the train data": "0123"}))
+    with pytest.raises(SystemExit, match="unfinished run with other settings"):
+        run(folder, "--seed", "7")
+    run(folder)
+    assert f"Resuming from {folder}/checkpoint-3" in caplog.text
+    assert not marker.exists()

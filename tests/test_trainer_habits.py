@@ -1,0 +1,238 @@
+"""What a user of `Trainer` does by habit works, or is refused by name."""
+
+import inspect
+import math
+from dataclasses import fields
+
+import datasets
+import pytest
+import tiny
+import torch
+from transformers import Trainer, TrainingArguments
+
+import baselines_mike  # noqa: F401
+from modeling_mike import InputError
+from training_mike.inference import predict_split
+from training_mike.settings import MikeTrainingArguments
+from training_mike.stock_flags import REFUSED, WITHOUT_EFFECT
+from training_mike.trainer import MikeTrainer
+
+
+@pytest.fixture
+def make(tmp_path, encoder, conversations):
+    def make(parts=None, data=conversations, validation=conversations, options=None, **settings):
+        model, processor = parts or tiny.build(encoder)
+        settings = {"save_strategy": "no", "disable_tqdm": True, "bf16": False, "max_steps": 2} | settings
+        args = MikeTrainingArguments(str(tmp_path), **settings)
+        return MikeTrainer(model, args, processor, data, validation, **options or {})
+
+    return make
+
+
+def moved_by(trainer):
+    before = {name: weight.clone() for name, weight in trainer.model.named_parameters()}
+    trainer.train()
+    return {name for name, weight in trainer.model.named_parameters() if not weight.equal(before[name])}
+
+
+def logged(trainer, key):
+    return [logs[key] for logs in trainer.state.log_history if key in logs]
+
+
+def test_generator_epochs_trains_in_stages_and_frozen_weights_stay_frozen(make, encoder):
+    model, processor = tiny.build(encoder)
+    for part in (model.encoder.model.embeddings, model.selector.user, next(model.generator.parameters())):
+        part.requires_grad_(False)
+    frozen = {name for name, weight in model.named_parameters() if not weight.requires_grad}
+    trainer = make((model, processor), generator_epochs=1, logging_steps=1)
+    moved = moved_by(trainer)
+    assert {name.partition(".")[0] for name in moved} == {"encoder", "selector", "generator"}
+    assert not moved & frozen
+    assert frozen == {name for name, weight in model.named_parameters() if not weight.requires_grad}
+    assert logged(trainer, "selection_loss") and not logged(trainer, "reply_loss")
+
+
+def test_only_the_encoders_last_layers_learn_when_asked(make):
+    moved = {name for name in moved_by(make(trained_encoder_layers=1)) if name.startswith("encoder.")}
+    assert moved and all(".layer.0." in name for name in moved)
+
+
+def test_lora_trains_saves_and_reloads(make, encoder, conversations, tmp_path):
+    peft = pytest.importorskip("peft")
+    model, processor = tiny.build(encoder)
+    config = peft.LoraConfig(target_modules=r"encoder\..*\.(query|value)", modules_to_save=["selector"])
+    best = {"save_strategy": "epoch", "eval_strategy": "epoch", "load_best_model_at_end": True}
+    trainer = make((peft.get_peft_model(model, config), processor), learning_rate=1e-2, **best)
+    moved = moved_by(trainer)
+    assert {"lora" if "lora_" in name else name.split(".")[3] for name in moved} == {"lora", "modules_to_save"}
+    trainer.save_model()
+    reloaded = peft.PeftModel.from_pretrained(tiny.build(encoder)[0], tmp_path).merge_and_unload()
+    batch = processor(conversations)
+    torch.testing.assert_close(reloaded.eval().select(batch).scores, trainer.model.eval().select(batch).scores)
+
+    model = tiny.build(encoder)[0]
+    model.encoder.model = peft.get_peft_model(model.encoder.model, peft.LoraConfig())
+    with pytest.raises(InputError, match="wrap the whole model"):
+        make((model, processor))
+
+
+def test_several_evaluation_sets_compute_metrics_and_predict(make, conversations):
+    def replies(prediction):
+        records, turns = prediction
+        return {"replies": sum(r["response"] is not None for r, _ in zip(records, turns, strict=True))}
+
+    sets = {"long": conversations[:1], "short": conversations[1:2]}
+    trainer = make(validation=sets, options={"compute_metrics": replies})
+    scores = trainer.evaluate()
+    assert (scores["eval_long_replies"], scores["eval_short_replies"]) == (4, 2)
+    assert scores["eval_recall_at_1"] == (scores["eval_long_recall_at_1"] + scores["eval_short_recall_at_1"]) / 2
+    with torch.no_grad():
+        assert scores["eval_long_loss"] == pytest.approx(trainer.model(trainer.processor(sets["long"])).loss.item())
+    predictions, turns, metrics = trainer.predict(conversations)
+    assert (len(predictions), len(turns), metrics["test_replies"], "test_f1" in metrics) == (9, 9, 9, True)
+
+
+def test_a_data_collator_takes_the_processors_place_and_isle_goes_on(make, encoder):
+    model, processor = tiny.build(encoder)
+    seen = []
+    trainer = make(
+        (model, processor), options={"data_collator": lambda c: seen.extend(c) or processor(c)}, logging_steps=2
+    )
+    trainer.train()
+    assert {conversation["id"] for conversation in seen} == {"skiing", "tea", "bees"}
+    assert logged(trainer, "locating_loss")[0] > 0
+    with pytest.raises(InputError, match="data_collator must return"):
+        make(options={"data_collator": list}).train()
+
+
+def test_a_stream_trains_as_a_list_does(make, conversations):
+    stream = datasets.IterableDataset.from_generator(lambda: iter(conversations))
+    trainers = [make(data=data, max_steps=3, logging_steps=1) for data in (conversations, stream)]
+    for trainer in trainers:
+        trainer.train()
+    assert logged(trainers[1], "selection_loss") == pytest.approx(logged(trainers[0], "selection_loss"), rel=1e-4)
+
+
+def test_a_bad_conversation_in_a_list_is_named(make, conversations):
+    conversations[1]["turns"][0]["gold"] = [99]
+    with pytest.raises(Exception, match=r"conversation 1: .*gold has 99"):
+        make()
+
+
+@pytest.mark.parametrize(("metric", "stages"), [("recall_at_1", 1), ("loss", 1), ("f1", 2), ("perplexity", 2)])
+def test_any_metric_can_choose_the_checkpoint_and_steer_the_rate(make, metric, stages):
+    trainer = make(
+        metric_for_best_model=metric,
+        lr_scheduler_type="reduce_lr_on_plateau",
+        **dict.fromkeys(["eval_strategy", "save_strategy"], "epoch"),
+        **dict.fromkeys(["eval_on_start", "load_best_model_at_end"], True),
+        **dict.fromkeys(["generator_epochs", "max_steps"], 1),
+    )
+    trainer.train()
+    assert len(logged(trainer, "eval_loss")) == 2
+    assert (len(trainer.best_scores), math.isfinite(trainer.best_scores[metric])) == (stages, True)
+    assert trainer.lr_scheduler.mode == ("min" if metric == "loss" else "max")
+    assert trainer.whole_args.greater_is_better == (metric in ("recall_at_1", "f1"))
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_neftune_reaches_each_pretrained_part_that_learns(make, encoder, seq2seq, frozen):
+    losses = []
+    for alpha in (None, 5.0):
+        trainer = make(tiny.build(encoder, seq2seq, freeze_encoder=frozen), neftune_noise_alpha=alpha, logging_steps=1)
+        trainer.train()
+        losses.append([logged(trainer, f"{part}_loss")[0] for part in ("selection", "reply")])
+    assert [plain != noisy for plain, noisy in zip(*losses, strict=True)] == [not frozen, True]
+
+
+@pytest.mark.parametrize("selector", ["skt", "tmemnet"])
+def test_the_generators_stage_keeps_a_rivals_own_picks(make, encoder, conversations, monkeypatch, selector):
+    model, processor = tiny.build(encoder, selector_type=selector)
+    from_gold, reply_inputs = [], model.reply_inputs
+
+    def record(batch, turns, picks, states):
+        from_gold.append(picks.equal(batch.gold[turns]))
+        return reply_inputs(batch, turns, picks, states)
+
+    monkeypatch.setattr(model, "reply_inputs", record)
+    moved = moved_by(make((model, processor), options={"stage": "generator"}))
+    assert {name.partition(".")[0] for name in moved} == {"generator"}
+    assert from_gold == [selector == "tmemnet"] * 2
+
+
+def test_half_precision_evaluation_leaves_trainings_vectors_alone(make, encoder, conversations):
+    trainer = make(tiny.build(encoder, freeze_encoder=True), bf16_full_eval=True)
+    predict_split(trainer.model, trainer.processor, conversations, trainer.args, trainer.vectors, generate=False)
+    assert not trainer.vectors.lookup(trainer.processor(conversations).sentences)
+
+
+@pytest.mark.parametrize("precision", ["fp16", "bf16"])
+def test_the_launchers_precision_wins_over_our_default(monkeypatch, precision):
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", precision)
+    monkeypatch.setattr("training_mike.settings.has_fast_bf16", lambda device: True)
+    assert MikeTrainingArguments("out").mixed_precision == precision
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("label_smoothing_factor", 0.1), ("deepspeed", "z.json"), ("report_to", "swanlab")]
+)
+def test_flags_that_cannot_work_are_refused_by_name(name, value):
+    with pytest.raises(InputError, match=f"--{name} "):
+        MikeTrainingArguments("out", **{name: value})
+
+
+def test_a_flag_without_effect_says_so(caplog):
+    MikeTrainingArguments("out", eval_accumulation_steps=2)
+    assert [record.message.partition(":")[0] for record in caplog.records] == [
+        "--eval_accumulation_steps has no effect"
+    ]
+
+
+AS_IN_TRAINER = """
+    accelerator_config activation_checkpointing activation_checkpointing_kwargs adam_beta1 adam_beta2 adam_epsilon
+    auto_find_batch_size bf16 bf16_full_eval data_seed dataloader_drop_last dataloader_in_order
+    dataloader_multiprocessing_context dataloader_num_workers dataloader_persistent_workers dataloader_pin_memory
+    dataloader_prefetch_factor ddp_backend ddp_broadcast_buffers ddp_bucket_cap_mb ddp_find_unused_parameters
+    ddp_timeout debug disable_tqdm do_eval do_predict do_train enable_jit_checkpoint eval_delay eval_on_start eval_steps
+    eval_strategy fp16 fp16_full_eval full_determinism gradient_accumulation_steps gradient_checkpointing
+    gradient_checkpointing_kwargs greater_is_better hub_model_id hub_private_repo hub_revision hub_strategy hub_token
+    ignore_data_skip include_for_metrics learning_rate load_best_model_at_end local_rank log_level log_level_replica
+    log_on_each_node logging_first_step logging_nan_inf_filter logging_steps logging_strategy lr_scheduler_kwargs
+    lr_scheduler_type max_grad_norm max_steps metric_for_best_model neftune_noise_alpha num_train_epochs optim
+    optim_args optim_target_modules output_dir per_device_eval_batch_size per_device_train_batch_size project
+    push_to_hub report_to restore_callback_states_from_checkpoint resume_from_checkpoint run_name save_on_each_node
+    save_only_model save_steps save_strategy save_total_limit seed skip_memory_metrics tf32 torch_compile
+    torch_compile_backend torch_compile_mode torch_empty_cache_steps trackio_bucket_id trackio_space_id
+    trackio_static_space_id use_cpu warmup_steps weight_decay
+"""
+
+
+def test_every_stock_flag_has_been_considered():
+    """A new release's flags fail here, until each is known to work or is entered in stock_flags.py."""
+    assert sorted(f.name for f in fields(TrainingArguments)) == sorted(
+        [*AS_IN_TRAINER.split(), *REFUSED, *WITHOUT_EFFECT]
+    )
+
+
+def test_the_private_methods_that_we_override_are_still_called_in_the_same_way():
+    ours = [owner for owner in MikeTrainer.__mro__ if owner.__module__.startswith("training_mike")]
+    overrides = {name: method for owner in ours for name, method in vars(owner).items() if inspect.isfunction(method)}
+    expected = [
+        "_determine_best_metric",
+        "_get_num_items_in_batch",
+        "_get_train_sampler",
+        "_issue_warnings_after_load",
+        "_push_from_checkpoint",
+        "_save",
+        "_save_checkpoint",
+        "_save_rng_state",
+    ]
+    private = [name for name in overrides if name[0] == "_" != name[1] and hasattr(Trainer, name)]
+    assert sorted(private) == expected
+    source = inspect.getsource(Trainer)
+    for name in private:
+        parameters = (
+            list(inspect.signature(method).parameters) for method in (overrides[name], getattr(Trainer, name))
+        )
+        assert next(parameters) == next(parameters), name
+        assert f"self.{name}" in source, name

@@ -1,0 +1,99 @@
+"""Which weights learn in a stage of training, and at what rate."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from modeling_mike import InputError, MikeModel
+from training_mike.settings import MikeTrainingArguments
+
+Stage = Literal["joint", "selector", "generator"]
+
+
+def learning_weights(model: MikeModel, stage: Stage, encoder_layers: int | None) -> set[nn.Parameter]:
+    """The weights of the stage's parts, but for those that the user or the model has frozen."""
+    parts: list[nn.Module] = []
+    if stage != "generator":
+        parts.append(model.selector)
+        if not model.config.freeze_encoder:
+            parts.append(_last_layers(model.encoder.model, encoder_layers) if encoder_layers else model.encoder)
+    if stage != "selector" and model.generator:
+        parts.append(model.generator)
+    return {weight for part in parts for weight in part.parameters() if weight.requires_grad}
+
+
+@contextmanager
+def only_learning(model: nn.Module, weights: set[nn.Parameter]) -> Iterator[None]:
+    """Freeze all other weights for a while."""
+    paused = [weight for weight in model.parameters() if weight.requires_grad and weight not in weights]
+    for weight in paused:
+        weight.requires_grad_(False)
+    try:
+        yield
+    finally:
+        for weight in paused:
+            weight.requires_grad_(True)
+
+
+def give_own_rates(optimizer: torch.optim.Optimizer, model: MikeModel, args: MikeTrainingArguments) -> None:
+    """Move the parts that have a learning rate of their own into groups of their own."""
+    relations = {weight for name, weight in model.named_parameters() if "relations" in name.split(".")}
+    rates = [
+        (set(model.encoder.parameters()), args.encoder_learning_rate),
+        (set(model.generator.parameters() if model.generator else ()), args.generator_learning_rate),
+        (relations, args.relations_learning_rate),
+    ]
+    for members, rate in rates:
+        for group in list(optimizer.param_groups):
+            if rate is not None and (moved := [weight for weight in group["params"] if weight in members]):
+                group["params"] = [weight for weight in group["params"] if weight not in members]
+                optimizer.add_param_group({**group, "params": moved, "lr": rate})
+    # The logs show the first group's rate, which must be one in use.
+    optimizer.param_groups[:] = [group for group in optimizer.param_groups if group["params"]]
+
+
+def pretrained_parts(model: MikeModel) -> list[PreTrainedModel]:
+    inside_generator = model.generator.children() if model.generator else ()
+    return [model.encoder.model, *(part for part in inside_generator if isinstance(part, PreTrainedModel))]
+
+
+@contextmanager
+def embedding_noise(model: MikeModel, alpha: float | None) -> Iterator[None]:
+    """NEFTune, on each pretrained part that learns. `Trainer`'s own expects a model with one table of embeddings."""
+    parts = [part for part in pretrained_parts(model) if alpha and any(w.requires_grad for w in part.parameters())]
+    with ExitStack() as hooks:
+        for part in parts:
+            table = part.get_input_embeddings().weight
+            # An encoder and a decoder can read the same table, each through a module of its own.
+            for module in part.modules():
+                if isinstance(module, nn.Embedding) and module.weight is table:
+                    hooks.enter_context(module.register_forward_hook(partial(_add_noise, alpha)))
+        yield
+
+
+def check_adapters(model: nn.Module) -> None:
+    """Adapters added in any other way would be missing from the checkpoints, or make them unloadable."""
+    if any(hasattr(part, "peft_config") for part in model.modules()) and not is_peft_wrapper(model):
+        raise InputError("To train adapters, wrap the whole model, not a part of it: peft.get_peft_model(model, ...).")
+
+
+def is_peft_wrapper(model: nn.Module) -> bool:
+    return not isinstance(model, PreTrainedModel) and hasattr(model, "get_base_model")
+
+
+def _add_noise(alpha: float, module: nn.Module, inputs: tuple, embeddings: Tensor) -> Tensor:
+    bound = alpha / embeddings.shape[-2:].numel() ** 0.5
+    return embeddings + torch.empty_like(embeddings).uniform_(-bound, bound) if module.training else embeddings
+
+
+def _last_layers(encoder: PreTrainedModel, count: int) -> nn.Module:
+    depth = encoder.config.num_hidden_layers
+    for module in encoder.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == depth:
+            return module[-count:]
+    raise InputError(f"--trained_encoder_layers cannot apply to {type(encoder).__name__}, whose layers share weights.")

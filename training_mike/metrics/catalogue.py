@@ -1,0 +1,54 @@
+"""What each score is: one name, such as BLEU-4, covers many formulas whose values do not compare."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    label: str  # the field of a turn that it needs
+    count: str  # the key of the number of turns behind it
+    variant: str
+
+
+def _of_picks(variant: str) -> Metric:
+    return Metric("gold", "turns_scored", variant)
+
+
+def _of_initiative(variant: str) -> Metric:
+    return Metric("initiative", "initiative_turns_scored", variant)
+
+
+def _of_replies(variant: str) -> Metric:
+    return Metric("response", "replies_scored", variant)
+
+
+_POOL = "whole pools and no knowledge; any gold counts; a gold outside the pool is a miss"
+_WORDS = "words split as by bert-base-uncased"
+
+METRICS = {
+    "recall_at_1": _of_picks(_POOL),
+    "first_turn_recall_at_1": _of_picks(f"first turns only; {_POOL}"),
+    "recall_at_5": _of_picks(_POOL),
+    "mrr": _of_picks(f"reciprocal rank of the best-ranked gold; {_POOL}"),
+    "initiative_macro_f1": _of_initiative("p_user > 0.5; the mean of both classes' F1"),
+    "initiative_auc": _of_initiative("area under the ROC curve of p_user"),
+    "bleu4": _of_replies(f"mean of NLTK's unsmoothed sentence BLEU, not corpus BLEU; {_WORDS}"),
+    "meteor": _of_replies(f"NLTK's, with WordNet; best reference; {_WORDS}"),
+    "rouge1": _of_replies(f"F1 between sets of words, not rouge_score's; best reference; {_WORDS}"),
+    "rouge2": _of_replies(f"F1 between sets of bigrams, not rouge_score's; best reference; {_WORDS}"),
+    "rougeL": _of_replies(f"F with beta = precision / recall, not rouge_score's; best reference; {_WORDS}"),
+    "f1": _of_replies(f"unigram F1 without punctuation and articles; best reference; {_WORDS}"),
+    "perplexity": Metric(
+        "response",
+        "perplexity_turns_scored",
+        "per token of the generator's tokenizer, up to max_reply_tokens; from the gold sentence and history",
+    ),
+}
+
+# Those that predictions alone give, and those that need written replies.
+SELECTION_METRICS = tuple(name for name, metric in METRICS.items() if metric.label != "response")
+REPLY_METRICS = tuple(name for name, metric in METRICS.items() if metric.count == "replies_scored")
+
+
+def variants_of(scores: Container[str]) -> dict[str, str]:
+    return {name: metric.variant for name, metric in METRICS.items() if name in scores}

@@ -1,0 +1,44 @@
+"""The settings of each stage, where `generator_epochs` has the generator learn after the selector."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from training_mike.metrics.catalogue import REPLY_METRICS
+from training_mike.ownership import GENERATOR_STAGE_NAME
+from training_mike.settings import SCHEDULES_THAT_VALIDATE, MikeTrainingArguments
+
+# The generator's stage can be shorter than an epoch, and still the longer of the two.
+SHARE_BETWEEN_SAVES = 0.25
+JUDGING_THE_GENERATOR = (*REPLY_METRICS, "perplexity")
+
+
+def selector_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
+    """A score of replies cannot judge a stage in which the generator is untrained, so R@1 does."""
+    if args.deciding_metric not in JUDGING_THE_GENERATOR:
+        return args
+    schedule = {"lr_scheduler_kwargs": _without_mode(args)}
+    return replace(args, metric_for_best_model="recall_at_1", greater_is_better=True, **schedule)
+
+
+def generator_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
+    """It is validated only if the deciding score can tell one generator from another."""
+    assert args.generator_epochs
+    steps = args.save_steps if args.save_strategy == "steps" else SHARE_BETWEEN_SAVES
+    changes: dict[str, Any] = {
+        "output_dir": str(Path(args.output_dir, GENERATOR_STAGE_NAME)),
+        "hub_model_id": args.hub_model_id or Path(args.output_dir).absolute().name,
+        "num_train_epochs": args.generator_epochs,
+        "per_device_train_batch_size": args.generator_batch_size or args.per_device_train_batch_size,
+        "save_strategy": "no" if args.save_strategy == "no" else "steps",
+        "save_steps": steps,
+    }
+    if args.eval_strategy != "no" and args.deciding_metric in (*JUDGING_THE_GENERATOR, "loss"):
+        return replace(args, **changes, eval_strategy="steps", eval_steps=steps)
+    if args.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
+        changes |= {"lr_scheduler_type": "constant", "lr_scheduler_kwargs": None}
+    return replace(args, **changes, eval_strategy="no", eval_on_start=False, load_best_model_at_end=False)
+
+
+def _without_mode(args: MikeTrainingArguments) -> dict[str, Any]:
+    return {name: value for name, value in (args.lr_scheduler_kwargs or {}).items() if name != "mode"}
