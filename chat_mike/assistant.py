@@ -9,7 +9,6 @@ import baselines_mike  # noqa: F401  (registers the rival selectors)
 from modeling_mike import KnowledgeGroundedChatPipeline
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.messages import check_text
-from modeling_mike.pipeline_mike import Candidate
 
 from . import replies
 from .documents import MAX_PIECES, Notice, passage
@@ -17,12 +16,13 @@ from .documents.titles import SEPARATOR
 from .history import recover_history
 from .intents import Intent, IntentClassifier, plain
 from .messages import Messages, read_messages
-from .replies import Reply, Status, Stream
+from .replies import Reply, Stream, unsourced
 from .retrieval.encoding import Encoder, Progress
 from .retrieval.index import Index
 from .retrieval.indexing import Indexer, Knowledge
-from .retrieval.pool import Turn, continuation_pool, picks_of, question_pool, shown_rows
-from .selecting import Choice, select
+from .retrieval.pool import Question, Turn, continuation_pool, picks_of, question_pool, shown_rows
+from .selecting import Choice, as_messages, select
+from .writing import Passage, Writer, Writing
 
 BUNDLED = "bundled"
 HISTORY_TURNS = 4  # that the selector reads
@@ -53,6 +53,8 @@ class Assistant:
         knowledge: Files, folders, saved indexes and pieces as dicts; or a `Reading` from `chat_mike.documents`.
         model: A checkpoint's folder or Hub id, or a loaded pipeline. By default, the bundled model.
         topic: What conversations are about, unless `reply` is told otherwise.
+        writer: Who words an answer: "quotation", "generator", a chat model or an endpoint. See docs/writers.md.
+        unchecked: Show a writer's words without checking them against their source.
         cache: Keep the encoded documents in the per-user cache, for a quick next start.
         progress: Called while documents are encoded, with the number of texts done and their total.
     """
@@ -63,12 +65,15 @@ class Assistant:
         model: Model = None,
         *,
         topic: str | None = None,
+        writer: str | Writer | None = None,
+        unchecked: bool = False,
         cache: bool = True,
         progress: Progress | None = None,
     ) -> None:
         check_text(topic or "", "The topic")
         self.topic = topic
         self.chat = load_pipeline(model)
+        self.writing = Writing(writer, self.chat.model, self.chat.processor, unchecked=unchecked)
         self.encoder = Encoder(self.chat)
         self.index = Index(Indexer(self.encoder, progress).collections(knowledge, cache))
         self.classify = IntentClassifier(self.encoder, cache)
@@ -104,14 +109,14 @@ class Assistant:
         check_text(topic, "The topic")
         intent, sure = self.classify(utterance, self.index.words.holders)
         if not self.index and intent not in replies.SMALL_TALK:
-            return _unsourced("not_covered" if intent == Intent.QUESTION else "social", replies.NO_DOCUMENTS)
+            return unsourced("not_covered" if intent == Intent.QUESTION else "social", replies.NO_DOCUMENTS)
         history = recover_history(self.index, exchanges)
         picks = picks_of(history)
         match intent:
             case Intent.MORE if sure and picks:
                 return self._go_on(utterance, history, topic)
-            case Intent.AGAIN if sure and picks:
-                return self._answer(Choice(picks[-1], None, []))
+            case Intent.AGAIN if sure and history:
+                return self._say_again(history)
             case Intent.ACKNOWLEDGEMENT if picks or not utterance.strip():
                 pass  # "Done" may ask for the next step, and an empty message asks the model to lead.
             case _ if sure and intent != Intent.QUESTION:
@@ -126,44 +131,50 @@ class Assistant:
         if intent == Intent.QUESTION:
             # Selectors learn not to repeat themselves, so a question that comes again is put as if it were new.
             history = [turn for turn in history if plain(turn.utterance) != plain(utterance)]
-        recent = history[-HISTORY_TURNS:]
-        pool = question_pool(self.index, self.encoder, utterance, recent, topic)
+        question = Question(utterance, history[-HISTORY_TURNS:], topic)
+        pool = question_pool(self.index, self.encoder, question)
         if intent == Intent.ACKNOWLEDGEMENT:
             pool = sorted(set(pool) - shown_rows(self.index, picks_of(history)))
-        choice = select(self.index, self.encoder, utterance, recent, pool, topic)
+        choice = select(self.index, self.encoder, question, pool)
         if choice.pick is not None:
-            return self._answer(choice)
+            return self._answer(question, choice)
         if intent not in (Intent.QUESTION, Intent.MORE, Intent.AGAIN):
             return self._small_talk(intent)
         nearest = (each["knowledge"]["title"] for each in choice.candidates if each["knowledge"])
-        return _unsourced("not_covered", replies.decline(nearest), choice.p_user, choice.candidates)
+        return unsourced("not_covered", replies.decline(nearest), choice.p_user, choice.candidates)
 
     def _go_on(self, utterance: str, history: Sequence[Turn], topic: str) -> Reply:
         picks = picks_of(history)
         pool = continuation_pool(self.index, picks)
         if not pool:
             _, subject = self.index.document(picks[-1])
-            return _unsourced("not_covered", replies.ending(subject))
-        recent = history[-HISTORY_TURNS:]
-        return self._answer(select(self.index, self.encoder, utterance, recent, pool, topic, may_decline=False))
+            return unsourced("not_covered", replies.ending(subject))
+        question = Question(utterance, history[-HISTORY_TURNS:], topic)
+        return self._answer(question, select(self.index, self.encoder, question, pool, may_decline=False))
 
-    def _answer(self, choice: Choice) -> Reply:
+    def _say_again(self, history: Sequence[Turn]) -> Reply:
+        *earlier, last = history
+        if last.pick is None:
+            return unsourced("not_covered", replies.NOT_COVERED)
+        return self._answer(Question(last.utterance, earlier[-HISTORY_TURNS:]), Choice(last.pick, None, []))
+
+    def _answer(self, question: Question, choice: Choice) -> Reply:
         assert choice.pick is not None
-        shown = passage(self.index.pieces, choice.pick)
+        shown, picked = passage(self.index.pieces, choice.pick), self.index.cited(choice.pick)
+        messages = as_messages(self.index, question)
+        conversation = [{"role": message["role"], "content": message["content"]} for message in messages]
+        written = self.writing.reply(conversation, Passage(shown.text, picked["title"], verbatim=shown.is_layout))
         return Reply(
             status="answered",
-            generated_text=shown.text,
-            knowledge=self.index.cited(choice.pick),
+            generated_text=written.text,
+            knowledge=picked,
             sources=[self.index.cited(row) for row in shown.numbers],
             p_user=choice.p_user,
             candidates=choice.candidates,
+            writer=written.writer,
+            unchecked=written.unchecked,
+            notice=written.notice,
         )
 
     def _small_talk(self, intent: Intent) -> Reply:
-        return _unsourced("social", replies.SMALL_TALK.get(intent) or replies.introduction(self.subjects()))
-
-
-def _unsourced(status: Status, text: str, p_user: float | None = None, candidates: Sequence[Candidate] = ()) -> Reply:
-    return Reply(
-        status=status, generated_text=text, knowledge=None, sources=[], p_user=p_user, candidates=list(candidates)
-    )
+        return unsourced("social", replies.SMALL_TALK.get(intent) or replies.introduction(self.subjects()))

@@ -20,6 +20,9 @@ class Reply(TypedDict):
     sources: list[dict[str, Any]]  # every piece that the reply draws on
     p_user: float | None
     candidates: list[Candidate]  # the pick first; empty where the selector was not asked
+    writer: str | None  # whose words an answer has: "quotation", "generator", "chat model" or "endpoint"
+    unchecked: bool  # A writer's words, with the check turned off.
+    notice: str | None  # why the quotation stands in for a writer's reply
 
 
 @dataclass
@@ -48,6 +51,20 @@ SMALL_TALK = {
     Intent.COMPLAINT: "Sorry about that. Try asking in other words, and name the thing that you mean.",
     Intent.ACKNOWLEDGEMENT: "All right. What would you like to know?",
 }
+
+
+def unsourced(status: Status, text: str, p_user: float | None = None, candidates: Sequence[Candidate] = ()) -> Reply:
+    return Reply(
+        status=status,
+        generated_text=text,
+        knowledge=None,
+        sources=[],
+        p_user=p_user,
+        candidates=list(candidates),
+        writer=None,
+        unchecked=False,
+        notice=None,
+    )
 
 
 def citation(source: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ from modeling_mike.pipeline_mike import Candidate
 from .documents import passage
 from .retrieval.encoding import Encoder
 from .retrieval.index import Index
-from .retrieval.pool import Turn, picks_of
+from .retrieval.pool import Question, picks_of
 
 
 class Choice(NamedTuple):
@@ -18,25 +18,11 @@ class Choice(NamedTuple):
     candidates: list[Candidate]  # the pick first
 
 
-def select(
-    index: Index,
-    encoder: Encoder,
-    utterance: str,
-    history: Sequence[Turn],
-    pool: Sequence[int],
-    topic: str,
-    may_decline: bool = True,
-) -> Choice:
-    # The model is told of quotations, whatever was shown, so that no writer or client changes its picks.
-    messages: list[dict[str, Any]] = []
-    for asked, pick in history:
-        quotation = "" if pick is None else passage(index.pieces, pick).text[:MAX_CHARACTERS]
-        knowledge = None if pick is None else index.for_selector(pick)
-        messages += [_from_user(asked), {"role": "assistant", "content": quotation, "knowledge": knowledge}]
+def select(index: Index, encoder: Encoder, question: Question, pool: Sequence[int], may_decline: bool = True) -> Choice:
     offered = [index.for_selector(row) | {"row": row} for row in pool]
-    chat = {"messages": [*messages, _from_user(utterance)], "knowledge": offered, "topic": topic or None}
+    chat = {"messages": as_messages(index, question), "knowledge": offered, "topic": question.topic or None}
     with encoder.lock:
-        encoder.remember(index.vectors([*pool, *picks_of(history)]))
+        encoder.remember(index.vectors([*pool, *picks_of(question.history)]))
         output = encoder.chat(chat, generate=False)
 
     ranked = [each for each in output["candidates"] if may_decline or each["knowledge"]]
@@ -44,6 +30,16 @@ def select(
     for candidate, row in zip(ranked, rows, strict=True):
         candidate["knowledge"] = None if row is None else index.cited(row)
     return Choice(rows[0], output["p_user"], ranked)
+
+
+def as_messages(index: Index, question: Question) -> list[dict[str, Any]]:
+    """With quotations for the earlier replies, whatever was shown, so that no client or writer sways the next one."""
+    messages: list[dict[str, Any]] = []
+    for utterance, pick in question.history:
+        quotation = "" if pick is None else passage(index.pieces, pick).text[:MAX_CHARACTERS]
+        knowledge = None if pick is None else index.for_selector(pick)
+        messages += [_from_user(utterance), {"role": "assistant", "content": quotation, "knowledge": knowledge}]
+    return [*messages, _from_user(question.utterance)]
 
 
 def _from_user(utterance: str) -> dict[str, Any]:

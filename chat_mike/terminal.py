@@ -12,6 +12,7 @@ from modeling_mike import InputError
 from .documents import printable
 from .replies import Reply, citation
 from .session import Session
+from .writing import QUOTATION
 
 with suppress(ImportError):
     import readline  # noqa: F401  (gives `input` line editing and history)
@@ -59,4 +60,8 @@ class Terminal:
             details = [citation(reply["knowledge"])]
             if (p_user := reply["p_user"]) is not None:
                 details.append(f"{'user' if p_user >= 0.5 else 'system'} initiative, p_user {p_user:.2f}")
+            if reply["writer"] != QUOTATION:
+                details.append(f"worded by the {reply['writer']}{', unchecked' * reply['unchecked']}")
             self.note(INDENT + " | ".join(details))
+        if reply["notice"]:
+            self.note(INDENT + reply["notice"])

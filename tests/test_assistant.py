@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import tiny
@@ -192,6 +193,15 @@ def test_a_stream_gives_the_same_text(assistant, script):
     parts = list(assistant.stream([user("How?")]))
     assert len(parts) > 1
     assert "".join(parts) == assistant.reply([user("How?")])["generated_text"]
+
+
+def test_a_writer_words_prose_but_never_layout_declines_or_small_talk(empty, script):
+    writer = SimpleNamespace(name="parrot", write=lambda conversation, passage: f"{passage.title} says so.")
+    assistant = Assistant(CASES / "pumpctl.md", empty.chat, writer=writer, unchecked=True)
+    writers = []
+    for utterance, script.wanted in [("Why?", "garden"), ("How?", "pip install"), ("Who?", NOTHING), ("Hi", "")]:
+        writers.append(assistant.reply([user(utterance)])["writer"])
+    assert writers == ["parrot", "quotation", None, None]
 
 
 def test_threads_get_what_one_would(assistant, monkeypatch):

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import pytest
 import tiny
@@ -110,11 +111,21 @@ def test_a_refused_message_does_not_end_the_chat(run, tmp_path, capsys, monkeypa
 
 def test_a_rival_that_uses_beams_replies_too(run, tmp_path, encoder, capsys):
     save_talkative_model(tmp_path / "rival", encoder, num_beams=2, selector_type="tmemnet")
-    assert run(["Why?"], "--save", "tea.jsonl", model="rival") == 0
+    assert run(["Why?"], "--save", "tea.jsonl", "--unchecked", model="rival") == 0
     shown = capsys.readouterr().out
     assert f"MIKe: {json.loads((tmp_path / 'tea.jsonl').read_text())['turns'][0]['response'][:5]}" in shown
     assert "tea.txt, line 1" in shown
     assert "p_user" not in shown
+
+
+def test_a_writers_words_are_marked_and_so_is_a_quotation_in_their_place(run, tmp_path, capsys):
+    (tmp_path / "tea.txt").write_text("Tea is hot.")
+    assert run(["Why?"], "--unchecked") == 0
+    shown = capsys.readouterr().out
+    assert "worded by the generator, unchecked" in shown
+    assert "Tea is hot." not in shown
+    assert run(["Why?"]) == 0
+    assert re.search(r"MIKe: Tea is hot\.\n.*\n.*so the source is quoted", capsys.readouterr().out)
 
 
 def test_layout_is_kept_and_skipped_files_are_named(run, tmp_path, capsys):

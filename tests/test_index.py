@@ -17,7 +17,7 @@ from chat_mike.documents import DocumentError
 from chat_mike.retrieval import indexing
 from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index_file import load_index
-from chat_mike.retrieval.pool import POOL_SIZE, Turn, question_pool
+from chat_mike.retrieval.pool import POOL_SIZE, Question, Turn, question_pool
 from chat_mike.retrieval.words import Postings, WordSearch, words
 from modeling_mike import KnowledgeGroundedChatPipeline
 
@@ -78,7 +78,7 @@ def saved(index_command, folder):
 
 
 def pool_for(assistant, utterance, *history):
-    return question_pool(assistant.index, assistant.encoder, utterance, history, "")
+    return question_pool(assistant.index, assistant.encoder, Question(utterance, history))
 
 
 def test_words_are_stemmed_and_codes_kept_whole():
@@ -199,7 +199,7 @@ def test_indexing_again_encodes_only_what_changed(index_command, saved, folder, 
 
 def test_format_1_opens_and_can_be_written_as_format_2(tmp_path):
     model, old = str(RELEASED / "mike_plus"), RELEASED / "kettle.index.safetensors"
-    assistant = Assistant(old, model)
+    assistant = Assistant(old, model, writer="quotation")
     assert assistant.index.cited(3)["text"] == "The warranty lasts two years."
     assert torch.equal(assistant.index.collections[0].vectors, load_file(old)["vectors"])
     assert len(assistant.reply(WHY)["candidates"]) == 7

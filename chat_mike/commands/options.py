@@ -32,6 +32,12 @@ def add_model_and_knowledge(parser: ArgumentParser, knowledge_required: bool = T
 def add_assistant_arguments(parser: ArgumentParser, knowledge_required: bool = True) -> None:
     add_model_and_knowledge(parser, knowledge_required)
     parser.add_argument("--topic", help="what the conversation is about")
+    parser.add_argument(
+        "--writer",
+        help="who words the answers: quotation, generator (the default, if MODEL has one), a chat model's Hub id or "
+        "folder, or an endpoint such as http://localhost:11434/v1#NAME",
+    )
+    parser.add_argument("--unchecked", action="store_true", help="do not check a writer's words against their source")
     parser.add_argument("--no_cache", action="store_true", help="neither read nor write the per-user cache")
 
 
@@ -39,7 +45,13 @@ def build_assistant(args: Namespace) -> Assistant:
     """Shows its progress and its notices on standard error."""
     with progress_bar() as progress:
         assistant = Assistant(
-            args.knowledge or (), args.model, topic=args.topic, cache=not args.no_cache, progress=progress
+            args.knowledge or (),
+            args.model,
+            topic=args.topic,
+            writer=args.writer,
+            unchecked=args.unchecked,
+            cache=not args.no_cache,
+            progress=progress,
         )
     show_notices(assistant.notices)
     return assistant

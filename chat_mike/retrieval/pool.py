@@ -30,21 +30,28 @@ class Turn(NamedTuple):
     pick: int | None  # a row of the index, or None if it was declined
 
 
+class Question(NamedTuple):
+    utterance: str
+    history: Sequence[Turn] = ()
+    topic: str = ""
+
+
 def picks_of(history: Sequence[Turn]) -> list[int]:
     return [turn.pick for turn in history if turn.pick is not None]
 
 
-def question_pool(index: Index, encoder: Encoder, utterance: str, history: Sequence[Turn], topic: str) -> list[int]:
+def question_pool(index: Index, encoder: Encoder, question: Question) -> list[int]:
     """At most POOL_SIZE rows, in document order."""
     if len(index) <= POOL_SIZE:
         return list(range(len(index)))
+    utterance, history, topic = question
     picks = picks_of(history)
-    question = _end(utterance)
+    asked = _end(utterance)
     subject = index.pieces[picks[-1]]["title"] if picks else topic
     previous = _end(history[-1].utterance) if history else ""
     last_sentence = _end(_SENTENCE_BREAK.split(utterance.strip())[-1])
-    asked = [question, last_sentence, f"{subject} {question}", f"{previous} {subject} {question}"]
-    queries = list(dict.fromkeys(query.strip() for query in asked))
+    wordings = [asked, last_sentence, f"{subject} {asked}", f"{previous} {subject} {asked}"]
+    queries = list(dict.fromkeys(wording.strip() for wording in wordings))
 
     by_meaning = index.similarities(encoder.utterances(queries))
     by_words = [index.words.scores(words(query)) for query in queries]
@@ -55,7 +62,7 @@ def question_pool(index: Index, encoder: Encoder, utterance: str, history: Seque
     wanted = chain(
         picks,
         _in_hand(index, picks[-1]) if picks else (),
-        _rare_word_holders(index, question, by_words[0]),
+        _rare_word_holders(index, asked, by_words[0]),
         *(_surroundings(index, row) for row in (*rankings[0][:WITH_NEIGHBOURS], *best_matches(by_words[0], 1))),
         (row for rank in zip_longest(*rankings) for row in rank if row is not None),
     )
