@@ -1,6 +1,7 @@
 """The one check on every writer's reply: the rules on words first, and the entailment model only if they pass."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from .entailment import Judge
 from .rules import RULES, Case
@@ -13,8 +14,7 @@ MAX_EXTRA_CHARACTERS = 200
 @dataclass
 class Check:
     judge: Judge
-    # Of the reply's meaningful words, the share that must be the passage's. From `benchmarks/begin.py validation`.
-    min_overlap: float = 0.6
+    min_overlap: float = 0.6  # chosen on BEGIN's validation split, with benchmarks/begin.py
     min_entailment: float = 0.5  # more likely than not
 
     def fault(self, question: str, passage: Passage, reply: str) -> str | None:
@@ -27,10 +27,16 @@ class Check:
         for is_broken, fault in RULES.items():
             if is_broken(case):
                 return fault
-        if len(case.reply.content & case.source.content) < self.min_overlap * len(case.reply.content):
+        if overlap(case) < self.min_overlap:
             return "says more than the source"
         if not all(is_borne_out(verdict, case, self.judge) for verdict in verdicts(case.reply)):
             return "has a yes or a no that the source does not bear out"
         if self.judge(passage.titled, reply).entailment < self.min_entailment:
             return "does not follow from the source"
         return None
+
+
+def overlap(case: Case) -> float:
+    """The share of the reply's words that the source has: of all, or of the meaningful ones, whichever is less."""
+    known = set(case.source.stems)
+    return min(fmean(stem in known for stem in stems) for stems in (case.reply.stems, case.reply.content))

@@ -12,7 +12,7 @@ ORDINARY_LITERAL = re.compile(r"\d[\d,]*([.–-]\d+)?(st|nd|rd|th|s)?|([a-zA-Z]\
 YEAR = re.compile(r"(1[5-9]|20)\d\d")
 BOUND = re.compile(r"\b(than|up to|least|most|over|under|above|below|within|before|after|until|about|around|nearly)$")
 OPEN_END = re.compile(r"(\S+ )?or (more|less|fewer|over|under|above|below|\w+er)\b")
-CONDITIONS = word_set("if unless except only")
+LIMITS = word_set("if unless except only prohibited forbidden banned")
 MIN_WORDS = 4
 FIRST_PERSON = word_set("i me my")
 ASKS_FOR_NUMBER = re.compile(r"(and )?(when|how (?!(do|does|did|can|to|should|is|are)\b)|what (time|year|size|number))")
@@ -50,7 +50,7 @@ def quantities(text: Text) -> Iterator[Quantity]:
 
 
 def limiting_clauses(text: Text) -> list[Text]:
-    return [clause for clause in text.clauses if clause.is_negative or clause.has_any(CONDITIONS)]
+    return [clause for clause in text.clauses if clause.is_negative or clause.has_any(LIMITS)]
 
 
 def invents_a_literal(case: Case) -> bool:
@@ -59,6 +59,12 @@ def invents_a_literal(case: Case) -> bool:
 
 def invents_a_name(case: Case) -> bool:
     return not case.reply.names <= set(case.source.lower)
+
+
+def opens_with_a_new_word(case: Case) -> bool:
+    """Its capital letter proves nothing, so it may be a name, or a verdict such as "Affirmative"."""
+    openings = [Text(word) for sentence in case.reply.sentences for word in sentence.words[:1] if word[0].isupper()]
+    return any(opening.content - case.source.content for opening in openings)
 
 
 def loses_a_symbol(case: Case) -> bool:
@@ -107,6 +113,7 @@ RULES: dict[Callable[[Case], bool], str] = {
     changes_a_negation: "adds or drops a negation",
     widens_a_rule: "leaves out part of a rule",
     speaks_for_itself: "speaks of itself or asks a question",
+    opens_with_a_new_word: "says more than the source",
     is_a_fragment: "is not a whole statement",
     omits_the_answer: "leaves out what was asked for",
 }

@@ -4,9 +4,9 @@ import re
 
 from .entailment import Judge
 from .rules import Case, limiting_clauses
-from .words import AUXILIARIES, Text, word_set
+from .words import AUXILIARIES, YES, Text, word_set
 
-YES = word_set("yes yeah yea yep yup")
+NO = word_set("nope nah")
 # These mean yes or no only in a clause of their own: "Of course, ...", "That's right.", "Not really."
 ASSENT = word_set("sure course absolutely certainly definitely indeed exactly correct right true ok okay really answer")
 ASSENT_STEMS = Text(" ".join(ASSENT)).content
@@ -20,7 +20,7 @@ MAX_CONTRADICTION = 0.5
 def verdicts(reply: Text) -> set[bool]:
     """True for a yes, False for a no, in whichever words: "Sure!", "It does.", "No, ...", "You can't."."""
     found = {True} if reply.has_any(YES) else set()
-    if reply.lower[:1] == ["nope"] or (reply.lower[:1] == ["no"] and PRONOUNS.intersection(reply.lower[1:2])):
+    if reply.has_any(NO) or (reply.lower[:1] == ["no"] and PRONOUNS.intersection(reply.lower[1:2])):
         found.add(False)
     for clause in reply.clauses:
         if clause.content <= ASSENT_STEMS and (clause.is_negative or clause.has_any(ASSENT | AUXILIARIES)):

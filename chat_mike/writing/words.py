@@ -17,12 +17,14 @@ NUMBER_WORDS = word_set(
     eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion trillion
     dozen half quarter once twice"""
 )
+YES = word_set("yes yeah yea yep yup")
 AUXILIARIES = word_set("is are was were do does did has have had can could will would shall should may might must")
 FUNCTION_WORDS = AUXILIARIES | word_set(
     """a an the this that these those there here i me my we us our you your he him his she her it its they them their
     be been being and or but so as also of in on at to for from by with into who whom whose which what when where why
     how well oh actually please"""
 )
+WITHOUT_CONTENT = FUNCTION_WORDS | NEGATIONS | YES
 
 PLAIN_PUNCTUATION = str.maketrans("‘’“”—", "''\"\" ")
 OPENING_MARKS, CLOSING_MARKS = "(\"'", ")\"'.,;:!?"
@@ -59,7 +61,7 @@ class Text:
     def content(self) -> set[str]:
         """The stems that carry the meaning."""
         pairs = zip(self.lower, self.stems, strict=True)
-        return {stem for word, stem in pairs if word not in FUNCTION_WORDS and word not in NEGATIONS}
+        return {stem for word, stem in pairs if word not in WITHOUT_CONTENT}
 
     @property
     def numbers(self) -> set[str]:
