@@ -17,6 +17,7 @@ _MARKED_QUESTION = re.compile(
 _NEXT_QUESTION = re.compile(rf"(?<=\n)(?={_QUESTION_MARKER.pattern})")
 _QUESTION_LINE = re.compile(r"(?:\d+[.)] )?(?:(?![.!:]\s)[^?？]){3,200}[?？](?:\u2028?\n|\u2028|$)")
 _ASIDE = re.compile(r"(?i)\W*(?:note|tip|hint|warning|caution|important|danger|example)")
+_QUESTION_LEVEL = MINOR_LEVEL + 1
 _MAX_LABEL_WORDS = 3
 _UNTELLING_NAMES = ("readme", "index")
 
@@ -24,6 +25,11 @@ _UNTELLING_NAMES = ("readme", "index")
 def outline(blocks: list[Block], name: str) -> list[Block]:
     """Nest a document under its own title, or else under `name`."""
     blocks = without_contents(blocks)
+    match blocks:
+        case [Heading() as first, Heading() as second, *_] if first.level == second.level and not is_question(
+            first.text
+        ):
+            first.level = TITLE_LEVEL  # It heads nothing, so it names all.
     if not blocks or _names_itself(blocks, name):
         return _nest(blocks)
     return _nest([Heading(name, TITLE_LEVEL), *blocks])
@@ -33,7 +39,7 @@ def _nest(blocks: list[Block]) -> list[Block]:
     """Replace each heading by a section that holds what stands under it."""
     top: list[Block] = []
     open_sections: list[tuple[int, list[Block]]] = []
-    for block in _with_questions(list(map(_as_label, blocks))):
+    for block in _with_questions(list(map(_by_wording, blocks))):
         inside = [block] if isinstance(block, Section) else block.items if isinstance(block, ItemList) else []
         for part in inside:
             part.blocks[:] = _nest(part.blocks)
@@ -80,11 +86,13 @@ def _section(heading: Heading) -> Section:
     return Section("question" if is_question(text) else "heading", text, [], heading.place)
 
 
-def _as_label(block: Block) -> Block:
-    """A bold "Note" heads one paragraph, not all that follows."""
-    if isinstance(block, Heading) and block.level == MINOR_LEVEL and _ASIDE.fullmatch(block.text):
+def _by_wording(block: Block) -> Block:
+    """Among bold lines, a question ranks below the others, and "Note" heads only one paragraph."""
+    if not (isinstance(block, Heading) and block.level == MINOR_LEVEL):
+        return block
+    if _ASIDE.fullmatch(block.text):
         return Paragraph(f"{block.text}:", block.place)
-    return block
+    return Heading(block.text, _QUESTION_LEVEL, block.place) if is_question(block.text) else block
 
 
 def _labelled(above: Paragraph, paragraph: Paragraph) -> list[Block]:
@@ -113,7 +121,7 @@ def _with_questions(blocks: list[Block]) -> Iterator[Block]:
                 asked = question[0] if question else ""
                 if asked:
                     in_faq = True
-                    yield Heading(asked, MINOR_LEVEL + 1, place)
+                    yield Heading(asked, _QUESTION_LEVEL, place)
                 rest = text[len(asked) :].strip()
                 if in_faq and (marker := _ANSWER_MARKER.match(rest)):
                     rest = rest[marker.end() :]

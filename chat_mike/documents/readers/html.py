@@ -126,7 +126,7 @@ class _Walker:
         self.texts, self.bold_opening = [], ""
         is_title = bold == text and len(bold) <= _LONGEST_BOLD_HEADING and not _STATEMENT.search(bold)
         if bold and (is_question(bold) or is_title):
-            self.blocks.append(Heading(bold, MINOR_LEVEL + is_question(bold), self.place))
+            self.blocks.append(Heading(bold, MINOR_LEVEL, self.place))
             text = text.removeprefix(bold).strip()
         if text:
             if all(map(FIELD.match, text.split("\n"))):
@@ -199,7 +199,7 @@ class _Walker:
 
 def _unheaded(block: Block) -> Block:
     """Bold words at the start of a list item head nothing but that item."""
-    if isinstance(block, Heading) and block.level == MINOR_LEVEL:
+    if isinstance(block, Heading) and block.level == MINOR_LEVEL and not is_question(block.text):
         return Paragraph(block.text, block.place)
     return block
 

@@ -9,6 +9,8 @@ _FURNITURE = etree.XPath(
     " | //a[starts-with(@href, '#')][contains('¶#§🔗', normalize-space()) or starts-with(., 'Skip to')]"
     " | //button[contains(@class, 'copy')] | //*[@class='linenos']"
 )
+_MAY_BE_MENUS = ("div", "ul", "aside", "header", "footer", "table")
+_CONTENT = ("h1", "h2", "p")
 _MENU_NAME = re.compile(r"(?i)nav|menu|sidebar|breadcrumb|\btoc|header|footer|pagination")
 _MENU_SHARE = 0.5
 _NAMELESS_MENU_SHARE = 0.9
@@ -17,17 +19,19 @@ _NAMELESS_MENU_SHARE = 0.9
 def remove_menus(page: etree._Element) -> None:
     for element in _FURNITURE(page):
         element.clear(keep_tail=True)
-    for element in list(page.iter("div", "ul", "aside", "header", "footer", "table")):
-        if _is_menu(element):
+    in_content = False
+    for element in list(page.iter(*_MAY_BE_MENUS, *_CONTENT)):
+        if element.tag in _CONTENT:
+            in_content = True
+        elif _is_menu(element, in_content):
             element.clear(keep_tail=True)
 
 
-def _is_menu(element: etree._Element) -> bool:
+def _is_menu(element: etree._Element, in_content: bool) -> bool:
     """The name alone will not do: a restaurant's page has a "menu" too."""
     if _MENU_NAME.search(f"{element.tag} {element.get('class', '')} {element.get('id', '')}"):
         return element.find(".//h1") is None and _share_of_links(element) > _MENU_SHARE
-    is_before_content = element.tag == "ul" and not element.xpath("preceding::*[self::h1 or self::h2 or self::p][1]")
-    return is_before_content and _share_of_links(element) > _NAMELESS_MENU_SHARE
+    return element.tag == "ul" and not in_content and _share_of_links(element) > _NAMELESS_MENU_SHARE
 
 
 def _share_of_links(element: etree._Element) -> float:

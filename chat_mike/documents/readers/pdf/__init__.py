@@ -5,11 +5,11 @@ spans (letters to runs of text) -> margins (without running lines) -> columns (l
 
 from pathlib import Path
 
-from ...blocks import Document
+from ...blocks import MINOR_LEVEL, Document, Heading, Paragraph
 from ...notices import UnreadableError
 from .columns import reading_order
 from .flow import to_blocks
-from .margins import without_running_lines
+from .margins import part_running_lines
 from .spans import extract, to_lines
 
 _PAGES_NAMED = 10
@@ -22,11 +22,15 @@ def read(file: Path) -> Document:
     if sum(len(span.text) for span in spans if span.is_fixed_width) > _TYPEWRITTEN * sum(len(s.text) for s in spans):
         for span in spans:
             span.is_fixed_width = False
-    bodies = without_running_lines([to_lines(page.spans) for page in pages])
+    bodies, running = part_running_lines([to_lines(page.spans) for page in pages])
     if not any(bodies):
         raise UnreadableError("the PDF has no text. If it is a scan, run OCR on it first.")
     lines = [line for body in bodies for line in reading_order(body)]
-    document = Document(to_blocks(lines, bookmarks), "page")
+    blocks = to_blocks(lines, bookmarks)
+    if running:
+        level = min((block.level for block in blocks[1:] if isinstance(block, Heading)), default=MINOR_LEVEL)
+        blocks += [Heading("Header and footer", level), *(Paragraph(line.text, line.main.page) for line in running)]
+    document = Document(blocks, "page")
 
     if missing := [str(page.number) for page, body in zip(pages, bodies, strict=True) if not (body or page.is_blank)]:
         named = ", ".join(missing[:_PAGES_NAMED]) + ", …" * (len(missing) > _PAGES_NAMED)

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from ...blocks import MINOR_LEVEL
+from ...blocks import BULLET, MINOR_LEVEL
+from ..lists import split_marker
 from .spans import Bookmark, Line
 
 _LARGER = 1.12
@@ -50,6 +51,8 @@ class Headings:
             return min(depth + 2, MINOR_LEVEL - 1)
         is_statement = text.endswith((".", ":", "!")) or len(text) > _LONGEST_HEADING
         if (is_statement and not text.endswith("?")) or not any(map(str.isalpha, text)):
+            return None
+        if split_marker(text)[0] == BULLET:
             return None
         if size not in self.sizes:
             return None if ": " in text else MINOR_LEVEL

@@ -3,68 +3,79 @@
 import re
 from collections import Counter
 
-from .spans import Line
+from .spans import Line, Span
 
 _EDGE_LINES = 2
 _RECURS = 3
 _MOST_UNNUMBERED_PAGES = 60
+_NUMBERED_SHARE = 0.25
+_SET_APART = 2  # Times the type's size.
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![.,]?\d)")
-_ONLY_A_NUMBER = re.compile(r"(?i)[-–— ]*(?:page )?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— ]*")
+_PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(page )?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— ]*")
+_RUNNING_CHAPTER = re.compile(r"(?:CHAPTER|APPENDIX) \w+\. ")
 
 
-def without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
-    """What a running line says, such as a firm's address, is kept once: at the top of the first page that has it."""
-    edges = [lines if len(lines) <= 2 * _EDGE_LINES else lines[:_EDGE_LINES] + lines[-_EDGE_LINES:] for lines in pages]
-    offsets = Counter(offset for lines in edges for offset in {offset for line in lines for offset in _offsets(line)})
-    numbering = {offset for offset, count in offsets.items() if count >= max(min(_RECURS, len(pages)), len(pages) / 4)}
-    if len(pages) == 1:
-        numbering &= {0}
-    counts = Counter(_wording(line, numbering) for lines in edges for line in lines)
+def part_running_lines(pages: list[list[Line]]) -> tuple[list[list[Line]], list[Line]]:
+    """Each page's own lines; and once each, the running lines that say something, such as a firm's address."""
+    margins = _Margins(pages)
+    return [margins.body(lines) for lines in pages], list(margins.kept.values())
 
-    seen = set()
-    bodies = []
-    for lines, edge in zip(pages, edges, strict=True):
-        dropped, kept = set(), []
-        for line in edge:
-            wording = _wording(line, numbering)
-            is_outermost = line is lines[0] or line is lines[-1]
-            if is_outermost and _is_numbered(line, numbering, len(pages)):
-                dropped.add(id(line))
-            elif counts[wording] >= _RECURS and _is_set_apart(line, lines):
-                dropped.add(id(line))
-                if wording not in seen:
-                    seen.add(wording)
-                    kept.append(line)
-        body = [line for line in lines if id(line) not in dropped]
-        bodies.append(kept + body if body else [])
-    return bodies
+
+class _Margins:
+    def __init__(self, pages: list[list[Line]]) -> None:
+        self.is_long = len(pages) >= _RECURS
+        found = Counter(offset for lines in pages for offset in set().union(*map(_offsets, _edges(lines))))
+        needed = max(min(_RECURS, len(pages)), _NUMBERED_SHARE * len(pages))
+        self.offsets = {offset for offset, count in found.items() if count >= needed and (len(pages) > 1 or not offset)}
+        self.counts = Counter(self._wording(line) for lines in pages for line in _edges(lines))
+        self.page_count = len(pages)
+        self.kept: dict[tuple[str, int], Line] = {}
+
+    def body(self, lines: list[Line]) -> list[Line]:
+        running = [line for line in _edges(lines) if self._is_running(line, lines)]
+        for line in running:
+            wording = self._wording(line)
+            spans = [span for span in line.spans if not self._is_page_number(span)]
+            names_chapter = spans != line.spans and 2 * self.counts[wording] <= self.page_count
+            if spans and not (names_chapter or _RUNNING_CHAPTER.match(line.text)):
+                self.kept.setdefault(wording, Line(spans))
+        return [line for line in lines if all(line is not other for other in running)]
+
+    def _is_running(self, line: Line, lines: list[Line]) -> bool:
+        nearest = min((abs(other.main.y - line.main.y) for other in lines if other is not line), default=0)
+        is_set_apart = nearest > _SET_APART * line.main.size
+        if line is lines[0] or line is lines[-1]:
+            is_numbered = self._is_page_number(line.spans[0]) or self._is_page_number(line.spans[-1])
+            if is_numbered and (len(line.spans) == 1 or is_set_apart or self.is_long):
+                return True
+            if is_set_apart and self.is_long and _RUNNING_CHAPTER.match(line.text):
+                return True
+        count = self.counts[self._wording(line)]
+        if is_set_apart:
+            return count >= _RECURS or count == self.page_count > 1
+        # A form's last sentence recurs too, and so does the header of a long table.
+        return count >= _RECURS and len(line.spans) == 1 and not line.text.endswith(".")
+
+    def _is_page_number(self, span: Span) -> bool:
+        if not (found := _PAGE_NUMBER.fullmatch(span.text)):
+            return False
+        label, number = found.groups()
+        if number.isdecimal():
+            return bool(label) or span.page - int(number) in self.offsets
+        return self.is_long and number.islower()
+
+    def _wording(self, line: Line) -> tuple[str, int]:
+        """The line's text without the page's number, and its height."""
+        page = line.main.page
+        text = _NUMBER.sub(lambda number: "" if page - int(number[0]) in self.offsets else number[0], line.text)
+        return text, round(line.main.y)
+
+
+def _edges(lines: list[Line]) -> list[Line]:
+    return lines if len(lines) <= 2 * _EDGE_LINES else lines[:_EDGE_LINES] + lines[-_EDGE_LINES:]
 
 
 def _offsets(line: Line) -> set[int]:
     """By how much the page's place in the file would be ahead of its number, for each number in the line."""
     offsets = (line.main.page - int(number) for number in _NUMBER.findall(line.text))
     return {offset for offset in offsets if 0 <= offset <= _MOST_UNNUMBERED_PAGES or line.text.isdecimal()}
-
-
-def _wording(line: Line, numbering: set[int]) -> tuple[str, int]:
-    text = _NUMBER.sub(lambda number: "" if line.main.page - int(number[0]) in numbering else number[0], line.text)
-    return text, round(line.main.y)
-
-
-def _is_numbered(line: Line, numbering: set[int], page_count: int) -> bool:
-    """Whether the page's number stands alone, or at one end beside the chapter's name."""
-    if len(line.spans) > 1 and page_count < _RECURS:
-        return False
-    for span in (line.spans[0], line.spans[-1]):
-        if number := _ONLY_A_NUMBER.fullmatch(span.text):
-            if number[1].isdecimal() and span.page - int(number[1]) in numbering:
-                return True
-            if number[1].islower() and page_count >= _RECURS:
-                return True
-    return False
-
-
-def _is_set_apart(line: Line, lines: list[Line]) -> bool:
-    """A form's last sentence recurs too, and so does the header of a long table."""
-    nearest = min((abs(other.main.y - line.main.y) for other in lines if other is not line), default=0)
-    return nearest > 2 * line.main.size or (len(line.spans) == 1 and not line.text.endswith("."))

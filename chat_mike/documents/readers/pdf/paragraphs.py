@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+from ...blocks import BULLET
 from ...prose import HARD_BREAK, SENTENCE_END, SOFT_HYPHEN, UNSPACED_END, is_lead_in, is_question
 from ..lists import split_marker
 from .headings import Headings
@@ -12,16 +13,16 @@ from .spans import Line
 _WORDS = re.compile(r"\w+(?:-\w+)?")
 _BROKEN_WORD = re.compile(r"\b[^\W\d]+-\n\w+")
 _FIRST_HALF = re.compile(r"\b([^\W\d]+)-$")
-_BROKEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*(?<=[:./_=?#-]) [\w/~%#?=&.-]*(?:/|\.\w)")
+_BROKEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*(?<=[:./_=?#-]) [\w/~%#?=&.-]*(?:[/#_]|[.-]\w)")
 _CHAPTER = re.compile(r"(?i)(?:chapter|appendix|part) \w{1,4}")
-_SPEAKER = re.compile(r"[QA][:.] ")
-_SHORTEST_FULL_LINE = 25
+_SPEAKER = re.compile(r"[QA]: |Q\. ")
 _RAGGED_SHARE = 0.1
 # As shares of the type's size:
 _USUAL_LEADING = 1.2
 _WIDEST_LEADING = 2.4
 _PARAGRAPH_GAP = 0.15
 _HEADING_GAP = 0.35
+_NARROWEST_COLUMN = 12
 _INDENT = 0.6
 _LETTER_WIDTH = 0.6
 
@@ -76,7 +77,8 @@ class Paragraphs:
         if abs(line.main.size - above.main.size) > 1 or _SPEAKER.match(line.text):
             return True
         if marker := split_marker(line.text)[0]:
-            return not (may_be_wrapped and marker[0].isdigit()) or bool(split_marker(above.text)[0])
+            follows_item = bool(split_marker(above.text)[0]) or above.text.endswith((";", "; and", "; or"))
+            return marker == BULLET or follows_item or not may_be_wrapped
         if self.headings.stands_out(above) != self.headings.stands_out(line):
             return not (in_mid_sentence and may_be_wrapped)
         return not may_be_wrapped and any(map(self.headings.is_bookmarked, (above, line)))
@@ -95,7 +97,7 @@ def _is_full(above: Line, line: Line) -> bool:
     """Whether the next word had no room on the line above."""
     next_word = len(line.text.split(maxsplit=1)[0]) * _LETTER_WIDTH * line.main.size
     edge = above.margin - _RAGGED_SHARE * (above.margin - above.left)
-    return len(above.text.encode()) >= _SHORTEST_FULL_LINE and above.right + next_word > edge
+    return above.margin - above.left >= _NARROWEST_COLUMN * line.main.size and above.right + next_word > edge
 
 
 def _breaks_address(above: Line, line: Line) -> bool:

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ _FONT_NAME_BYTES = 256
 # As shares of the type's size:
 _CELL_GAP = 1.0
 _LABEL_GAP = 3.0
+_TOUCHING = 0.1
 _RAISED = 0.2
 _SAME_LINE = 0.5
 
@@ -44,6 +46,7 @@ class Span:
     is_bold: bool
     is_fixed_width: bool
     page: int
+    follows_space: bool = False  # In the same string, so the gap before it is a space that justifying stretched.
 
 
 @dataclass
@@ -150,10 +153,31 @@ def _words(page: pypdfium2.PdfTextPage, number: int) -> Iterator[Span]:
             if letters[index] in _EXPONENT:  # Or 10 cubed would read 103.
                 step = _origin(page, word.start() + index) - _origin(page, word.start() + index - 1)
                 letters[index] = "^" * ((step * turn).imag > _RAISED * size) + letters[index]
-        is_bold, is_fixed_width = bool(_BOLD.search(font.value)), bool(_FIXED_WIDTH.search(font.value))
         yield Span(
-            _plain("".join(letters)), origin.real, end, -origin.imag, round(size, 1), is_bold, is_fixed_width, number
+            _plain("".join(letters)),
+            left=origin.real,
+            right=end,
+            y=-origin.imag,
+            size=max(round(size, 1), 1),
+            is_bold=bool(_BOLD.search(font.value)),
+            is_fixed_width=bool(_FIXED_WIDTH.search(font.value)),
+            page=number,
+            follows_space=_follows_space(page, text, word.start()),
         )
+
+
+def _follows_space(page: pypdfium2.PdfTextPage, text: str, index: int) -> bool:
+    if (
+        index < 2
+        or text[index - 1] != " "
+        or text[index - 2].isspace()
+        or raw.FPDFText_IsGenerated(page.raw, index - 1)
+    ):
+        return False
+    strings = {
+        ctypes.cast(raw.FPDFText_GetTextObject(page.raw, at), ctypes.c_void_p).value for at in (index - 2, index)
+    }
+    return len(strings) == 1
 
 
 def _origin(page: pypdfium2.PdfTextPage, index: int) -> complex:
@@ -183,13 +207,18 @@ def _goes_on(run: list[Span], part: Span) -> bool:
     is_marker = split_marker(f"{last.text} …")[1] == "…"
     is_label = len(run) == 1 and (is_marker or (last.is_bold and _SECTION_NUMBER.fullmatch(last.text)))
     reach = size * (_LABEL_GAP if is_label else _CELL_GAP)
-    return abs(part.y - last.y) < _SAME_LINE * size and -size < part.left - last.right < reach
+    is_near = part.follows_space or -size < part.left - last.right < reach
+    return is_near and abs(part.y - last.y) < _SAME_LINE * size
+
+
+def _space_before(part: Span, last: Span) -> str:
+    return "" if part.text[0] in ".,;:)" and part.left - last.right < _TOUCHING * part.size else " "
 
 
 def _span(run: list[Span]) -> Span:
-    main = sorted(run, key=lambda part: part.size)[len(run) // 2]
+    main = max(run, key=lambda part: len(part.text))
     return Span(
-        " ".join(part.text for part in run),
+        run[0].text + "".join(_space_before(part, last) + part.text for last, part in pairwise(run)),
         run[0].left,
         run[-1].right,
         main.y,
