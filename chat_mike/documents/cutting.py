@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from .blocks import BULLET, Block, Code, Document, ItemList, Paragraph, Section, Table
 from .contents import CONTENTS_HEADING
+from .notices import UnreadableError
 from .outline import outline
 from .passages import MAX_PASSAGE_CHARACTERS
-from .pieces import Kind, Piece
+from .pieces import MAX_PIECES, Kind, Piece
 from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, is_lead_in, split_sentences, without_control_codes
-from .rows import describe_row
+from .rows import describe_rows
 from .titles import join_headings, shortened
 
 _LONGEST_SHORT_LIST = 15
@@ -58,6 +59,7 @@ class _Cutter:
         self.source = source
         self.pieces: list[Piece] = []
         self.characters_before = [0]
+        self.title_starts: list[int] = []  # For each piece, where its title's run of pieces began.
 
     def add_blocks(self, blocks: list[Block], setting: _Setting) -> None:
         sentence_above: int | None = None
@@ -104,8 +106,10 @@ class _Cutter:
             self._add_paragraph(Paragraph(section.name, section.place, is_whole=True), replace(inner, shown_heading=""))
         body = len(self.pieces)
         self.add_blocks(section.blocks, inner)
-        if len(self.pieces) == start and outer.headings and not CONTENTS_HEADING.fullmatch(name):
-            self._add_paragraph(Paragraph(section.name, section.place, is_whole=True), outer)
+        if len(self.pieces) == start and not CONTENTS_HEADING.fullmatch(name):
+            self._add_paragraph(
+                Paragraph(section.name, section.place, is_whole=True), outer if outer.headings else inner
+            )
         elif len(self.pieces) > body and section.role != "heading":
             self._bind_answer(section, body, inner)
             if body > start:
@@ -117,7 +121,7 @@ class _Cutter:
             return
         if _YES_OR_NO.match(first["text"]):  # To a question that is put the other way round, it would be false.
             first.setdefault("heading", setting.headings[-1])
-        is_whole = section.role == "question" and self.pieces[-1]["title"] == setting.title and self._bind(start)
+        is_whole = section.role == "question" and self._bind(start)
         if not is_whole:
             end = start + 1
             while end < len(self.pieces) and "prefix" not in self.pieces[end]:
@@ -184,7 +188,11 @@ class _Cutter:
             return
         for distance, piece in enumerate(self.pieces[start:]):
             piece.setdefault("kind", "item")
-            if distance and piece["title"] == setting.title and piece.get("under", distance + 1) > distance:
+            if (
+                distance
+                and self.title_starts[start + distance] <= start
+                and piece.get("under", distance + 1) > distance
+            ):
                 piece["under"] = distance
         if self.pieces[start]["kind"] != "code":
             self.pieces[start]["prefix"] = f"\n{setting.indent}{marker} "
@@ -192,8 +200,7 @@ class _Cutter:
             self._show_from(start)
 
     def _add_table(self, table: Table, setting: _Setting) -> None:
-        rows = [(text, row.place) for row in table.rows for text in describe_row(table.columns, row.cells)]
-        for text, place in rows or [(text, 0) for text in describe_row([], table.columns)]:
+        for text, place in describe_rows(table):
             self._add(text, setting, place, f"\n{setting.indent}", "row")
 
     def _headed(self, setting: _Setting) -> _Setting:
@@ -203,6 +210,8 @@ class _Cutter:
         return replace(setting, shown_heading=join_headings(setting.headings[-1:]))
 
     def _add(self, text: str, setting: _Setting, place: int, prefix: str, kind: Kind | None = None) -> None:
+        if len(self.pieces) == MAX_PIECES:
+            raise UnreadableError(f"has more than the limit of {MAX_PIECES:,} pieces.")
         piece = Piece(title=setting.title, text=text, source=self.source)
         if place:
             piece[self.unit] = place
@@ -214,11 +223,14 @@ class _Cutter:
             piece["heading"] = setting.shown_heading
         if setting.under is not None:
             piece["under"] = len(self.pieces) - setting.under
+        goes_on = self.pieces and self.pieces[-1]["title"] == setting.title
+        self.title_starts.append(self.title_starts[-1] if goes_on else len(self.pieces))
         self.pieces.append(piece)
         self.characters_before.append(self.characters_before[-1] + len(prefix) + len(text))
 
     def _fits(self, start: int, end: int) -> bool:
-        return self.characters_before[end] - self.characters_before[start] <= MAX_PASSAGE_CHARACTERS
+        length = self.characters_before[end] - self.characters_before[start]
+        return length <= MAX_PASSAGE_CHARACTERS and self.title_starts[end - 1] <= start
 
     def _bind(self, start: int) -> bool:
         """Have the pieces from `start` on shown together, if they fit into one passage."""

@@ -1,23 +1,14 @@
 """Blocks to nested sections, with an FAQ's questions found however they were written."""
 
 import re
-from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 
 from .blocks import MINOR_LEVEL, TITLE_LEVEL, Block, Heading, ItemList, Paragraph, Section
 from .contents import without_contents
 from .prose import SENTENCE_END, is_lead_in, is_question, tidy
+from .questions import QUESTION_MARKER, with_questions
 
-_QUESTION_MARKER = re.compile(r"(?:Q ?\d*[:.)]|Question ?\d*:|问[:：])\s*")
-_ANSWER_MARKER = re.compile(r"(?:A ?\d*[:)]|A\d*\.(?= [A-Z][a-z]*[ ,.])|Answer ?\d*:|答[:：])\s*")
-_MARKED_QUESTION = re.compile(
-    rf"(?s){_QUESTION_MARKER.pattern}(.+?)(?:(?<=\s)(?={_ANSWER_MARKER.pattern})|(?<=[?？]\n)|$)"
-)
-_NEXT_QUESTION = re.compile(rf"(?<=\n)(?={_QUESTION_MARKER.pattern})")
-_QUESTION_LINE = re.compile(r"(?:\d+[.)] )?(?:(?![.!:]\s)[^?？]){3,200}[?？](?:\u2028?\n|\u2028|$)")
 _ASIDE = re.compile(r"(?i)\W*(?:note|tip|hint|warning|caution|important|danger|example)")
-_QUESTION_LEVEL = MINOR_LEVEL + 1
 _MAX_LABEL_WORDS = 3
 _UNTELLING_NAMES = ("readme", "index")
 
@@ -39,7 +30,7 @@ def _nest(blocks: list[Block]) -> list[Block]:
     """Replace each heading by a section that holds what stands under it."""
     top: list[Block] = []
     open_sections: list[tuple[int, list[Block]]] = []
-    for block in _with_questions(list(map(_by_wording, blocks))):
+    for block in with_questions(list(map(_as_label, blocks))):
         inside = [block] if isinstance(block, Section) else block.items if isinstance(block, ItemList) else []
         for part in inside:
             part.blocks[:] = _nest(part.blocks)
@@ -81,18 +72,16 @@ def _names_itself(blocks: list[Block], name: str) -> bool:
 
 def _section(heading: Heading) -> Section:
     text = tidy(heading.text)
-    if marker := _QUESTION_MARKER.match(text):
+    if marker := QUESTION_MARKER.match(text):
         return Section("question", text[marker.end() :], [], heading.place)
     return Section("question" if is_question(text) else "heading", text, [], heading.place)
 
 
-def _by_wording(block: Block) -> Block:
-    """Among bold lines, a question ranks below the others, and "Note" heads only one paragraph."""
-    if not (isinstance(block, Heading) and block.level == MINOR_LEVEL):
-        return block
-    if _ASIDE.fullmatch(block.text):
+def _as_label(block: Block) -> Block:
+    """A bold "Note" heads one paragraph, not all that follows."""
+    if isinstance(block, Heading) and block.level == MINOR_LEVEL and _ASIDE.fullmatch(block.text):
         return Paragraph(f"{block.text}:", block.place)
-    return Heading(block.text, _QUESTION_LEVEL, block.place) if is_question(block.text) else block
+    return block
 
 
 def _labelled(above: Paragraph, paragraph: Paragraph) -> list[Block]:
@@ -101,30 +90,3 @@ def _labelled(above: Paragraph, paragraph: Paragraph) -> list[Block]:
     if is_label and not SENTENCE_END.search(above.text[:-1]):
         return [Paragraph(f"{above.text} {paragraph.text}", paragraph.place)]
     return [above, paragraph]
-
-
-def _with_questions(blocks: list[Block]) -> Iterator[Block]:
-    """Make headings of the questions. One unmarked question alone is likely to be rhetorical."""
-    in_faq = False
-    for are_headings, group in groupby(blocks, key=lambda block: isinstance(block, Heading)):
-        run = list(group)
-        if are_headings:
-            in_faq = any(isinstance(block, Heading) and _section(block).role == "question" for block in run)
-        has_many = sum(isinstance(block, Paragraph) and bool(_QUESTION_LINE.match(block.text)) for block in run) > 1
-        for block in run:
-            if not isinstance(block, Paragraph):
-                yield block
-                continue
-            place = block.place
-            for text in _NEXT_QUESTION.split(block.text):
-                question = _MARKED_QUESTION.match(text) or (_QUESTION_LINE.match(text) if has_many else None)
-                asked = question[0] if question else ""
-                if asked:
-                    in_faq = True
-                    yield Heading(asked, _QUESTION_LEVEL, place)
-                rest = text[len(asked) :].strip()
-                if in_faq and (marker := _ANSWER_MARKER.match(rest)):
-                    rest = rest[marker.end() :]
-                if rest:
-                    yield Paragraph(rest, place and place + asked.count("\n"))
-                place = place and place + text.count("\n")

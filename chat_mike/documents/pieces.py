@@ -5,6 +5,8 @@ from typing import Any, Literal, TypedDict
 
 from .notices import DocumentError
 
+MAX_PIECES = 500_000
+
 Kind = Literal["item", "code", "row"]
 
 

@@ -60,7 +60,9 @@ def without_control_codes(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Put text on one line of printable characters."""
-    return " ".join(without_control_codes(_WRAP_WITHOUT_SPACE.sub("", text)).split())
+    if not text.isprintable():
+        text = without_control_codes(_WRAP_WITHOUT_SPACE.sub("", text))
+    return " ".join(text.split())
 
 
 def printable(text: str) -> str:

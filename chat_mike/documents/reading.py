@@ -12,13 +12,11 @@ from .cutting import cut_into_pieces
 from .files import MAX_TEXT_BYTES, Paths, find_files, size_limit
 from .notices import DocumentError, Notice, UnreadableError
 from .outline import document_name
-from .pieces import Piece, Sentence
+from .pieces import MAX_PIECES, Piece, Sentence
 from .prose import printable
 from .readers import reader_for
 from .readers.text import text_blocks
 from .titles import with_distinct_titles
-
-MAX_PIECES = 500_000
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +67,9 @@ def combine(readings: Iterable[Reading], notices: Iterable[Notice] = ()) -> Read
     for reading in readings:
         whole.pieces.extend(reading.pieces)
         whole.notices.extend(reading.notices)
-        _check_count(whole.pieces)
+        if len(whole.pieces) > MAX_PIECES:
+            source = whole.pieces[-1]["source"]
+            raise DocumentError(f"{source}: takes the knowledge past the limit of {MAX_PIECES:,} pieces.")
     if whole.notices and not whole.pieces:
         raise DocumentError("\n".join(map(str, whole.notices)))
     return Reading(with_distinct_titles(whole.pieces), whole.notices)
@@ -83,9 +83,10 @@ def split_text(text: str, title: str, source: str) -> list[Piece]:
     for block in blocks:
         if isinstance(block, Heading) and block.level == 1:
             block.level = TITLE_LEVEL
-    pieces = cut_into_pieces(Document(blocks), title, source)
-    _check_count(pieces)
-    return pieces
+    try:
+        return cut_into_pieces(Document(blocks), title, source)
+    except UnreadableError as error:
+        raise DocumentError(f"{source}: {error.cause}") from None
 
 
 def _check(file: Path) -> None:
@@ -96,11 +97,6 @@ def _check(file: Path) -> None:
         raise UnreadableError("the file is empty.")
     if status.st_size > size_limit(file):
         raise UnreadableError(_too_large(size_limit(file)))
-
-
-def _check_count(pieces: list[Piece]) -> None:
-    if len(pieces) > MAX_PIECES:
-        raise DocumentError(f"{pieces[-1]['source']}: takes the knowledge past the limit of {MAX_PIECES:,} pieces.")
 
 
 def _too_large(limit: int) -> str:

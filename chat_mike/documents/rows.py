@@ -3,16 +3,26 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from .blocks import Table
 from .prose import MAX_PIECE_CHARACTERS, split_sentences, tidy
 
 _MAX_NAME_CHARACTERS = 200
 
 
-def describe_row(columns: list[str], cells: list[str]) -> Iterator[str]:
+def describe_rows(table: Table) -> Iterator[tuple[str, int]]:
+    """Each row's text and place. A table with no rows has only its header to tell."""
+    names = [tidy(name)[:_MAX_NAME_CHARACTERS].removesuffix(":") for name in table.columns]
+    for row in table.rows:
+        yield from ((text, row.place) for text in _describe(names, row.cells))
+    if not table.rows:
+        yield from ((text, 0) for text in _describe([], table.columns))
+
+
+def _describe(columns: list[str], cells: list[str]) -> Iterator[str]:
     """Name each cell by its column: "Planet: Mars; Moons: 2". Each part of a long row repeats its first cell."""
     named = [(name, cell) for name, cell in zip_longest(columns[: len(cells)], map(tidy, cells), fillvalue="") if cell]
     if len(named) == 2 and not any(columns) and len(label := named[0][1]) <= _MAX_NAME_CHARACTERS:
-        named = [(label, named[1][1])]
+        named = [(label.removesuffix(":"), named[1][1])]
     whole = "; ".join(_field(name, cell) for name, cell in named)
     if len(whole) <= MAX_PIECE_CHARACTERS:
         yield from filter(None, [whole])
@@ -34,5 +44,4 @@ def describe_row(columns: list[str], cells: list[str]) -> Iterator[str]:
 
 
 def _field(name: str, cell: str) -> str:
-    name = tidy(name[:_MAX_NAME_CHARACTERS]).removesuffix(":")
     return f"{name}: {cell}" if name and name != cell else cell

@@ -49,7 +49,7 @@ def read(file: Path) -> Document:
     top_headings = [block for block in blocks if isinstance(block, Heading) and block.level == 1]
     if len(top_headings) == 1:  # Unlike the page's title, it comes without the site's name.
         title = top_headings[0].text
-    return Document([Heading(title, TITLE_LEVEL), *blocks] if title else blocks)
+    return Document([Heading(title, TITLE_LEVEL), *blocks] if title and blocks else blocks)
 
 
 def html_blocks(html: str, place: Callable[[Element], int] = lambda _: 0) -> list[Block]:

@@ -18,7 +18,8 @@ def read(file: Path) -> Document:
     known: set[tuple[str, str]] = set()
     for number, line in enumerate(read_utf8(file).split("\n"), start=1):
         for title, text, is_sentence in _entries(line, f"line {number}") if line.strip() else ():
-            if is_sentence and (title, text) in known:  # Conversations on one topic repeat its sentences.
+            # Conversations on one topic repeat its sentences.
+            if not text.strip() or (is_sentence and (title, text) in known):
                 continue
             known.add((title, text))
             blocks.append(Heading(title or name, TITLE_LEVEL, number))

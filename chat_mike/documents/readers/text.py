@@ -11,7 +11,7 @@ from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED_END, is_lead_in, i
 from .lists import ListBuilder, split_marker
 from .utf8 import read_utf8
 
-_RULE = re.compile(r"([-=~*_#^+.─═])\1{2,}|[-=+|: ]*[-=]{3}[-=+|: ]*+")
+_RULE = re.compile(r"([-=~*_#^+.─═])\1{2,}|(?=.*[-=]{3})[-=+|: ]++")
 _HASH_HEADING = re.compile(r"(#{1,6}) +(\S.*)")
 _BARE_HEADING = re.compile(
     r"(?:\d+(?:\.\d+)*\.? +)?[^\W\d_a-z][^\d\s:=]*(?: [^\d\s:=]+){0,6}(?<![.,;!?。])|[A-Z][a-z]+ \d{1,3}"

@@ -1,0 +1,81 @@
+"""An FAQ's questions, however they were written, as headings over their answers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from .blocks import BULLET, MINOR_LEVEL, Block, Heading, ItemList, Paragraph, Section, Table, texts_of
+from .prose import is_question, tidy
+
+QUESTION_MARKER = re.compile(r"(?:Q ?\d*[:.)]|Question ?\d*:|问[:：])\s*")
+
+_LEVEL = MINOR_LEVEL + 1
+_ANSWER_MARKER = re.compile(r"(?:A ?\d*[:)]|A\d*\.(?= [A-Z][a-z]*[ ,.])|Answer ?\d*:|答[:：])\s*")
+_MARKED = re.compile(rf"(?s){QUESTION_MARKER.pattern}.+?(?:(?<=\s)(?={_ANSWER_MARKER.pattern})|(?<=[?？]\n)|$)")
+_UNMARKED = re.compile(r"(?![a-z])(?:\d+[.)] )?(?:(?![.!:]\s)[^?？\u2028]){3,200}[?？](?:\u2028?\n|\u2028|$)")
+_NEXT_QUESTION = re.compile(
+    rf"(?<=\n)(?={QUESTION_MARKER.pattern})|(?:(?<=[.!。]\n)|(?<=\u2028\n))(?=[^\n]+\n)(?={_UNMARKED.pattern})"
+)
+
+
+def with_questions(blocks: list[Block]) -> Iterator[Block]:
+    """One unmarked question alone in its section is likely to be rhetorical, and stays prose."""
+    in_faq = False
+    parts = (part for block in blocks for part in _taken_apart(block))
+    for are_headings, group in groupby(parts, key=lambda block: isinstance(block, Heading)):
+        run = list(group)
+        has_many = not are_headings and sum(map(_opens_with_question, run)) > 1
+        for block in run:
+            if isinstance(block, Heading):
+                in_faq = is_question(block.text) or bool(QUESTION_MARKER.match(block.text))
+                yield replace(block, level=_LEVEL) if in_faq and block.level == MINOR_LEVEL else block
+            elif isinstance(block, Paragraph) and not block.is_whole:
+                text, place = block.text, block.place
+                if question := _MARKED.match(text) or (has_many and _UNMARKED.match(text)):
+                    in_faq = True
+                    yield Heading(question[0], _LEVEL, place)
+                    text, place = text[question.end() :].lstrip(), place and place + question[0].count("\n")
+                if in_faq and (marker := _ANSWER_MARKER.match(text)):
+                    text = text[marker.end() :]
+                if text.strip():
+                    yield Paragraph(text.strip(), place)
+            else:
+                yield block
+
+
+def _opens_with_question(block: Block) -> bool:
+    if isinstance(block, Heading):
+        return is_question(block.text)
+    return isinstance(block, Paragraph) and bool(_UNMARKED.match(block.text))
+
+
+def _taken_apart(block: Block) -> Iterator[Block]:
+    """Part a paragraph, list or table that holds several questions with their answers."""
+    match block:
+        case Paragraph(is_whole=False):
+            place = block.place
+            for text in _NEXT_QUESTION.split(block.text):
+                yield Paragraph(text, place)
+                place = place and place + text.count("\n")
+        case ItemList() if _is_faq(block):
+            yield from (part for item in block.items for part in item.blocks)
+        case Table() if {"question", "answer"} <= set(names := [tidy(name).lower() for name in block.columns]):
+            for cells, place in block.rows:
+                fields = dict(zip(names, map(tidy, cells), strict=False))
+                question, answer = fields.pop("question", ""), fields.pop("answer", "")
+                others = [f"{name.capitalize()}: {value}" for name, value in fields.items() if value] + cells[
+                    len(names) :
+                ]
+                yield Section("question", question, [Paragraph(text, place) for text in (answer, *others)], place)
+        case _:
+            yield block
+
+
+def _is_faq(block: ItemList) -> bool:
+    """Not a checklist, whose questions have no answers. One numbered question has its answer below it."""
+    if not all(item.blocks and _opens_with_question(item.blocks[0]) for item in block.items):
+        return False
+    if len(block.items) == 1:
+        return block.items[0].marker != BULLET
+    return all(len(blocks) > 1 or not is_question("".join(texts_of(blocks))) for _, blocks in block.items)

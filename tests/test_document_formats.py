@@ -1,0 +1,307 @@
+"""What each format's reader makes of a file. PDF has its own tests."""
+
+import json
+import zipfile
+
+import pytest
+
+from chat_mike.documents import read_file
+
+MARKDOWN = """\
+---
+layout: page
+---
+# Green **tea**
+
+![A cup](cup.png) Brew it at [80 degrees](https://example.org), never
+in `boiling` water. It costs &pound;3.
+
+<!-- Check the price. -->
+Run cp <file> to get 2*3*4 or 2<sup>16</sup> <b>cups</b>.
+
+!!! tip
+
+    Warm the pot.
+
+    ```
+    warm()
+    ```
+
+> [!WARNING]
+> It is hot.
+
+> **Note**
+>
+> It cools.
+
+Kinds {#kinds}
+-----
+
+| Name | Origin |
+|---|---|
+| Sencha | Japan |
+
+Matcha
+: A powder.
+"""
+
+TEXT = """\
+Green tea
+=========
+
+Dr. Lee brews green tea at 80.5 degrees, as they do in
+Japan, because boiling water would spoil this well-
+known drink. It costs £3.
+
+You will need:
+* A pot that holds enough water for all of the
+  guests
+* Two cups
+
+Start it with:
+
+    brew --green
+      --fast
+
+OPENING HOURS
+The shop opens at nine on every working day.
+
+Day      Opens   Closes
+---      -----   ------
+Monday   9:00    17:00
+
+--strong
+    Doubles the leaves.
+"""
+
+RST = """\
+Tea
+===
+
+.. toctree::
+   pots
+
+.. include:: secret.txt
+
+Call :func:`~tea.brew` or see :ref:`the guide <guide>` and `the shop <https://example.org>`_.
+
+.. py:function:: brew(minutes=3)
+   :noindex:
+
+   Brews a pot.
+
+   .. versionadded:: 1.2
+
+   .. code-block:: python
+      :linenos:
+
+      brew(*cups)
+
+.. warning:: It is hot.
+
+====== ======
+Name   Origin
+====== ======
+Sencha Japan
+====== ======
+
+.. csv-table::
+   :file: secret.txt
+"""
+
+HTML = """\
+<html><head><title>Lunch | Acme</title><style>p {color: red}</style></head><body>
+<nav>Home</nav><ul><li><a href="/a">About</a></li></ul>
+<h1>Lunch<a href="#lunch">¶</a></h1><script>track()</script>
+<div class="menu">Soup costs 5 &lt; 6.</div>
+<div class="sidebar"><a href="/jobs">Jobs</a></div>
+<table><tr><th rowspan="2">Dish</th><th colspan="2">Price</th></tr><tr><th>small</th><th>large</th></tr>
+<tr><td rowspan="2">Pie</td><td>4</td><td>6</td></tr><tr><td>5</td><td>7</td></tr></table>
+<table><tr><td>Cook</td><td>Anna</td></tr><tr><td>Seats</td><td>forty</td></tr></table>
+<footer>Ring <a href="tel:1">555 0101</a></footer></body></html>
+"""
+
+JSONL = """\
+"Tea is a drink. It is hot."
+{"title": "Pots", "text": "A pot has a spout."}
+{"title": null, "text": "Tea costs £3."}
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, *keys):
+        (tmp_path / name).write_bytes(content.encode())
+        pieces, notices = read_file(tmp_path / name)
+        assert not notices
+        return [tuple(piece.get(key) for key in keys or ("title", "text")) for piece in pieces]
+
+    return read
+
+
+def test_markdown_loses_its_marks_and_keeps_its_symbols(read):
+    assert read("drinks.md", MARKDOWN, "title", "text", "line") == [
+        ("Green tea", "Brew it at 80 degrees, never in boiling water.", 6),
+        ("Green tea", "It costs £3.", 7),
+        ("Green tea", "Run cp <file> to get 2*3*4 or 2^16 cups.", 10),
+        ("Green tea", "Tip: Warm the pot.", 14),
+        ("Green tea", "warm()", 16),
+        ("Green tea", "Warning: It is hot.", 20),
+        ("Green tea", "Note: It cools.", 25),
+        ("Green tea > Kinds", "Name: Sencha; Origin: Japan", 32),
+        ("Green tea > Kinds > Matcha", "A powder.", 34),
+    ]
+
+
+def test_plain_text_shows_its_structure_by_layout(read):
+    assert [(title.removeprefix("Green tea"), *rest) for title, *rest in read("a", TEXT, "title", "text", "kind")] == [
+        (
+            "",
+            "Dr. Lee brews green tea at 80.5 degrees, as they do in Japan, because boiling water would spoil this "
+            "well-known drink.",
+            None,
+        ),
+        ("", "It costs £3.", None),
+        ("", "You will need:", None),
+        ("", "A pot that holds enough water for all of the guests", "item"),
+        ("", "Two cups", "item"),
+        ("", "Start it with:", None),
+        ("", "brew --green\n  --fast", "code"),
+        (" > OPENING HOURS", "The shop opens at nine on every working day.", None),
+        (" > OPENING HOURS", "Day: Monday; Opens: 9:00; Closes: 17:00", "row"),
+        (" > OPENING HOURS > --strong", "Doubles the leaves.", None),
+    ]
+
+
+def test_unpunctuated_facts_on_their_own_lines_stay_apart(read):
+    facts = ["The shop opens at nine on every working day", "Parking is free for the first two hours"]
+    assert read("a.txt", "\n".join(facts), "text") == [(fact,) for fact in facts]
+
+
+def test_restructured_text_is_read_without_sphinx_and_includes_nothing(read, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "secret.txt").write_text("Password")
+    assert read("a.rst", RST) == [
+        ("Tea", "Call brew or see the guide and the shop."),
+        ("Tea > brew(minutes=3)", "Brews a pot."),
+        ("Tea > brew(minutes=3)", "New in version 1.2."),
+        ("Tea > brew(minutes=3)", "brew(*cups)"),
+        ("Tea", "Warning: It is hot."),
+        ("Tea", "Name: Sencha; Origin: Japan"),
+        ("Tea", ".. csv-table::\n   :file: secret.txt"),
+    ]
+
+
+def test_a_web_page_is_read_without_menus_and_with_merged_cells(read):
+    assert read("a.html", HTML) == [
+        ("Lunch", "Soup costs 5 < 6."),
+        ("Lunch", "Dish: Pie; Price small: 4; Price large: 6"),
+        ("Lunch", "Dish: Pie; Price small: 5; Price large: 7"),
+        ("Lunch", "Cook: Anna"),
+        ("Lunch", "Seats: forty"),
+        ("Lunch", "Ring 555 0101"),
+    ]
+
+
+def test_a_word_document_keeps_its_title_headings_lists_and_tables(tmp_path):
+    def paragraph(text, style="Normal"):
+        return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>'
+
+    def row(*cells):
+        return f"<w:tr>{''.join(f'<w:tc>{paragraph(cell)}</w:tc>' for cell in cells)}</w:tr>"
+
+    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    names = ["Title", "Heading 1", "List Bullet"]
+    styles = "".join(f'<w:style w:type="paragraph" w:styleId="{n}"><w:name w:val="{n}"/></w:style>' for n in names)
+    body = "".join(map(paragraph, ["Handbook", "Leave", "Ask first"], names))
+    body += f"<w:tbl>{row('Kind', 'Days')}{row('Annual', '25')}</w:tbl>"
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
+        archive.writestr("word/styles.xml", f"<w:styles {space}>{styles}</w:styles>")
+        archive.writestr("word/document.xml", f"<w:document {space}><w:body>{body}</w:body></w:document>")
+    assert [(piece["title"], piece["text"], piece["kind"]) for piece in read_file(tmp_path / "a.docx").pieces] == [
+        ("Handbook > Leave", "Ask first", "item"),
+        ("Handbook > Leave", "Kind: Annual; Days: 25", "row"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'Dish,Price\nPie,"4,50"\n',
+        "Dish;Price\n\n;\nPie;4,50\n",
+        "Dish\tPrice\t\nPie\t4,50\t\n",
+        "sep=;\nDish; Price\nPie; 4,50",
+        "Lunch, this week;\n\nDish;Price\nPie;4,50\n",
+    ],
+)
+def test_a_spreadsheets_row_has_its_column_names_however_it_was_saved(read, content):
+    assert read("lunch.csv", content)[-1] == ("Lunch", "Dish: Pie; Price: 4,50")
+
+
+def test_each_part_of_a_long_row_says_whose_it_is(read):
+    parts = read("a.csv", f"Plan,Terms\nPro,{'It is billed yearly. ' * 100}", "text")
+    assert len(parts) > 2
+    assert all(text.startswith("Plan: Pro; Terms: It is") for (text,) in parts)
+    assert sum(text.count("yearly") for (text,) in parts) == 100
+
+
+def test_jsonl_lines_are_strings_or_objects(read):
+    assert read("facts.jsonl", JSONL, "title", "text", "line") == [
+        ("Facts", "Tea is a drink.", 1),
+        ("Facts", "It is hot.", 1),
+        ("Pots", "A pot has a spout.", 2),
+        ("Facts", "Tea costs £3.", 3),
+    ]
+
+
+def test_conversations_give_each_knowledge_sentence_once_and_unsplit(read):
+    line = json.dumps({"knowledge": [{"title": "Tea", "text": "Hot. Wet."}, "Cups vary."], "turns": []})
+    assert read("chats.jsonl", f"{line}\n{line}") == [("Tea", "Hot. Wet."), ("Chats", "Cups vary.")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.txt", TEXT), ("a.md", MARKDOWN), ("a.rst", RST), ("a.html", HTML), ("a.jsonl", JSONL)]
+)
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_byte_order_marks_line_endings_and_blank_lines_change_nothing(read, name, content, newline):
+    assert read(name, f"\ufeff\n{content}\n \n".replace("\n", newline)) == read(name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("faq.md", "## {}\n{}\n\n"),
+        ("faq.md", "**{}**\n\n{}\n\n"),
+        ("faq.md", "**{}** {}\n\n"),
+        ("faq.md", "**Q: {}**\nA: {}\n\n"),
+        ("faq.md", "**Q:** {}  \n**A:** {}\n\n"),
+        ("faq.md", "- **{}**\n  {}\n"),
+        ("faq.md", "{}\n: {}\n\n"),
+        ("faq.md", "<details><summary>{}</summary>\n\n{}\n\n</details>\n\n"),
+        ("faq.txt", "Q: {}\nA: {}\n"),
+        ("faq.txt", "Q. {}\n\nA. {}\n\n"),
+        ("faq.txt", "Question: {} Answer: {}\n\n"),
+        ("faq.txt", "{}\n{}\n\n"),
+        ("faq.txt", "{}\n{}\n"),
+        ("faq.txt", "{}\n\n{}\n\n"),
+        ("faq.txt", "{}\n    {}\n\n"),
+        ("faq.txt", "1. {}\n{}\n\n"),
+        ("faq.txt", "1. {}\n\n{}\n\n"),
+        ("faq.rst", "{}\n   {}\n\n"),
+        ("faq.rst", "**{}**\n\n{}\n\n"),
+        ("faq.html", "<dl><dt>{}</dt><dd>{}</dd></dl>"),
+        ("faq.html", "<p><b>{}</b><br>{}</p>"),
+        ("faq.csv", "{},{}\n"),
+    ],
+)
+def test_an_answer_has_its_question_for_a_title_however_that_was_written(read, name, form):
+    pairs = [("Is it free?", "No. It costs £3."), ("Who makes it?", "A shop in Ghent does.")]
+    header = "Question,Answer\n" if name.endswith(".csv") else ""
+    content = header + "".join(form.format(*pair) for pair in pairs)
+    assert read(name, content) == [(f"Faq > {question}", answer) for question, answer in pairs]
+
+
+def test_a_table_of_contents_is_left_out_and_a_bare_heading_is_not(read):
+    links = "".join(f"- [{name}](#{name})\n" for name in ("Brewing", "Pots", "Closed on Sundays"))
+    content = f"# Tea\n## Contents\n{links}## Brewing\nBoil.\n## Pots\nWarm.\n## Closed on Sundays\n"
+    assert read("a.md", content) == [("Tea > Brewing", "Boil."), ("Tea > Pots", "Warm."), ("Tea", "Closed on Sundays")]

@@ -1,0 +1,123 @@
+"""The PDF reader, on pages set in the test."""
+
+from pathlib import Path
+
+from pypdf import PdfWriter
+from pypdf.generic import DictionaryObject, NameObject, StreamObject
+
+from chat_mike.documents import read_file
+
+CASES = Path(__file__).with_name("documents")
+FONTS = {"/Plain": "/Helvetica", "/Bold": "/Helvetica-Bold", "/Code": "/Courier"}
+
+
+def names(entries):
+    return DictionaryObject({NameObject(k): NameObject(v) if isinstance(v, str) else v for k, v in entries.items()})
+
+
+def at(line, text, x=50, font="Plain", size=10):
+    return f"BT /{font} {size} Tf {x} {750 - 12 * line} Td ({text}) Tj ET"
+
+
+def write_pdf(folder, pages, bookmarks=(), password=None):
+    """`pages` are lists of what `at` gives, and `bookmarks` are (title, page) pairs."""
+    fonts = {key: names({"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": font}) for key, font in FONTS.items()}
+    writer = PdfWriter()
+    for texts in pages:
+        page = writer.add_blank_page(600, 800)
+        page[NameObject("/Resources")] = names({"/Font": names(fonts)})
+        content = StreamObject()
+        content.set_data(" ".join(texts).encode())
+        page.replace_contents(content)
+    for title, page_number in bookmarks:
+        writer.add_outline_item(title=title, page_number=page_number)
+    if password is not None:
+        writer.encrypt(password, owner_password="owner")
+    writer.write(folder / "guide.pdf")
+    return folder / "guide.pdf"
+
+
+def lines(*texts):
+    return [at(number, text) for number, text in enumerate(texts)]
+
+
+def read(file, *keys):
+    return [tuple(piece.get(key) for key in keys or ("title", "text")) for piece in read_file(file).pieces]
+
+
+def test_hyphenation_is_undone_unless_the_word_is_a_compound(tmp_path):
+    page = lines("Oolong is a well-known tea whose prepa-", "ration follows a well-", "known method.")
+    assert read(write_pdf(tmp_path, [page])) == [
+        ("Guide", "Oolong is a well-known tea whose preparation follows a well-known method.")
+    ]
+
+
+def test_a_sentence_crosses_pages_and_a_running_line_is_kept_once(tmp_path):
+    bodies = ["Tea is made from", "the leaves of", "a shrub. It is hot."]
+    pages = [[at(0, "Ring 555 0101"), at(4, body), at(58, number)] for number, body in enumerate(bodies, start=1)]
+    assert read(write_pdf(tmp_path, pages), "text", "page") == [
+        ("Tea is made from the leaves of a shrub.", 1),
+        ("It is hot.", 3),
+        ("Ring 555 0101", 1),
+    ]
+
+
+def test_bookmarks_become_titles_and_the_contents_are_left_out(tmp_path):
+    pages = [
+        lines("Welcome.", "1 Brewing . . . . . . . 2"),
+        lines("1 Brewing", "Boil water.", "1.1 Pots", "Warm them."),
+    ]
+    assert read(write_pdf(tmp_path, pages, bookmarks=[("1 Brewing", 1), ("Pots", 1)]))[-2:] == [
+        ("Guide > 1 Brewing", "Boil water."),
+        ("Guide > 1.1 Pots", "Warm them."),
+    ]
+    assert not [text for _, text in read(tmp_path / "guide.pdf") if "Brewing" in text]
+
+
+def test_type_shows_headings_code_lists_and_exponents(tmp_path):
+    page = [
+        at(0, "Tea", size=20),
+        at(2, "Brewing", font="Bold"),
+        at(3, "For the best cup that you have had, start the pot with:"),
+        at(4, "brew --green", font="Code"),
+        at(6, "1. Wait"),
+        at(7, "2. Pour"),
+        f"BT /Plain 10 Tf 50 {750 - 12 * 9} Td (It holds 10) Tj /Plain 7 Tf 4 Ts (3) Tj /Plain 10 Tf 0 Ts ( ml.) Tj ET",
+    ]
+    assert read(write_pdf(tmp_path, [page]), "title", "text", "kind")[1:] == [
+        ("Tea > Brewing", "brew --green", "code"),
+        ("Tea > Brewing", "Wait", "item"),
+        ("Tea > Brewing", "Pour", "item"),
+        ("Tea > Brewing", "It holds 10^3 ml.", None),
+    ]
+
+
+def test_a_table_keeps_wrapped_and_empty_cells_in_their_columns_even_on_its_side(tmp_path):
+    rows = [("Kind", "Days", "Terms"), ("Annual", "25", "Ask two"), ("", "", "weeks ahead"), ("Unpaid", "", "Ask HR")]
+    page = [at(n, cell, x) for n, row in enumerate(rows) for x, cell in zip((50, 150, 250), row, strict=True) if cell]
+    expected = [("Kind: Annual; Days: 25; Terms: Ask two weeks ahead",), ("Kind: Unpaid; Terms: Ask HR",)]
+    assert read(write_pdf(tmp_path, [page]), "text") == expected
+    assert read(write_pdf(tmp_path, [["0 1 -1 0 800 0 cm", *page]]), "text") == expected
+
+
+def test_columns_are_read_one_after_the_other():
+    assert [text for _, text in read(CASES / "columns-by-row.pdf")] == [
+        "The ferry leaves the north pier at eight and reaches the island by noon on calm days.",
+        "Bicycles travel free of charge but must be tied to the rail on the lower deck.",
+    ]
+
+
+def test_each_invoice_keeps_its_own_total():
+    assert ("Invoices > Invoice 102", "Total due: 3400 EUR") in read(CASES / "invoices.pdf")
+
+
+def test_scanned_pages_get_a_notice_and_blank_ones_do_not(tmp_path):
+    pieces, (notice,) = read_file(CASES / "part-scan.pdf")
+    assert pieces
+    assert "part-scan.pdf, pages 2, 3: 2 pages have no text" in str(notice)
+    assert not read_file(write_pdf(tmp_path, [lines("Tea is hot."), []])).notices
+
+
+def test_a_locked_pdf_gets_a_notice(tmp_path):
+    (notice,) = read_file(write_pdf(tmp_path, [lines("Tea is hot.")], password="secret")).notices
+    assert notice.cause == "the PDF is encrypted. Save a copy without a password."
