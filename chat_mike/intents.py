@@ -48,6 +48,7 @@ EXAMPLES = Path(__file__).with_name("intents.yaml")
 INTENTS = list(Intent)
 QUESTION_COLUMN = INTENTS.index(Intent.QUESTION)
 A_QUESTION = Verdict(Intent.QUESTION, sure=True)
+MAY_ASK = (Intent.MORE, Intent.AGAIN, Intent.SUBJECTS, Intent.GREETING)  # the small talk that takes a question mark
 
 # Small talk is short. Longer messages are questions, and cost no encoding.
 MAX_CLAUSES = 4
@@ -59,6 +60,7 @@ QUESTIONS_KEPT = 0.95  # Small talk must lead by more than it does for this shar
 SURE = 0.25  # and by this much more to be sure.
 
 _CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|\s[-–—]\s|\n")
+_NAME = re.compile(r"(?<=\w )[A-Z][a-z]+")  # as in "And on Complete?"
 _CODE = re.compile(r"\w\(|\w_\w|[`\"“]|--\w")  # such as next() and --help, which only name a word
 
 
@@ -82,7 +84,7 @@ class IntentClassifier:
         self.bar = float(_leads(left_out)[targets[:, QUESTION_COLUMN] == 1].quantile(QUESTIONS_KEPT))
 
     def __call__(self, message: str, in_documents: Callable[[str], object]) -> Verdict:
-        """`in_documents` says if the documents use a word. One that small talk does not may name a subject."""
+        """`in_documents` says if the documents use a word. A name, or one that small talk lacks, may be a subject."""
         clauses = [clause for clause in map(plain, _CLAUSE_END.split(message)) if clause]
         too_long = len(clauses) > MAX_CLAUSES or any(len(clause.split()) > MAX_CLAUSE_WORDS for clause in clauses)
         if too_long or _CODE.search(message):
@@ -90,9 +92,11 @@ class IntentClassifier:
         verdicts = [self._judge(clause) for clause in clauses] or [Verdict(Intent.ACKNOWLEDGEMENT, sure=True)]
         if A_QUESTION in verdicts:
             return A_QUESTION
-        names_a_subject = any(map(in_documents, set(words(message)) - self.chatty_words))
+        unusual = {*words(message)} - self.chatty_words
+        names_a_subject = any(map(in_documents, [*unusual, *words(" ".join(_NAME.findall(message)))]))
         intent = min((verdict.intent for verdict in verdicts), key=INTENTS.index)
-        return Verdict(intent, sure=all(verdict.sure for verdict in verdicts) and not names_a_subject)
+        sure = all(verdict.sure for verdict in verdicts) and not names_a_subject
+        return A_QUESTION if not sure and "?" in message and intent not in MAY_ASK else Verdict(intent, sure)
 
     def _judge(self, clause: str) -> Verdict:
         if clause in self.examples:

@@ -85,6 +85,14 @@ def test_a_question_in_the_words_of_small_talk_reaches_the_selector(say, utteran
     assert say(utterance)["status"] == "answered"
 
 
+def test_small_talk_that_may_name_a_subject_is_put_to_the_selector_first(empty, script):
+    holidays = empty.extended([{"text": "We close on Good Morning day."}])
+    assert holidays.reply([user("Good morning")])["status"] == "social"
+    assert holidays.reply([user("Good Morning")])["status"] == "answered"
+    script.wanted = NOTHING
+    assert holidays.reply([user("Good Morning")])["status"] == "social"
+
+
 def test_what_can_i_ask_gets_the_subjects(say):
     text = say("What can I ask?")["generated_text"]
     assert "- Marie Curie\n" in text

@@ -14,7 +14,7 @@ from modeling_mike import KnowledgeGroundedChatPipeline
 Progress = Callable[[int, int], None]  # how many texts are encoded, and of how many
 Titled = tuple[str, str]  # a title, which may be empty, and a text
 
-TEXTS_AT_ONCE = 512
+TEXTS_AT_ONCE = 64
 # Longer than any limit on tokens, so that its tokens reveal the limits too.
 PROBE = "Is this Café's 3rd sentence short? " * 200
 
@@ -41,12 +41,14 @@ class Encoder:
     def texts(self, texts: Sequence[Titled], progress: Progress | None = None) -> Tensor:
         """[texts, width], on the CPU. Other threads get their turn between batches."""
         vectors = torch.empty(len(texts), self.width)
+        by_length = sorted(range(len(texts)), key=lambda row: -len(texts[row][1]))  # so that batches pad little
         for start in range(0, len(texts), TEXTS_AT_ONCE):
+            rows = by_length[start : start + TEXTS_AT_ONCE]
             with self.lock:
-                tokens = [self.chat.processor.sentence_tokens(*text) for text in texts[start : start + TEXTS_AT_ONCE]]
-                vectors[start : start + len(tokens)] = self.chat.model.encoder(tokens).vectors
+                batch = self.chat.model.encoder([self.chat.processor.sentence_tokens(*texts[row]) for row in rows])
+            vectors[rows] = batch.vectors.float().cpu()
             if progress:
-                progress(start + len(tokens), len(texts))
+                progress(start + len(rows), len(texts))
         return vectors
 
     @torch.no_grad()

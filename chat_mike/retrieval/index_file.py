@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from ..documents import DocumentError, Notice, Piece, Reading
@@ -35,11 +35,8 @@ def save_index(collection: Collection, path: Path, encoder: Encoder, signature: 
         "word_weights": postings.weights,
     }
     metadata = {"format": FORMAT, "format_version": FORMAT_VERSION, "signature": signature, **encoder.fingerprints}
-    try:
-        with replacing(path) as draft:
-            save_file(tensors, draft, metadata)
-    except SafetensorError as error:
-        raise OSError(f"{path}: cannot be written ({error}).") from None
+    with replacing(path) as draft:
+        draft.write_bytes(save(tensors, metadata))  # `save_file` would let only its owner read it
 
 
 def load_index(path: Path, encoder: Encoder) -> Collection:
