@@ -37,7 +37,7 @@ class Stream:
 
 NEAREST_SUBJECTS = 3
 SUBJECTS_LISTED = 12
-PARTS_LISTED = 6
+HEADINGS_LISTED = 36  # shared among the subjects
 
 NOT_COVERED = "That isn't covered in the documents."
 ENDED = "That is all that the document says"
@@ -94,7 +94,8 @@ def introduction(subjects: Mapping[str, Sequence[str]]) -> str:
         return INTRODUCTION
     if len(subjects) > SUBJECTS_LISTED or not any(subjects.values()):
         return f"{INTRODUCTION} You can ask about {_listed(list(subjects), SUBJECTS_LISTED)}."
-    lines = (f"- {name}: {_listed(parts, PARTS_LISTED)}" if parts else f"- {name}" for name, parts in subjects.items())
+    room = HEADINGS_LISTED // len(subjects)
+    lines = (f"- {name}: {_listed(parts, room)}" if parts else f"- {name}" for name, parts in subjects.items())
     return "\n".join([f"{INTRODUCTION} You can ask about:", *lines])
 
 

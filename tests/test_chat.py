@@ -10,6 +10,7 @@ import baselines_mike  # noqa: F401
 from chat_mike import session
 from chat_mike.cli import main
 from chat_mike.terminal import Terminal
+from chat_mike.writing.generator import OwnGenerator
 from dataset_scripts import load_conversations
 from modeling_mike.selection import Dialogue
 
@@ -118,12 +119,13 @@ def test_a_rival_that_uses_beams_replies_too(run, tmp_path, encoder, capsys):
     assert "p_user" not in shown
 
 
-def test_a_writers_words_are_marked_and_so_is_a_quotation_in_their_place(run, tmp_path, capsys):
+def test_a_writers_words_are_marked_and_so_is_a_quotation_in_their_place(run, tmp_path, capsys, monkeypatch):
     (tmp_path / "tea.txt").write_text("Tea is hot.")
     assert run(["Why?"], "--unchecked") == 0
     shown = capsys.readouterr().out
     assert "worded by the generator, unchecked" in shown
     assert "Tea is hot." not in shown
+    monkeypatch.setattr(OwnGenerator, "write", lambda *inputs: "Tea is 90 degrees hot.")
     assert run(["Why?"]) == 0
     assert re.search(r"MIKe: Tea is hot\.\n.*\n.*so the source is quoted", capsys.readouterr().out)
 
