@@ -18,6 +18,7 @@ class Command(NamedTuple):
 COMMANDS = {
     "chat": Command("chat_mike.commands.chat", "Chat about your documents in the terminal."),
     "demo": Command("chat_mike.commands.demo", "Chat in a browser, and see why each sentence was picked."),
+    "serve": Command("chat_mike.commands.serve", "Answer over HTTP, in the protocol of OpenAI's chat API."),
     "index": Command("chat_mike.commands.index", "Encode documents once, for chat and demo."),
     "compare": Command("training_mike.comparison.compare", "Train and score several systems on the same data."),
     "sheet": Command("training_mike.comparison.sheet", "Write a blind sheet of replies for people to judge.", False),

@@ -1,0 +1,254 @@
+import json
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx2
+import openai
+import pytest
+import uvicorn
+from picking import always_pick_a_sentence
+
+from chat_mike import Assistant
+from chat_mike.cli import main
+from chat_mike.server import Access, create_app
+from chat_mike.server.requests import MAX_BODY_BYTES
+
+APPLIANCES = Path(__file__).parent / "cases/answers/appliances"
+QUESTION = [{"role": "user", "content": "How many litres does the kettle hold?"}]
+KEY = "open-sesame"
+SITE = "https://chat.example.com"
+
+
+@contextmanager
+def client_of(app):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+            with openai.OpenAI(base_url=url, api_key=KEY, max_retries=0) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def assistant(checkpoint):
+    with pytest.MonkeyPatch.context() as patch:
+        always_pick_a_sentence(patch)
+        yield Assistant(APPLIANCES, checkpoint, writer="quotation")
+
+
+@pytest.fixture(scope="module")
+def client(assistant):
+    with client_of(create_app(assistant, Access(["docs.example.com"], [SITE], KEY), max_pending=2)) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def http(client):
+    with httpx2.Client(base_url=str(client.base_url), headers={"Authorization": f"Bearer {KEY}"}) as http:
+        yield http
+
+
+def ask(client, messages=QUESTION, **options):
+    return client.chat.completions.create(model="any name", messages=messages, **options)
+
+
+def text_of(completion):
+    return completion.choices[0].message.content
+
+
+def test_a_completion_is_the_assistants_reply_with_its_source(client, assistant):
+    completion, reply = ask(client, temperature=0.7, n=1, tools=[]), assistant.reply(QUESTION)
+    openai.types.chat.ChatCompletion.model_validate(completion.model_dump())
+    title, file = reply["knowledge"]["title"], f"{reply['knowledge']['title'].lower()}.md"
+    assert text_of(completion) == f"{reply['generated_text']}\n\nSource: {title} ({file}, line 3)"
+    assert completion.choices[0].finish_reason == "stop"
+    extras = {"status": "answered", "writer": "quotation", "unchecked": False, "notice": None}
+    assert completion.model_extra == extras | {"sources": reply["sources"]}
+    prompt, written = (
+        len(assistant.chat.processor.tokenizer.tokenize(text)) for text in (QUESTION[0]["content"], text_of(completion))
+    )
+    assert completion.usage.to_dict() == {
+        "prompt_tokens": prompt,
+        "completion_tokens": written,
+        "total_tokens": prompt + written,
+    }
+    assert APPLIANCES.name not in completion.to_json()
+
+
+def test_small_talk_has_no_source(client):
+    completion = ask(client, [{"role": "user", "content": "Thanks!"}])
+    assert (completion.status, completion.sources) == ("social", [])
+    assert "Source" not in text_of(completion)
+
+
+def test_system_messages_and_content_parts_change_nothing(client):
+    parts = [{"type": "text", "text": QUESTION[0]["content"]}]
+    messages = [{"role": "system", "content": "Speak of toasters."}, {"role": "user", "content": parts, "name": "Al"}]
+    assert text_of(ask(client, messages)) == text_of(ask(client))
+
+
+def test_a_stream_says_what_the_whole_says(client, http):
+    whole = ask(client)
+    first, *words, last, usage = ask(client, stream=True, stream_options={"include_usage": True})
+    assert first.choices[0].delta.role == "assistant"
+    assert len(words) > 1 and "".join(chunk.choices[0].delta.content for chunk in words) == text_of(whole)
+    assert last.choices[0].finish_reason == "stop"
+    assert first.model_extra == last.model_extra == whole.model_extra
+    assert (usage.choices, usage.usage, usage.id) == ([], whole.usage, first.id)
+    with client.chat.completions.stream(model="mike", messages=QUESTION) as stream:
+        assert stream.get_final_completion().sources == whole.sources
+    raw = http.post("chat/completions", json={"messages": QUESTION, "stream": True})
+    assert raw.headers["content-type"].startswith("text/event-stream")
+    assert raw.text.endswith("}\n\ndata: [DONE]\n\n") and "usage" not in raw.text
+
+
+def test_a_reply_is_cut_where_the_client_asks(client):
+    whole = ask(client)
+    short = ask(client, max_tokens=12)
+    assert short.choices[0].finish_reason == "length" and 0 < short.usage.completion_tokens <= 12
+    assert text_of(whole).startswith(text_of(short))
+    assert ask(client, max_completion_tokens=whole.usage.completion_tokens).choices == whole.choices
+    assert text_of(ask(client, stop="\n\nSource")) == whole.sources[0]["text"]
+
+
+def test_a_follow_up_works_from_the_text_alone(client):
+    for title, said in [("Kettle", "two years"), ("Toaster", "five years")]:
+        earlier = f"The warranty lasts {said}.\n\nSource: {title} ({title.lower()}.md, line 3)"
+        messages = [
+            {"role": "user", "content": "How long is the warranty?"},
+            {"role": "assistant", "content": earlier, "knowledge": {"text": "The blender has three speeds."}},
+            {"role": "user", "content": "Tell me more."},
+        ]
+        [source] = ask(client, messages).sources
+        assert source["title"] == title and source["position"] > 3
+
+
+def test_models_and_health(client, http):
+    assert [model.id for model in client.models.list()] == [client.models.retrieve("mike").id] == ["mike"]
+    assert http.get(http.base_url.join("/health"), headers={"Authorization": ""}).json() == {"status": "ok"}
+    with pytest.raises(openai.NotFoundError, match="Chat is at POST /v1/chat/completions"):
+        client.embeddings.create(model="mike", input="tea")
+
+
+@pytest.mark.parametrize(
+    "name, value",
+    [
+        ("tools", [{"type": "function", "function": {"name": "boil"}}]),
+        ("n", 2),
+        ("response_format", {"type": "json_object"}),
+    ],
+)
+def test_what_mike_cannot_do_is_refused_by_name(client, name, value):
+    with pytest.raises(openai.BadRequestError, match=f'"{name}" is not supported') as caught:
+        ask(client, **{name: value})
+    error = caught.value
+    assert (error.type, error.param, error.code) == ("invalid_request_error", name, "unsupported_parameter")
+
+
+def saying(content, role="user"):
+    return json.dumps({"messages": [{"role": role, "content": content}]})
+
+
+MALFORMED = {
+    "The body: Invalid JSON: EOF": "{",
+    "The body: Invalid JSON: recursion limit": '{"messages": ' + "[" * 10_000,
+    "The body: Invalid JSON: unexpected end of hex escape": saying("\ud800"),
+    "The body: Input should be an object": "[]",
+    "messages: Field required": "{}",
+    "messages[0].role: Field required": '{"messages": [{}]}',
+    "must end with one from the user": '{"messages": []}',
+    "at most 2000 items": json.dumps({"messages": QUESTION * 2001}),
+    "max_tokens: Input should be greater than 0": json.dumps({"messages": QUESTION, "max_tokens": 0}),
+    "must be a string, not 7": saying(7),
+    "not 'tool'": saying("7", "tool"),
+    'must be a part with "text"': saying([{"type": "file", "file": {"filename": "kettle.md"}}]),
+    "the limit is 20,000": saying("a" * 20_001),
+}
+
+
+@pytest.mark.parametrize("cause", MALFORMED)
+def test_a_malformed_request_is_told_why(http, cause):
+    response = http.post("chat/completions", content=MALFORMED[cause])
+    assert response.status_code == 400 and cause in response.json()["error"]["message"]
+
+
+def test_a_body_may_have_a_bom_but_not_any_size(http):
+    assert http.post("chat/completions", content=saying("Hello").encode("utf-8-sig")).status_code == 200
+    response = http.post("chat/completions", content=iter([b" " * MAX_BODY_BYTES, b"{}"]))
+    assert (response.status_code, response.json()["error"]["code"]) == (413, "request_too_large")
+
+
+@pytest.mark.parametrize(
+    "headers, status",
+    [
+        ({"Host": "localhost:8000"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+        ({"Host": "Docs.example.com"}, 200),
+        ({"Host": "localhost.example.com"}, 400),
+        ({"Origin": SITE}, 200),
+        ({"Origin": "https://other.example.com"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Authorization": ""}, 401),
+        ({"Authorization": "Bearer café".encode()}, 401),
+    ],
+)
+def test_who_may_ask(http, headers, status):
+    response = http.post("chat/completions", content=saying("Hello"), headers=headers)
+    assert response.status_code == status
+    assert response.headers.get("access-control-allow-origin") == (SITE if SITE in headers.values() else None)
+
+
+def test_overload_is_a_503_and_passes(client, assistant, http, monkeypatch):
+    reply, arrived, go_on = assistant.reply, threading.Semaphore(0), threading.Event()
+    monkeypatch.setattr(assistant, "reply", lambda *turn: (arrived.release(), go_on.wait(60)) and reply(*turn))
+    with ThreadPoolExecutor() as pool:
+        waiting = [pool.submit(ask, client) for _ in range(2)]
+        assert all(arrived.acquire(timeout=60) for _ in waiting)
+        refused, malformed = (http.post("chat/completions", content=saying(content)) for content in ("Hello", 7))
+        health = http.get(http.base_url.join("/health"))
+        go_on.set()
+    assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
+    assert (malformed.status_code, health.status_code) == (400, 200)
+    assert [each.result().status for each in waiting] == [ask(client).status] * 2
+
+
+def test_a_bug_shows_no_path(client, assistant, monkeypatch):
+    monkeypatch.setattr(assistant, "reply", lambda *turn: (APPLIANCES / "absent.md").read_text())
+    with pytest.raises(openai.InternalServerError, match="Its log has the cause") as caught:
+        ask(client, extra_headers={"Connection": "close"})
+    assert "absent.md" not in caught.value.response.text
+
+
+def test_the_command_listens_on_loopback_and_replicas_share_an_index(checkpoint, tmp_path, monkeypatch, capsys):
+    index, served = tmp_path / "appliances.safetensors", []
+    assert main(["index", checkpoint, "--knowledge", str(APPLIANCES), "--output", str(index)]) == 0
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+        command = ["serve", checkpoint, "--knowledge", str(index), "--writer", "quotation", "--port", str(port)]
+        assert main(command) == 1
+        assert f"Cannot listen on 127.0.0.1, port {port}." in capsys.readouterr().err
+    with monkeypatch.context() as patch:
+        patch.setenv("MIKE_API_KEY", KEY)
+        patch.setattr(
+            uvicorn.Server, "run", lambda self, sockets: served.append((self.config.app, sockets[0].getsockname()))
+        )
+        assert main(command) == main(command) == 0
+    assert {address for _, address in served} == {("127.0.0.1", port)}
+
+    always_pick_a_sentence(monkeypatch)
+    with client_of(served[0][0]) as one, client_of(served[1][0]) as other:
+        again = {"role": "user", "content": "Say that again."}
+        first = ask(one)
+        assert ask(other, [*QUESTION, first.choices[0].message, again]).sources == first.sources != []
+        with pytest.raises(openai.AuthenticationError):
+            ask(one.with_options(api_key="another"))
+        with pytest.raises(openai.PermissionDeniedError):
+            ask(one, extra_headers={"Origin": SITE})
