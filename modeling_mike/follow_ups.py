@@ -32,6 +32,10 @@ _PRONOUN = re.compile(
     r"|\b(?:that|this|those|these|one|there)\b(?: one)?(?=\W*$| (?:be|is|are|to|for|in|on|with|off|mean|work|cost)\b)",
     re.IGNORECASE,
 )
+# An "it" that stands for nothing, as in "Is it safe to ...", or for something in an earlier clause of the message.
+_LEANS_ON_NOTHING = re.compile(r"\b(?:is it|it is|it's|does it|will it) \w+ (?:to|that|if)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.,;!?] | (?:and|but|so|if|when) ")
+_PREPOSITIONS = ("for", "on", "in", "at", "with", "without", "to", "from", "by", "after", "before", "during")
 _POSSESSIVES = ("its", "their", "his")
 _ELLIPSIS = re.compile(
     r"(?:(?:ok|okay|thanks|and|but|so)\W+)*(?:(?:what|how) about|same for|and)\s+"
@@ -52,6 +56,11 @@ class Query(NamedTuple):
         """Pronouns and ellipses nearly always lean on the past; a question that is merely short often does not."""
         return self.restated if self.form in ("pronoun", "ellipsis") else self.plain
 
+    @property
+    def whole(self) -> str:
+        """A whole question in as many of the user's own words as can be."""
+        return self.restated if self.form == "ellipsis" else self.plain
+
 
 class Past(NamedTuple):
     """What an utterance can lean on."""
@@ -71,7 +80,7 @@ def restate(utterance: str, past: Past, word_vectors: WordVectors) -> Query:
     ellipsis = _ELLIPSIS.fullmatch(question)
     if ellipsis and past.question and len(ellipsis["new"].split()) <= ELLIPSIS_WORDS and not _PRONOUN.search(question):
         return Query(plain, as_question(substitute(past.question, ellipsis["new"], word_vectors)), "ellipsis")
-    pronoun = _PRONOUN.search(plain)
+    pronoun = leaning_pronoun(plain)
     subject = subject_in_hand(past, person=bool(pronoun and pronoun["person"]))
     if not subject or stems(subject) <= stems(plain):
         return Query(plain, plain)
@@ -97,6 +106,14 @@ def as_question(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}?"
 
 
+def leaning_pronoun(question: str) -> re.Match[str] | None:
+    pronoun = _PRONOUN.search(question)
+    if not pronoun or _LEANS_ON_NOTHING.search(question):
+        return None
+    *earlier_clauses, _ = _CLAUSE_END.split(question[: pronoun.start()])
+    return None if len(content_words(" ".join(earlier_clauses))) > 1 else pronoun
+
+
 def subject_in_hand(past: Past, person: bool) -> str:
     """What the previous question and its answer both name; failing that, what either does."""
     title, text = (past.pick.title, past.pick.text) if past.pick else (past.topic, "")
@@ -109,17 +126,19 @@ def subject_in_hand(past: Past, person: bool) -> str:
 
 
 def substitute(question: str, new: str, word_vectors: WordVectors) -> str:
-    """`question` with `new` in place of the word or name that is most like it, or else at its end."""
+    """`question` with `new` in place of the word or name that is most like it, or else of its last."""
+    question, opening = question.rstrip("?"), new.split()[0].lower()
     old_words = [word for word in content_words(question) if stem(word) not in stems(new)]
     new_words = [word for word in content_words(new) if stem(word) not in stems(question)]
-    if old_words and new_words:
-        similarity = (word_vectors(old_words) @ word_vectors(new_words).T).amax(1)
-        old_names = names(question)
-        if names(f"and {new}"):
-            similarity += similarity.new_tensor([SIBLING_SIMILARITY * (word in old_names) for word in old_words])
-        if similarity.max() >= SIBLING_SIMILARITY:
-            sibling = old_words[int(similarity.argmax())]
-            name = "|".join(old_names) if sibling in old_names else sibling
-            whole_name = rf"\b(?:(?:{name}) )*{sibling}(?: (?:{name}))*\b"
-            return re.sub(whole_name, " ".join(new_words), question, count=1)
-    return f"{question.rstrip('?')} {new}"
+    if not (old_words and new_words):
+        return f"{question} {new}"
+    old_names = names(question)
+    similarity = (word_vectors(old_words) @ word_vectors(new_words).T).amax(1)
+    if names(f"and {new}"):
+        similarity += similarity.new_tensor([SIBLING_SIMILARITY * (word in old_names) for word in old_words])
+    has_sibling = similarity.max() >= SIBLING_SIMILARITY
+    if opening in _PREPOSITIONS and not has_sibling:
+        return f"{question.rpartition(f' {opening} ')[0] or question} {new}"
+    sibling = old_words[int(similarity.argmax()) if has_sibling else -1]
+    name = "|".join(old_names) if sibling in old_names else sibling
+    return re.sub(rf"\b(?:(?:{name}) )*{sibling}(?: (?:{name}))*\b", " ".join(new_words), question, count=1)

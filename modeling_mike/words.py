@@ -17,7 +17,7 @@ FUNCTION_WORDS = frozenset(
         can could may might must shall should will would s t d m ll re ve don doesn didn isn aren whats
         about after as at before by during for from in into of off on onto out over than through to up with
         and but if or so then because while also too very just still really much many more again ever
-        please tell know want need like ok okay yes well hi hello hey thanks thank""",
+        please tell go know want need like ok okay yes well hi hello hey thanks thank""",
     )
 )
 
