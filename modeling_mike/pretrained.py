@@ -3,6 +3,8 @@
 import json
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,17 +35,24 @@ class Prefixes(NamedTuple):
     passage: str
 
 
-def load_pretrained(auto_class: Any, name: str) -> PreTrainedModel:
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without transformers' warnings."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def load_pretrained(auto_class: Any, name: str, **options: Any) -> PreTrainedModel:
     """In full precision, warning of missing weights only.
 
     transformers also reports unused heads, and flan-t5's untied output layer. Both are expected here.
     """
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        model, report = auto_class.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
-    finally:
-        logging.set_verbosity(verbosity)
+    with quietly():
+        model, report = auto_class.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         warnings.warn(f"{name} lacks {len(missing)} weights, such as {missing[0]}. They start at random.", stacklevel=2)
     return model

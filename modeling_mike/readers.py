@@ -13,6 +13,8 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
 
+from .pretrained import load_pretrained
+
 MAX_PAIR_TOKENS = 128
 CHARACTERS_A_TOKEN = 8  # generous, so that a huge text is cut before it is tokenized
 MAX_ANSWER_TOKENS = 40
@@ -43,8 +45,8 @@ class Reader:
     def __init__(self, name: str, device: torch.device) -> None:
         self.device = device
         self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, split_special_tokens=True)
-        options = {"dtype": torch.float32, "use_safetensors": True, "trust_remote_code": False}
-        self.model = self.auto_class.from_pretrained(name, **options).requires_grad_(False).to(device)
+        model = load_pretrained(self.auto_class, name, use_safetensors=True, trust_remote_code=False)
+        self.model = model.requires_grad_(False).to(device)
         self.remembered: dict[Pair, tuple[float, ...]] = {}
         self.lock = Lock()  # a tokenizer that truncates cannot be shared between threads
 

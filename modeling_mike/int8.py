@@ -1,0 +1,80 @@
+"""Inference in int8 on a CPU, by CTranslate2: the encoder and the readers, which do most of the arithmetic.
+
+Each is converted once and cached. The torch weights stay as they are, so the model still saves as plain safetensors.
+"""
+
+import hashlib
+import shutil
+from functools import lru_cache, partial
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy
+import torch
+from huggingface_hub import cached_assets_path
+from torch import Tensor
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
+
+from .errors import InputError
+from .modeling_mike import MikeModel
+from .pretrained import quietly
+from .processing_mike import MikeProcessor
+from .readers import Reader
+
+CONVERTIBLE = ("bert", "distilbert", "roberta", "xlm-roberta")
+
+
+def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
+    """Change the model in place. It can then predict, but no longer train its encoder."""
+    if model.device.type != "cpu":
+        raise InputError("int8 is for the CPU, and this model is on another device.")
+    _replace_forward(model.encoder.model, processor.tokenizer)
+    if hasattr(model.selector, "load_reader"):
+        model.selector.load_reader = load_int8_reader
+
+
+@lru_cache(maxsize=8)
+def load_int8_reader(kind: type[Reader], name: str, device: torch.device) -> Reader:
+    reader = kind(name, device)
+    _replace_forward(reader.model.base_model, reader.tokenizer)
+    return reader
+
+
+def _replace_forward(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+    try:
+        import ctranslate2
+    except ImportError:
+        raise InputError('int8 needs CTranslate2: pip install "mike-kgc[int8]"') from None
+    if model.config.model_type not in CONVERTIBLE:
+        raise InputError(f"int8 runs models of type {', '.join(CONVERTIBLE)}, not {model.config.model_type}.")
+    folder = cached_assets_path("mike", "int8", ctranslate2.__version__) / _digest(model)
+    if not folder.exists():
+        with TemporaryDirectory(dir=folder.parent) as scratch, quietly():
+            model.save_pretrained(scratch)
+            tokenizer.save_pretrained(scratch)
+            converted = ctranslate2.converters.TransformersConverter(scratch).convert(f"{scratch}/int8", None, "int8")
+            shutil.move(converted, folder)  # whole or not at all
+    runtime = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=torch.get_num_threads())
+    model.forward = partial(_forward, runtime, getattr(model, "pooler", None))
+
+
+def _forward(
+    runtime: Any, pooler: Any, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None, **_: Any
+) -> BaseModelOutputWithPoolingAndCrossAttentions:
+    lengths = attention_mask.sum(1).tolist()
+
+    def unpadded(rows: Tensor) -> list[list[int]]:
+        return [row[:length] for row, length in zip(rows.tolist(), lengths, strict=True)]
+
+    segments = None if token_type_ids is None else unpadded(token_type_ids)
+    output = runtime.forward_batch(unpadded(input_ids), token_type_ids=segments)
+    states = torch.tensor(numpy.asarray(output.last_hidden_state))
+    return BaseModelOutputWithPoolingAndCrossAttentions(states, pooler(states) if pooler else None)
+
+
+def _digest(model: PreTrainedModel) -> str:
+    digest = hashlib.sha256()
+    for weight in model.parameters():
+        digest.update(weight.detach().float().contiguous().numpy().data)
+    return digest.hexdigest()
