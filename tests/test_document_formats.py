@@ -17,7 +17,7 @@ layout: page
 in `boiling` water. It costs &pound;3.
 
 <!-- Check the price. -->
-Run cp <file> to get 2*3*4 or 2<sup>16</sup> <b>cups</b>.
+Run cp <file> to get 2*3*4, 1~2, 3~4 or 2<sup>16</sup> <b>cups</b>.
 
 !!! tip
 
@@ -143,10 +143,10 @@ def test_markdown_loses_its_marks_and_keeps_its_symbols(read):
     assert read("drinks.md", MARKDOWN, "title", "text", "line") == [
         ("Green tea", "Brew it at 80 degrees, never in boiling water.", 6),
         ("Green tea", "It costs £3.", 7),
-        ("Green tea", "Run cp <file> to get 2*3*4 or 2^16 cups.", 10),
+        ("Green tea", "Run cp <file> to get 2*3*4, 1~2, 3~4 or 2^16 cups.", 10),
         ("Green tea", "Tip: Warm the pot.", 14),
         ("Green tea", "warm()", 16),
-        ("Green tea", "Warning: It is hot.", 20),
+        ("Green tea", "Warning: It is hot.", 21),
         ("Green tea", "Note: It cools.", 25),
         ("Green tea > Kinds", "Name: Sencha; Origin: Japan", 32),
         ("Green tea > Kinds > Matcha", "A powder.", 34),

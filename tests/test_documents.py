@@ -194,6 +194,6 @@ def test_the_limit_on_pieces_counts_all_files_together(tmp_path, monkeypatch):
 
 
 def test_importing_loads_no_model_library_and_no_formats_library():
-    heavy = {"torch", "transformers", "datasets", "lxml", "pypdfium2", "docutils", "mammoth", "cmarkgfm"}
+    heavy = {"torch", "transformers", "datasets", "lxml", "pypdfium2", "docutils", "mammoth", "comrak"}
     code = f"import sys, chat_mike.documents; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1]).strip() == b""

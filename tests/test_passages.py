@@ -42,6 +42,8 @@ def find(pieces, words):
         (LONG_LIST, "Part 41", "These parts are sold:\n- Part 41 of the garden pump", True),
         ("## Care\n- Rinse it daily.\n- Store it dry.", "Store", "Care\n- Store it dry.", True),
         ("## Not allowed\n- Sea water\n- Petrol", "Sea", "Not allowed\n- Sea water\n- Petrol", True),
+        ("# Banned items\n- Knives", "Knives", "Banned items\n- Knives", True),
+        ("We take two cards.\n- Visa\n- Amex", "two", "We take two cards.\n- Visa\n- Amex", True),
         ("## Never\n### Outdoors\nLeave it on.", "Leave", "Never > Outdoors\nLeave it on.", True),
         ("## Who makes it?\nAnna does. She is in Ghent.", "Anna", "Anna does. She is in Ghent.", False),
         ("## Is it free?\nNo. It costs £3.", "costs", "Is it free?\nNo. It costs £3.", True),

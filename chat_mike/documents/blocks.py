@@ -3,7 +3,6 @@
 A block's `place` is its line or page, counted from 1, or 0 where the format has neither.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -11,9 +10,6 @@ from typing import Literal, NamedTuple
 TITLE_LEVEL = 0
 MINOR_LEVEL = 7  # A heading by its looks alone, such as a bold line, ranks below every marked one.
 BULLET = "-"
-
-_LONGEST_COLUMN_NAME = 40
-_VALUE = re.compile(r"(?!(?:19|20)\d\d$)[-+$£€]?\d|.*@")
 
 
 @dataclass(slots=True)
@@ -61,17 +57,6 @@ class Table:
 
     columns: list[str]
     rows: list[Row]
-
-    @classmethod
-    def from_rows(cls, rows: list[Row]) -> "Table":
-        """For a table that marks no header. A first row of short names, unlike a label and its value, is one."""
-        first = [cell.strip() for cell in rows[0].cells] if len(rows) > 1 else []
-        are_names = all(len(cell) <= _LONGEST_COLUMN_NAME and not cell.endswith((":", ".")) for cell in first)
-        has_values = any(_VALUE.match(cell) or (cell and cell in rows[1].cells) for cell in first)
-        is_pairs = len(first) == 2 and not all(_VALUE.match(row.cells[-1]) for row in rows[1:] if row.cells)
-        if first and are_names and not has_values and not is_pairs:
-            return cls(first, rows[1:])
-        return cls([], rows)
 
 
 @dataclass(slots=True)

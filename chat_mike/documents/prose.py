@@ -37,9 +37,10 @@ _SHORT_LINE = 32
 _SHORT_LINES_TOGETHER = 160
 
 _WRAP_WITHOUT_SPACE = re.compile(rf"(?<=[{_UNSPACED}])\n *(?=[{_UNSPACED}])|(?<=\w[-{SOFT_HYPHEN}])\n *(?=\w)")
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 # Control codes would drive the terminal that shows the text, and no tokenizer takes a lone surrogate.
 _UNPRINTABLE = re.compile(
-    rf"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+    rf"{COLOUR_CODE.pattern}|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
 _UNSAFE_TO_SHOW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SHORT_ENOUGH = re.compile(

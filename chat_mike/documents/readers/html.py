@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -26,7 +27,7 @@ from .grids import Cell, grid_table
 from .menus import remove_menus
 from .utf8 import read_utf8
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _HEADINGS = {f"h{level}": level for level in range(TITLE_LEVEL, MINOR_LEVEL)}  # The Word reader gives a title as h0.
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "title", "del", "s", "strike", "rt"}
@@ -36,7 +37,7 @@ _CONTAINERS = {
     *("section", "summary", "td", "th", "tr"),
 }
 _STRUCTURES = {*_HEADINGS, "pre", "ul", "ol", "dl", "table"}
-_LABEL_CLASS = re.compile(r"admonition-title|topic-title")
+_LABEL_CLASS = re.compile(r"(?:admonition|alert|topic)-title")
 _STATEMENT = re.compile(r"[.!:：。]$|: |[$£€%]")
 _LONGEST_BOLD_HEADING = 80
 

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cmarkgfm import Options, markdown_to_html_with_extensions
+import comrak
 
 from ..blocks import TITLE_LEVEL, Document, Heading
 from .html import Element, html_blocks
 from .utf8 import read_utf8
 
-_OPTIONS = Options.CMARK_OPT_UNSAFE | Options.CMARK_OPT_SOURCEPOS | Options.CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE
 _FRONT_MATTER = re.compile(
     r"\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[\w-]+:.*\n(?:(?:[\w-]+:|[ \t#\]}]|- ).*\n|\n)*+(?:---|\.\.\.)[ \t]*$"
     r"|\s*+\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+[ \t]*$",
@@ -19,11 +18,11 @@ _FRONT_MATTER = re.compile(
 _TITLE = re.compile(r"^title *[:=] *(\w.*|\".+\"|'.+')", re.MULTILINE | re.IGNORECASE)
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _INDENTED_ADMONITION = re.compile(r'( *)(?:!!!|\?\?\?\+?|===(?= ")) *([\w -]*)(?:"(.*)")? *')
-_FENCED_ADMONITION = re.compile(r"( *):{3,} *\{?(\w*)\}?(?:\[(.*)\]| +(.*))?")
-_ALERT = re.compile(r"^( *> *)\[!(\w+)\]")
-_DEFINITION = re.compile(r"<p( [^>]*)>([^\n]+)\n: +((?:(?!</p>).)*+)</p>", re.DOTALL)
+_FENCED_ADMONITION = re.compile(r"( *):{3,} *\{?(\w*)\}?(?:\[(.*)\]| +(.*))? *")
 _HEADING_ID = re.compile(r"\{:? ?#[\w.-]+ ?\}(?=</h\d>)")
-_PRODUCT = re.compile(r"(?<=\w)<em>([^<]*)</em>(?=\w)")
+_PRODUCT = re.compile(r"(?<=\w)<em data-[^>]*>([^<]*)</em>(?=\w)")
+_RANGES = re.compile(r"(?s)<sub data-[^>]*>(.*?)</sub>")
+_NEEDLESS_PLACE = re.compile(r'<(td|th|a|code|em|strong) data-sourcepos="[^"]*"')
 _OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]*)(?=[\s>])(?![^<>]*/>)")
 _CLOSING_TAG = re.compile(r"</([\w-]+)")
 _NEED_NO_CLOSING = {"a", "br", "col", "div", "hr", "img", "li", "meta", "p", "source", "td", "th", "tr", "wbr"}
@@ -34,13 +33,22 @@ def read(file: Path) -> Document:
     text = read_utf8(file)
     front_matter = found[0] if (found := _FRONT_MATTER.match(text)) else ""
     lines = ("\n" * front_matter.count("\n") + text[len(front_matter) :]).split("\n")
-    page = markdown_to_html_with_extensions("\n".join(_plain_admonitions(lines)), _OPTIONS, ["table", "strikethrough"])
-    page = _DEFINITION.sub(r"<dl\1><dt>\2</dt><dd>\3</dd></dl>", page)
-    page = _PRODUCT.sub(r"*\1*", _HEADING_ID.sub("", page))
+    page = _render("\n".join(_plain_admonitions(lines)))
     blocks = html_blocks(_with_placeholders_as_text(page), place=_source_line)
     if title := _TITLE.search(front_matter):
         blocks.insert(0, Heading(title[1].strip().strip("\"'"), TITLE_LEVEL))
     return Document(blocks)
+
+
+def _render(markdown: str) -> str:
+    extensions, rendering = comrak.ExtensionOptions(), comrak.RenderOptions()
+    extensions.table = extensions.strikethrough = extensions.description_lists = extensions.alerts = True
+    extensions.subscript = True  # Or single tildes would strike out.
+    rendering.unsafe_ = rendering.sourcepos = True  # Inline HTML is passed on to be read; it is never shown.
+    page = comrak.render_markdown(markdown, extension_options=extensions, render_options=rendering)
+    # The marks in "2*3*4" and "10~20 or 30~40" were meant to be read.
+    page = _RANGES.sub(r"~\1~", _PRODUCT.sub(r"*\1*", page))
+    return _NEEDLESS_PLACE.sub(r"<\1", _HEADING_ID.sub("", page))
 
 
 def _source_line(element: Element) -> int:
@@ -61,16 +69,12 @@ def _plain_admonitions(lines: list[str]) -> Iterator[str]:
                 del margins[depth:]
         if marks := _FENCE.match(line):
             fence = marks[1] if not fence else "" if marks[1].startswith(fence) else fence
-        elif fence:
-            pass
-        elif opening := _INDENTED_ADMONITION.fullmatch(line) or _FENCED_ADMONITION.fullmatch(line.rstrip()):
+        elif not fence and (opening := _INDENTED_ADMONITION.fullmatch(line) or _FENCED_ADMONITION.fullmatch(line)):
             margin, kind, *titles = opening.groups("")
             if opening.re is _INDENTED_ADMONITION:
                 margins.append(margin)
             label = ": ".join(filter(None, [kind.strip().capitalize(), *titles]))
             line = margin + (label if not label or label.endswith((".", "?", "!", ":")) else f"{label}:")
-        else:
-            line = _ALERT.sub(lambda alert: f"{alert[1]}{alert[2].capitalize()}:", line)
         yield line
 
 

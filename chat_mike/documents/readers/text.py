@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Section, Table
 from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED_END, is_lead_in, is_question
+from .grids import unmarked_table
 from .lists import ListBuilder, split_marker
 from .utf8 import read_utf8
 
@@ -134,7 +135,7 @@ def _table(lines: list[_Line]) -> Table | None:
         or any(len(row.cells) != width or split_marker(f"{row.cells[0]} x")[0] for row in rows)
     ):
         return None
-    return Table.from_rows(rows)
+    return unmarked_table(rows)
 
 
 def _terms(lines: list[_Line]) -> list[_Line]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..notices import UnreadableError
+from ..prose import COLOUR_CODE
 
 
 def read_utf8(file: Path) -> str:
@@ -14,4 +15,4 @@ def read_utf8(file: Path) -> str:
         raise UnreadableError(f"not UTF-8 text. {advice}", f"line {line}") from None
     if "\0" in text:
         raise UnreadableError(f"not UTF-8 text, as it contains NUL bytes. {advice}")
-    return text
+    return COLOUR_CODE.sub("", text)

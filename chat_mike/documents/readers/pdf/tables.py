@@ -4,6 +4,7 @@ from bisect import bisect_right
 from itertools import pairwise
 
 from ...blocks import Row, Table
+from ..grids import unmarked_table
 from .spans import Line
 
 # As shares of the type's size:
@@ -56,7 +57,7 @@ def to_table(lines: list[Line]) -> Table | None:
             rows.append(Row(cells, line.main.page))
     if len(rows) > 1 and all(span.is_bold for span in lines[0].spans):
         return Table(rows[0].cells, rows[1:])
-    return Table.from_rows(rows)
+    return unmarked_table(rows)
 
 
 def _column_lefts(lines: list[Line]) -> list[float]:
