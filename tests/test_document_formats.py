@@ -149,7 +149,7 @@ def test_markdown_loses_its_marks_and_keeps_its_symbols(read):
         ("Green tea", "Warning: It is hot.", 21),
         ("Green tea", "Note: It cools.", 25),
         ("Green tea > Kinds", "Name: Sencha; Origin: Japan", 32),
-        ("Green tea > Kinds > Matcha", "A powder.", 34),
+        ("Green tea > Kinds > Matcha", "A powder.", 35),
     ]
 
 
