@@ -1,14 +1,15 @@
 """How well the check on writers agrees with people, on BEGIN (Dziri et al., 2022; CC BY 4.0).
 
-    python benchmarks/begin.py validation.jsonl.gz --overlaps 0.5 0.6 0.7 0.8
+    python benchmarks/begin.py validation.jsonl.gz --overlaps 0.5 0.6 0.7 --entailments 0.02 0.1 0.3 0.5
     python benchmarks/begin.py test.jsonl.gz
 
-Each line has "knowledge", "message", "response" and "label". Choose a threshold on the validation split alone.
+Each line has "knowledge", "message", "response" and "label". Choose thresholds on the validation split alone.
 """
 
 import argparse
 import json
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import fsspec
@@ -51,7 +52,9 @@ def share(part: int, whole: int) -> str:
 def report(check: Check, rows: list[dict[str, str]]) -> None:
     faults = [check.fault(row["message"], Passage(row["knowledge"]), row["response"]) for row in rows]
     of_attributable = Counter(fault for fault, row in zip(faults, rows, strict=True) if row["label"] == ATTRIBUTABLE)
-    print(f"\nOverlap of at least {check.min_overlap}, on {len(rows):,} replies")
+    print(
+        f"\nOverlap of at least {check.min_overlap} and entailment of {check.min_entailment}, on {len(rows):,} replies"
+    )
     print("Passed replies that are attributable:", share(of_attributable[None], faults.count(None)))
     print("Attributable replies that pass:", share(of_attributable[None], of_attributable.total()))
     for fault, count in Counter(filter(None, faults)).most_common():
@@ -62,14 +65,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file")
     parser.add_argument("--overlaps", type=float, nargs="+", default=[Check.min_overlap])
+    parser.add_argument("--entailments", type=float, nargs="+", default=[Check.min_entailment])
     parser.add_argument("--entailment_model", default=DEFAULT_MODEL)
     parser.add_argument("--cache", type=Path, help="a file in which to keep the entailment model's judgements")
     args = parser.parse_args()
     with fsspec.open(args.file, "rt", compression="infer", encoding="utf-8-sig") as lines:
         rows = [json.loads(line) for line in lines if line.strip()]
     judge = RememberingJudge(args.entailment_model, args.cache)
-    for overlap in args.overlaps:
-        report(Check(judge, min_overlap=overlap), rows)
+    for thresholds in product(args.overlaps, args.entailments):
+        report(Check(judge, *thresholds), rows)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ def fault(passage, reply, question="Tell me more.", judgements=None):
         ("The greeting is Hello {name}.", "The greeting is Hello name.", "loses"),
         ("The tea is sold as 青山 in shops.", "The tea is sold in shops.", "loses"),
         ("It opens at 9 am and closes at 5 pm.", "It opens at 9 pm.", "unit or limit"),
-        ("The laser gives 5 mW.", "The laser gives 5 MW.", "unit or limit"),
+        ("The link carries 5 Mb.", "The link carries 5 MB.", "unit or limit"),
         ("Refunds take five working days.", "Refunds take five days.", "unit or limit"),
         ("You may carry up to 3 bags.", "You may carry 3 bags.", "unit or limit"),
         ("Guests are 18 or older.", "Guests are 18.", "unit or limit"),
@@ -57,11 +57,25 @@ def fault(passage, reply, question="Tell me more.", judgements=None):
         (SALE, "Items cannot be returned.", "part of a rule"),
         ("Smoking is prohibited on the roof.", "Smoking is prohibited here.", "part of a rule"),
         ("Refunds are paid if the box is sealed.", "Refunds are paid.", "part of a rule"),
+        ("Set it to readOnly now.", "Set it to readonly now.", "loses"),
+        ("Bags weigh a maximum of 23 kg.", "Bags weigh 23 kg.", "unit or limit"),
+        ("It takes between 3 and 5 days.", "It takes 5 days.", "unit or limit"),
+        ("The line is 555 0100 0100.", "The line is 555 0100.", "unit or limit"),
+        ("It was begun in 1923 and opened in 1932.", "It was opened in 1923.", "wrong thing"),
+        ("The input is 230 V and the output 12 V.", "The input is 12 V and the output 230 V.", "wrong thing"),
+        ("Drain the tank, then lift the lid.", "Lift the lid, then drain the tank.", "order of steps"),
+        ("It has neither eggs nor milk.", "It has eggs but no milk.", "negation"),
+        ("The tablets may cause drowsiness.", "The tablets cause drowsiness.", "such as may"),
+        ("Staff must wear a helmet.", "Staff may wear a helmet.", "such as may"),
+        ("Overtime is paid double on holidays.", "Overtime is paid double.", "a condition"),
+        ("Bring a passport or a licence.", "Bring a passport and a licence.", "a condition"),
+        ("Since 2021, visitors from abroad need a permit.", "Since 2021, visitors need a permit.", "a condition"),
+        ("The repair was quick. However, the postage was slow.", "The repair was quick.", "a condition"),
         (WARRANTY, "I think the warranty lasts two years.", "speaks of itself"),
         (WARRANTY, "The warranty lasts two years?", "asks a question"),
         (WARRANTY, "The warranty covers accidental water damage for two years.", "says more"),
         (WARRANTY, "The warranty lasts two years. " * 20, "says more"),
-        (WARRANTY, "It is worth two years.", "says more"),
+        (WARRANTY, "The warranty is really worth just two years.", "says more"),
         (WARRANTY, "Affirmative. The warranty lasts two years.", "says more"),
         (CURIE, "Einstein was born in Warsaw in 1867.", "says more"),
         (WARRANTY, "...", "whole statement"),
@@ -79,7 +93,10 @@ def test_the_rules_catch_a_change_that_the_model_would_believe(passage, reply, e
         ("How long is the warranty?", WARRANTY, "The kettle’s warranty lasts two years."),
         ("How long is the warranty?", WARRANTY, "The kettle has a two-year warranty."),
         ("Can I return sale items?", SALE, "You can't return sale items."),
-        ("How cold?", "The freezer must stay at <5 degrees in transport.", "The freezer must stay at <5 degrees."),
+        ("How cold?", "The freezer must stay at <5 degrees in transport.", "It must stay at <5 degrees in transport."),
+        ("How long is the warranty?", WARRANTY, "The warranty is two years."),
+        ("What does E12 mean?", "Error E12 means a blocked drain.", "Error E12 is a blocked drain."),
+        ("What is a quokka?", "The quokka is a small marsupial of Australia.", "A quokka is a small marsupial."),
         ("Where is it?", "The factory is in Łódź.", "It is in Ło\u0301dz\u0301."),
         ("Does it work offline?", "No. It needs the network.", "No. It needs the network."),
     ],
@@ -94,6 +111,17 @@ def test_a_faithful_reply_passes(question, passage, reply):
 )
 def test_a_reply_keeps_what_was_asked_for(question, reply):
     assert "leaves out what was asked" in fault(CURIE, reply, question)
+
+
+def test_a_long_passage_is_kept_whole_only_where_it_is_the_answer():
+    passage, reply = "The old logs of each server are deleted when the disk is full.", "The old logs are deleted."
+    assert "a condition" in fault(passage, reply, "Are logs deleted?")
+    assert fault(passage, reply, "Tell me more.") is None
+
+
+def test_a_word_from_the_question_is_not_slipped_in_as_a_yes():
+    reply = "The hotel has a pool, a gym and a sauna."
+    assert "says more" in fault("The hotel has a gym and a sauna.", reply, "Is there a pool?")
 
 
 def test_a_name_from_the_question_is_not_the_passages():

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from statistics import fmean
 
+from .case import Case
 from .entailment import Judge
-from .rules import RULES, Case
+from .rules import RULES
 from .seam import Passage
 from .verdicts import is_borne_out, verdicts
 
@@ -14,8 +15,9 @@ MAX_EXTRA_CHARACTERS = 200
 @dataclass
 class Check:
     judge: Judge
-    min_overlap: float = 0.6  # chosen on BEGIN's validation split, with benchmarks/begin.py
-    min_entailment: float = 0.5  # more likely than not
+    # Both were chosen on BEGIN's validation split, with benchmarks/begin.py.
+    min_overlap: float = 0.6
+    min_entailment: float = 0.1
 
     def fault(self, question: str, passage: Passage, reply: str) -> str | None:
         """What is wrong with the reply, in words that go on from "The reply"; None if it passes."""

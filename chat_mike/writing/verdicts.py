@@ -2,8 +2,9 @@
 
 import re
 
+from .case import Case
 from .entailment import Judge
-from .rules import Case, limiting_clauses
+from .omissions import limiting_clauses
 from .words import AUXILIARIES, YES, Text, word_set
 
 NO = word_set("nope nah")

@@ -32,6 +32,8 @@ INCHES_OR_FEET = re.compile(r"\d+([./]\d+)?[\"']")
 CONTRACTION = re.compile(r"(?<=\w)'(s|m|re|ve|ll|d)\b", re.IGNORECASE)
 NEGATIVE_CONTRACTION = re.compile(r"\b(?:(can)(?:not|'t)|(\w+)n't)\b", re.IGNORECASE)
 PLAIN_WORDS = re.compile(r"[a-zA-Z']+(-[a-zA-Z']+)*")
+INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
+YEAR = re.compile(r"(1[5-9]|20)\d\d")
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 CLAUSE_END = re.compile(r"(?<=[.!?,;:])\s+|\s[-–]\s")
 
@@ -58,10 +60,13 @@ class Text:
         return Stemmer("english").stemWords(self.lower)  # A stemmer cannot be shared between threads.
 
     @property
-    def content(self) -> set[str]:
+    def content_in_order(self) -> list[str]:
         """The stems that carry the meaning."""
-        pairs = zip(self.lower, self.stems, strict=True)
-        return {stem for word, stem in pairs if word not in WITHOUT_CONTENT}
+        return [stem for word, stem in zip(self.lower, self.stems, strict=True) if word not in WITHOUT_CONTENT]
+
+    @cached_property
+    def content(self) -> set[str]:
+        return set(self.content_in_order)
 
     @property
     def numbers(self) -> set[str]:
@@ -69,8 +74,8 @@ class Text:
 
     @property
     def literals(self) -> set[str]:
-        """Words with a digit or a symbol, in which every character counts: E4104, 255.255.255.0, <5, Łódź."""
-        return {word for word in self.words if not PLAIN_WORDS.fullmatch(word)}
+        """Words in which every character counts: E4104, 255.255.255.0, <5, Łódź, readOnly."""
+        return {word for word in self.words if not PLAIN_WORDS.fullmatch(word) or INNER_CAPITAL.search(word)}
 
     @property
     def names(self) -> set[str]:
@@ -78,8 +83,12 @@ class Text:
         return {word.lower() for s in self.sentences for word in s.words[1:] if word != word.lower() and word != "I"}
 
     @property
+    def negations(self) -> int:
+        return sum(word in NEGATIONS for word in self.lower)
+
+    @property
     def is_negative(self) -> bool:
-        return self.has_any(NEGATIONS)
+        return self.negations > 0
 
     def has_any(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.lower)
