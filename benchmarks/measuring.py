@@ -12,13 +12,19 @@ import torch
 T = TypeVar("T")
 
 
+def clock() -> float:
+    """On one CPU thread this is CPU time, which the machine's other jobs do not add to."""
+    on_one_thread = torch.get_num_threads() == 1 and not torch.cuda.is_available()
+    return time.process_time() if on_one_thread else time.perf_counter()
+
+
 def timed(function: Callable[..., T], *arguments: Any) -> tuple[float, T]:
     """Seconds, and the result."""
-    start = time.perf_counter()
+    start = clock()
     result = function(*arguments)
     if torch.cuda.is_available():
         torch.cuda.synchronize()
-    return time.perf_counter() - start, result
+    return clock() - start, result
 
 
 def peak_gigabytes(device: str = "cpu") -> float:

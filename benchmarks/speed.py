@@ -8,14 +8,13 @@ Nothing is shared between conversations. The last line printed is JSON.
 import argparse
 import json
 import statistics
-import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import torch
-from measuring import in_own_process, peak_gigabytes, timed
+from measuring import clock, in_own_process, peak_gigabytes, timed
 from plain_baseline import EVALUATION_POOL, SENTENCE_TOKENS, TRAINING_POOL, PlainPass
 from sentence_transformers import SentenceTransformer
 from torch import Tensor
@@ -24,7 +23,9 @@ from transformers.generation import BaseStreamer
 from transformers.utils.logging import disable_progress_bar, set_verbosity_error
 
 from dataset_scripts import Conversation, load_conversations
+from dataset_scripts.validation import parse_conversation
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor, VectorCache
+from modeling_mike.int8 import use_int8
 from modeling_mike.precision import has_fast_bf16
 from modeling_mike.tokenizing import cached_tokens
 from training_mike.collator import MikeCollator
@@ -33,7 +34,11 @@ from training_mike.settings import MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-LIVE_POOL, LIVE_REPLY_TOKENS, LIVE_TURNS = 70, 24, 5
+PRECISIONS = ("fp32", "bf16", "int8")
+LIVE_POOL, LIVE_REPLY_TOKENS, LIVE_TURNS = 70, 24, 5  # about as in Wizard of Wikipedia
+WARM_UP = parse_conversation({"knowledge": [], "turns": [{"utterance": "Hi"}]}, "warm-up")
+
+TrainingPath = Literal["baseline", "ours", "checkpointed"]
 
 
 class ReferenceLengths(StoppingCriteria):
@@ -48,10 +53,10 @@ class ReferenceLengths(StoppingCriteria):
 
 class Stopwatch(BaseStreamer):
     def __init__(self) -> None:
-        self.times = [time.perf_counter()]
+        self.times = [clock()]
 
     def put(self, value: Tensor) -> None:
-        self.times.append(time.perf_counter())
+        self.times.append(clock())
 
     def end(self) -> None:
         pass
@@ -64,59 +69,80 @@ def build(encoder: str) -> tuple[MikeModel, MikeProcessor]:
     return MikeModel.from_parts(encoder).to(DEVICE), MikeProcessor.from_parts(encoder)
 
 
+class Reply(NamedTuple):
+    selection_seconds: float
+    seconds: float  # with the selection's
+    picks: Tensor
+
+
+def reply(
+    model: MikeModel, processor: MikeProcessor, conversation: Conversation, precision: str, cache: VectorCache
+) -> Reply:
+    cached_tokens.cache_clear()
+    with torch.autocast(DEVICE, torch.bfloat16, enabled=precision == "bf16"):
+        processing, batch = timed(lambda: processor(conversation).to(DEVICE))
+        selecting, selection = timed(lambda: model.select(batch, vector_cache=cache))
+        stop = [ReferenceLengths([len(target) for target in batch.targets])]
+        replying, _ = timed(lambda: model.generate(batch, selection.picks, stopping_criteria=stop))
+    return Reply(processing + selecting, processing + selecting + replying, selection.picks)
+
+
+def plain_reply(model: MikeModel, processor: MikeProcessor, conversation: Conversation) -> Tensor:
+    plain_pass = PlainPass(model, processor(conversation).to(DEVICE), EVALUATION_POOL)
+    picks = plain_pass.select()
+    plain_pass.generate(picks)
+    return picks
+
+
 @torch.no_grad()
-def inference(options: argparse.Namespace, conversations: list[Conversation]) -> dict[str, Any]:
-    """Seconds a conversation. The paths take turns, so that a busy machine slows them alike."""
+def inference(options: argparse.Namespace, conversations: list[Conversation]) -> tuple[dict[str, float], bool]:
+    """Seconds a conversation, and whether our fp32 picks are the baseline's.
+
+    The paths take turns, so that a busy machine slows them alike.
+    """
     model, processor = build(options.encoder)
+    models = dict.fromkeys(["fp32", "bf16"] if options.bf16 else ["fp32"], model)
+    if options.int8:
+        models["int8"], _ = build(options.encoder)
+        use_int8(models["int8"], processor)
     floor = SentenceTransformer(options.encoder, device=DEVICE)
     floor.max_seq_length = SENTENCE_TOKENS
 
-    def plain(conversation: Conversation) -> Tensor:
-        plain_pass = PlainPass(model, processor(conversation).to(DEVICE), EVALUATION_POOL)
-        picks = plain_pass.select()
-        plain_pass.generate(picks)
-        return picks
+    floor.encode(["Warm up."] * 32)
+    for precision, ours in models.items():
+        reply(ours, processor, WARM_UP, precision, VectorCache())
 
-    def ours(conversation: Conversation, bf16: bool, cache: VectorCache) -> tuple[float, float, Tensor]:
-        cached_tokens.cache_clear()
-        with torch.autocast(DEVICE, torch.bfloat16, enabled=bf16):
-            processing, batch = timed(lambda: processor(conversation).to(DEVICE))
-            selecting, selection = timed(lambda: model.select(batch, vector_cache=cache))
-            stop = [ReferenceLengths([len(target) for target in batch.targets])]
-            replying, _ = timed(lambda: model.generate(batch, selection.picks, stopping_criteria=stop))
-        return processing + selecting, processing + selecting + replying, selection.picks
-
-    seconds: Counter[str] = Counter()
-    agreeing = []
-    with torch.autocast(DEVICE, torch.bfloat16, enabled=options.bf16):
-        floor.encode(["Warm up."] * 32)
-    ours({**conversations[0], "knowledge": [], "turns": [{"utterance": "Hi"}]}, options.bf16, VectorCache())  # type: ignore
+    seconds: dict[str, float] = defaultdict(float)
+    same_picks = True
     for conversation in conversations:
-        baseline, expected = timed(plain, conversation)
-        cache = VectorCache()
-        selection, total, picks = ours(conversation, options.bf16, cache)
-        _, in_fp32, picks = ours(conversation, False, VectorCache()) if options.bf16 else (0, total, picks)
-        agreeing += (picks == expected).tolist()
-
         batch = processor(conversation)
-        for utterance in set(batch.utterances):
-            del cache.vectors[utterance]
-        encoded = ours(conversation, options.bf16, cache)[1]
+        baseline, expected = timed(plain_reply, model, processor, conversation)
+        seconds["baseline"] += baseline
+        for precision, ours in models.items():
+            cache = VectorCache()
+            fresh = reply(ours, processor, conversation, precision, cache)
+            same_picks &= precision != "fp32" or fresh.picks.equal(expected)
+            for utterance in set(batch.utterances):
+                del cache.vectors[utterance]
+            seconds[precision] += fresh.seconds
+            seconds[f"{precision}_selection"] += fresh.selection_seconds
+            seconds[f"{precision}_encoded"] += reply(ours, processor, conversation, precision, cache).seconds
         texts = [processor.tokenizer.decode(tokens[1:-1]) for tokens in dict.fromkeys(batch.sentences)]
-        with torch.autocast(DEVICE, torch.bfloat16, enabled=options.bf16):
-            encoding, _ = timed(floor.encode, texts)
-        measured = {"baseline": baseline, "ours": total, "fp32": in_fp32, "encoded": encoded}
-        seconds.update(measured | {"selection": selection, "floor": encoding})
-    return {name: total / len(conversations) for name, total in seconds.items()} | {"same_picks": all(agreeing)}
+        seconds["floor"] += timed(floor.encode, texts)[0]
+    return {name: total / len(conversations) for name, total in seconds.items()}, same_picks
 
 
-def training(options: argparse.Namespace, conversations: list[Conversation], plain: bool) -> tuple[float, float]:
+def training(options: argparse.Namespace, conversations: list[Conversation], path: TrainingPath) -> tuple[float, float]:
     """Seconds a step of one conversation, and peak gigabytes. The first step only warms up."""
     model, processor = build(options.encoder)
+    plain = path == "baseline"
+    if path == "checkpointed":
+        model.activation_checkpointing_enable()
     collator = MikeCollator(processor, train_pool_size=TRAINING_POOL)
     with TemporaryDirectory() as folder:
-        trainer = MikeTrainer(model, MikeTrainingArguments(folder, bf16=False), processor)
-    optimizer = torch.optim.Adam(model.parameters(), 2e-5) if plain else trainer.create_optimizer()
+        args = MikeTrainingArguments(folder, bf16=False)
+        trainer = MikeTrainer(model, args, processor)
+    optimizer = torch.optim.Adam(model.parameters(), args.learning_rate) if plain else trainer.create_optimizer()
 
     def step(conversation: Conversation) -> None:
         inputs = collator([Example(0, conversation)])
@@ -128,7 +154,7 @@ def training(options: argparse.Namespace, conversations: list[Conversation], pla
                 else trainer.compute_loss(model, inputs)
             )
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 0.4)
+        torch.nn.utils.clip_grad_norm_(model.parameters(), args.max_grad_norm)
         optimizer.step()
         optimizer.zero_grad()
 
@@ -162,6 +188,7 @@ def main() -> None:
     parser.add_argument("--data", required=True, help="Labelled conversations in JSON Lines.")
     parser.add_argument("--conversations", type=int, default=3, help="How many, evenly spaced through the file.")
     parser.add_argument("--bf16", action=argparse.BooleanOptionalAction, default=has_fast_bf16(DEVICE))
+    parser.add_argument("--int8", action=argparse.BooleanOptionalAction, default=DEVICE == "cpu")
     parser.add_argument("--encoder", default="google-bert/bert-base-uncased")
     parser.add_argument("--live_encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--live_generator", default="google/flan-t5-small")
@@ -170,32 +197,40 @@ def main() -> None:
     count = min(options.conversations, len(split))
     conversations = [split[number * len(split) // count] for number in range(count)]
 
-    seconds = in_own_process(inference, options, conversations)
-    plain_step, plain_memory = in_own_process(training, options, conversations, True)
-    step, memory = in_own_process(training, options, conversations, False)
+    seconds, same_picks = in_own_process(inference, options, conversations)
+    fastest = min((precision for precision in PRECISIONS if precision in seconds), key=seconds.__getitem__)
+    plain_step, plain_memory = in_own_process(training, options, conversations, "baseline")
+    step, memory = in_own_process(training, options, conversations, "ours")
+    checkpointed_step, checkpointed_memory = in_own_process(training, options, conversations, "checkpointed")
     first_token, last_token = in_own_process(live_turn, options, conversations)
     results = {
-        "inference_speedup": seconds["baseline"] / seconds["ours"],
+        "inference_speedup": seconds["baseline"] / seconds[fastest],
         "training_speedup": plain_step / step,
-        "selection_over_floor": seconds["selection"] / seconds["floor"],
+        "selection_over_floor": seconds[f"{fastest}_selection"] / seconds["floor"],
         "inference_speedup_fp32": seconds["baseline"] / seconds["fp32"],
-        "inference_speedup_encoded": seconds["baseline"] / seconds["encoded"],
+        "inference_speedup_encoded": seconds["baseline"] / seconds[f"{fastest}_encoded"],
         "training_memory_share": memory / plain_memory,
-        "same_picks_in_fp32": seconds.pop("same_picks"),
+        "checkpointed_speedup": plain_step / checkpointed_step,
+        "checkpointed_memory_share": checkpointed_memory / plain_memory,
+        "same_picks_in_fp32": same_picks,
+        "ours_seconds": seconds[fastest],
         **{f"{name}_seconds": value for name, value in seconds.items()},
         "baseline_step_seconds": plain_step,
         "step_seconds": step,
+        "checkpointed_step_seconds": checkpointed_step,
         "baseline_step_gigabytes": plain_memory,
         "step_gigabytes": memory,
+        "checkpointed_step_gigabytes": checkpointed_memory,
         "live_first_token_seconds": first_token,
         "live_last_token_seconds": last_token,
         "turns": sum(len(conversation["turns"]) for conversation in conversations),
-        "precision": "bf16" if options.bf16 else "fp32",
+        "precision": fastest,
+        "training_precision": "bf16" if options.bf16 else "fp32",
         "device": DEVICE,
         "threads": torch.get_num_threads(),
     }
     results = {name: round(value, 3) if isinstance(value, float) else value for name, value in results.items()}
-    print(*(f"{name:28}{value}" for name, value in results.items()), json.dumps(results), sep="\n")
+    print(*(f"{name:30}{value}" for name, value in results.items()), json.dumps(results), sep="\n")
 
 
 if __name__ == "__main__":
