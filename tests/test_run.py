@@ -131,3 +131,15 @@ def test_replies_from_gold_sentences_are_marked_as_such(trained, data_file, tmp_
     results = run(tmp_path, *flags, "--from_gold")
     assert results["replies_from"] == "the gold sentence"
     assert "test_f1" in results and "test_grounding" not in results
+
+
+def test_int8_predicts_nearly_the_same_and_keeps_its_vectors_apart(trained, data_file, tmp_path, monkeypatch):
+    pytest.importorskip("ctranslate2")
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    flags = ["--model_name_or_path", trained[0], "--test_file", data_file, "--vector_cache_dir", tmp_path / "vectors"]
+    p_user = {}
+    for name, precision in {"before": [], "int8": ["--int8"], "after": []}.items():
+        assert ("precision" in run(tmp_path / name, *flags, *precision)) == bool(precision)
+        p_user[name] = [line["p_user"] for line in lines(tmp_path / name / "predictions.jsonl")]
+    assert p_user["after"] == p_user["before"] != p_user["int8"]
+    assert p_user["int8"] == pytest.approx(p_user["before"], abs=0.02)

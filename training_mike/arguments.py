@@ -11,6 +11,7 @@ from transformers import HfArgumentParser
 from modeling_mike import SELECTORS, InputError
 from modeling_mike.configuration_mike import OWN_SELECTORS
 from modeling_mike.loading import load_config
+from training_mike.data import CORPORA
 from training_mike.own_parts import import_files
 from training_mike.recipe import bundled_recipes, check_range, read_recipe
 from training_mike.settings import DataArguments, DecodingArguments, MikeTrainingArguments, ModelArguments
@@ -18,9 +19,8 @@ from training_mike.settings import DataArguments, DecodingArguments, MikeTrainin
 GROUPS = (ModelArguments, DecodingArguments, DataArguments, MikeTrainingArguments)
 DATA_FILES = ("train_file", "validation_file", "test_file")
 DATA_SOURCES = (*DATA_FILES, "dataset_name")
-CORPORA_OF_FILES = ("wow", "holle")  # whose official files can be named one by one
-# The model's flags that say where it comes from, and not how it is built.
-MODEL_SOURCES = ("model_name_or_path", "model_revision", "imports")
+# The model's flags that say how to load it. The others say how to build it.
+LOADING_FLAGS = ("model_name_or_path", "model_revision", "imports", "int8")
 QUICKSTART, DEFAULT_RECIPE = "quickstart", "mike-plus-cpu"
 
 
@@ -57,7 +57,7 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
         preset = _without(preset, DATA_SOURCES)
     chosen = preset | given
     if chosen.get("model_name_or_path"):
-        architecture = [name for name in _names(ModelArguments) if name not in MODEL_SOURCES]
+        architecture = [name for name in _names(ModelArguments) if name not in LOADING_FLAGS]
         chosen = _without(preset, architecture + _names(DecodingArguments)) | given
     import_files(chosen.get("imports") or ())
     chosen = _implied(chosen) | chosen
@@ -102,15 +102,20 @@ def _implied(chosen: dict[str, Any]) -> dict[str, Any]:
         implied["do_predict"] = bool(chosen.get("test_file")) or dataset
         implied["do_eval"] = bool(chosen.get("validation_file")) and not any(implied.values())
     if (implied | chosen).get("do_train") and (dataset or chosen.get("validation_file")):
+        # Choosing the best checkpoint needs a validation at each save, so either schedule follows the other.
+        defaults: Any = MikeTrainingArguments
         saving = chosen.get("save_strategy", "steps" if "save_steps" in chosen else "epoch")
         if chosen.get("eval_strategy") == "steps" and not {"save_strategy", "save_steps"} & chosen.keys():
-            saving, implied["save_steps"] = "steps", chosen.get("eval_steps", chosen.get("logging_steps", 100))
+            saving = "steps"
+            implied["save_steps"] = chosen.get("eval_steps", chosen.get("logging_steps", defaults.logging_steps))
         elif saving == "steps":
-            implied["eval_steps"] = chosen.get("save_steps", 500)
+            implied["eval_steps"] = chosen.get("save_steps", defaults.save_steps)
         implied |= {"save_strategy": saving, "eval_strategy": "steps" if saving == "steps" else "epoch"}
         implied["load_best_model_at_end"] = saving != "no" and chosen.get("eval_strategy") != "no"
     elif "save_steps" in chosen:
         implied["save_strategy"] = "steps"
+    if chosen.get("int8"):
+        implied["use_cpu"] = True
     return implied
 
 
@@ -123,7 +128,7 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
         yield f"--ablation removes a part of MIKe, so it cannot apply to {selector}."
     if has("initiative_weight") and (has("ablation") or selector not in OWN_SELECTORS):
         yield "--initiative_weight teaches the gate beside ISLe, so it needs mike or mike_plus, with no ablation."
-    if has("dataset_name") not in (None, *CORPORA_OF_FILES) and any(map(has, DATA_FILES)):
+    if has("dataset_name") not in (None, *CORPORA) and any(map(has, DATA_FILES)):
         yield "Give either --dataset_name or data files, not both."
     if has("predictions_file") and (has("do_train") or has("model_name_or_path") or has("push_to_hub")):
         yield "--predictions_file is scored as it is, so it takes no model and no training."
@@ -135,6 +140,10 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
         yield "Say where to write, with --output_dir."
     if has("push_to_hub") and not (has("hub_model_id") or has("output_dir")):
         yield "Name the repository, with --hub_model_id."
+    if has("int8") and (has("do_train") or has("push_to_hub") or not has("model_name_or_path")):
+        yield "--int8 only predicts, with the trained model in --model_name_or_path: train or push in a run without it."
+    if has("int8") and (has("bf16_full_eval") or has("fp16_full_eval")):
+        yield "Choose one precision to predict in: --int8, --bf16_full_eval or --fp16_full_eval."
     if has("history") == "generated" and (has("from_gold") or not has("generate", True) or has("generator") == "none"):
         yield "Generated history needs the model's own replies: drop --no_generate, --from_gold and --generator none."
 

@@ -6,8 +6,9 @@ from typing import Any
 from transformers import set_seed
 
 from modeling_mike import GENERATORS, InputError, MikeModel, MikeProcessor
+from modeling_mike.int8 import use_int8
 from modeling_mike.loading import load_checkpoint, opening
-from training_mike.arguments import MODEL_SOURCES, Arguments, revision_to_load
+from training_mike.arguments import LOADING_FLAGS, Arguments, revision_to_load
 from training_mike.stages import JUDGING_THE_GENERATOR
 
 PROCESSOR_SETTINGS = ("max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens")
@@ -15,7 +16,7 @@ PROCESSOR_SETTINGS = ("max_utterance_tokens", "max_sentence_tokens", "max_reply_
 
 def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
     set_seed(arguments.training.seed)
-    settings = {name: value for name, value in asdict(arguments.model).items() if name not in MODEL_SOURCES}
+    settings = {name: value for name, value in asdict(arguments.model).items() if name not in LOADING_FLAGS}
     if checkpoint := arguments.model.model_name_or_path:
         model, processor = load_checkpoint(checkpoint, revision_to_load(arguments.chosen))
         _adjust(model, processor, {name: value for name, value in settings.items() if name in arguments.chosen})
@@ -31,6 +32,8 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
         raise InputError("The model has no generator, which --history generated needs.")
     if args.do_train and args.deciding_metric in JUDGING_THE_GENERATOR and not model.generator:
         raise InputError(f"The model has no generator, which the metric {args.deciding_metric} judges.")
+    if arguments.model.int8:
+        use_int8(model, processor)
     return model.to(args.device), processor
 
 

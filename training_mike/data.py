@@ -14,7 +14,7 @@ from training_mike.settings import DataArguments
 logger = logging.getLogger(__name__)
 
 SAMPLE = Path(__file__).parent / "sample"
-CORPORA = ("wow", "holle")  # whose files have a layout of their own
+CORPORA = ("wow", "holle")  # whose official files have a layout of their own, and can be named one by one
 
 
 @dataclass

@@ -77,7 +77,10 @@ class Job:
             self.folder.check_model([*names, SAFE_WEIGHTS_NAME])
         self.vectors = None
         if self.model.config.freeze_encoder:
-            self.vectors = FrozenVectors(self.model, self.processor, self.args.vector_cache_dir)
+            folder = self.args.vector_cache_dir
+            if folder and arguments.model.int8:
+                folder = Path(folder, "int8")  # The same weights give other vectors, which training must not read.
+            self.vectors = FrozenVectors(self.model, self.processor, folder)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -118,6 +121,8 @@ class Job:
         self.results |= {"recipe": self.model.config.recipe, "history": self.args.history}
         if self.args.from_gold:
             self.results["replies_from"] = "the gold sentence"
+        if self.arguments.model.int8:
+            self.results["precision"] = "int8"
         metrics: set[str] = set()
         for split, conversations in self.scored_splits.items():
             logger.info("Predicting the %s split, with %s history", printable(split), self.args.history)

@@ -17,6 +17,7 @@ from dataset_scripts import Conversation, printable
 from modeling_mike.model_card import METRIC_NAMES
 from training_mike.arguments import QUICKSTART, Arguments
 from training_mike.data import load_splits
+from training_mike.metrics.initiative import USER_LEADS_ABOVE
 from training_mike.output import predictions_name
 from training_mike.ownership import RESULTS_NAME
 from training_mike.predictions import read_predictions
@@ -28,6 +29,8 @@ ROWS = METRIC_NAMES | {
     "grounding": "Content words from the sentence",
     "turns_scored": "Turns scored",
 }
+
+CONDITIONS = ("history", "recipe", "replies_from", "precision")  # what the scores were measured under
 
 NEXT_STEPS = """
 The sample is tiny and model-written, so these scores only show that everything runs. Next:
@@ -73,9 +76,7 @@ def print_scores(results: Mapping[str, Any]) -> None:
     splits = [key.removesuffix("_data") for key in results if key.endswith("_data")]
     if not splits:
         return
-    labels = ", ".join(
-        f"{name}: {results[name]}" for name in ("history", "recipe", "replies_from") if results.get(name)
-    )
+    labels = ", ".join(f"{name}: {results[name]}" for name in CONDITIONS if results.get(name))
     table = Table("Score", caption=literal(f"in percent, but for perplexity and counts; {labels}"))
     for split in splits:
         table.add_column(literal(f"{split} ({results[f'{split}_data']})"), justify="right")
@@ -102,7 +103,8 @@ def print_conversation(conversation: Conversation, predictions: Sequence[Mapping
         table.add_row("User", literal(turn["utterance"], "bold"))
         table.add_row("Pick", literal(pick, "dim"))
         if p_user is not None:
-            table.add_row("Led by", literal(f"{'user' if p_user > 0.5 else 'system'} (p_user {p_user:.2f})", "dim"))
+            leader = "user" if p_user > USER_LEADS_ABOVE else "system"
+            table.add_row("Led by", literal(f"{leader} (p_user {p_user:.2f})", "dim"))
         table.add_row("Reply", literal(prediction["response"] or ""))
         table.add_row()
     Console().print("", table)

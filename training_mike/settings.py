@@ -25,6 +25,7 @@ class ModelArguments:
     model_name_or_path: str | None = flag(None, "A trained checkpoint to evaluate or fine-tune.")
     model_revision: str | None = flag(None, "Its branch, tag or commit; --hub_revision, unless that is pushed to.")
     imports: list[str] | None = field(default=None, metadata={"help": "Python files that add a selector or generator."})
+    int8: bool = flag(False, "Predict with the encoder in int8, on the CPU. Needs the int8 extra.")
     encoder: str = flag("google-bert/bert-base-uncased", "Any BERT-like model.")
     generator: str = flag("copy", "copy (the paper's decoder), none, any sequence-to-sequence model, or your own.")
     selector: str = flag("mike", "mike, mike_plus, a rival (see docs/baselines.md), or your own.")
@@ -138,6 +139,7 @@ class MikeTrainingArguments(TrainingArguments):
         return torch.bfloat16 if self.bf16_full_eval else torch.float16 if self.fp16_full_eval else None
 
 
+# The least and the greatest value of each flag. Past them a run would fail late, or never end.
 _RANGES = {
     (0, 1): "dropout title_dropout topic_dropout subject_change_rate min_grounding",
     (0, 1e4): "isle_weight initiative_weight score_scale history_scale question_prior",

@@ -32,7 +32,7 @@ class FrozenVectors(VectorCache):
     other vectors than an unbroken one.
     """
 
-    def __init__(self, model: MikeModel, processor: MikeProcessor, folder: str | None = None) -> None:
+    def __init__(self, model: MikeModel, processor: MikeProcessor, folder: str | Path | None = None) -> None:
         super().__init__()
         self.model, self.processor = model, processor
         self.folder = Path(folder, model.encoder.fingerprint()[:16]) if folder else None

@@ -8,6 +8,7 @@ from datasets import Features, Value
 from training_mike.metrics.base import LocalMetric
 
 INITIATIVES = ("system", "user")
+USER_LEADS_ABOVE = 0.5  # the paper's threshold on `p_user`
 
 
 class InitiativeF1(LocalMetric):
@@ -34,7 +35,7 @@ def confusion_by_turn(p_user: Sequence[float | None], labels: Sequence[str | Non
     confusion = np.zeros((len(labels), 2, 2))
     for turn, (probability, label) in enumerate(zip(p_user, labels, strict=True)):
         if probability is not None and label is not None:
-            confusion[turn, INITIATIVES.index(label), int(probability > 0.5)] = 1
+            confusion[turn, INITIATIVES.index(label), int(probability > USER_LEADS_ABOVE)] = 1
     return confusion
 
 
