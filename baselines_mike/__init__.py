@@ -1,4 +1,7 @@
-"""The six selectors that MIKe's paper compares it with. Importing this enters them in `SELECTORS`."""
+"""The six selectors that MIKe's paper compares it with, one a file. Importing this enters them in `SELECTORS`.
+
+`parts` holds the layers and losses that they share. This package imports `modeling_mike`, and no other of ours.
+"""
 
 from modeling_mike import SELECTORS
 

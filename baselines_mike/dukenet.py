@@ -7,13 +7,14 @@ from modeling_mike.selection import Dialogue, Loss, Objective, Scores, Selector,
 
 from .parts import Head, answered, divergence, draw, weighted
 
-LABEL_WEIGHT = 0.5  # in stage 2
+LABEL_WEIGHT = 0.5  # of the labels' losses beside the rewards, in the second stage
+LEAST_SPREAD = 1e-5  # rewards that lie closer together differ only by rounding
 
 
 def standardised(rewards: Tensor) -> Tensor:
     """Zero mean and unit spread, without gradient. Rewards that are all alike teach nothing, and become zero."""
     rewards = rewards.detach()
-    if len(rewards) < 2 or rewards.std() < 1e-5:
+    if len(rewards) < 2 or rewards.std() < LEAST_SPREAD:
         return rewards.new_zeros(len(rewards))
     return (rewards - rewards.mean()) / rewards.std()
 

@@ -9,7 +9,7 @@ from modeling_mike.selection import Dialogue, Loss, Objective
 from .parts import answered, bag_of_words_loss, divergence, projection, rank
 from .tmemnet import TMemNet
 
-TEMPERATURE = 0.8
+TEMPERATURE = 0.8  # of the Gumbel-softmax draw, as in the implementation named below
 
 
 class PostKS(TMemNet):

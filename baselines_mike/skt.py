@@ -12,7 +12,7 @@ from modeling_mike.selection import Dialogue, Loss, Objective, Scores, Selector
 
 from .parts import answered, divergence, draw, gru, projection, rank
 
-LABEL_SMOOTHING = 0.1
+LABEL_SMOOTHING = 0.1  # as in the authors' code
 
 
 class States(NamedTuple):

@@ -9,7 +9,7 @@ from modeling_mike.selection import Dialogue, Loss, Objective, Scores, gold_loss
 from .parts import bag_of_words_loss, divergence, projection, rank, weighted
 from .skt import SKT, States, smoothed_gold_loss
 
-LABEL_WEIGHT = 0.5
+LABEL_WEIGHT = 0.5  # the paper's λ
 
 
 class SKTWithPIPM(SKT):

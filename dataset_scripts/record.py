@@ -10,12 +10,14 @@ from .errors import DataError, printable
 T = TypeVar("T")
 
 KIND_NAMES = {str: "a string", int: "an integer", list: "a list", dict: "an object"}
+EXCERPT_CHARACTERS = 60  # leaves room for the rest of a message on one line
+TYPO_RATIO = 0.8  # difflib's likeness of two five-letter words that differ in one letter
 
 
 def excerpt(value: Any) -> str:
     """Show a value as JSON, cut to fit in a message."""
     text = printable(json.dumps(value, default=repr, ensure_ascii=False))
-    return text if len(text) <= 60 else f"{text[:57]}..."
+    return text if len(text) <= EXCERPT_CHARACTERS else text[: EXCERPT_CHARACTERS - len("...")] + "..."
 
 
 def expect(value: Any, kind: type[T], path: str) -> T:
@@ -72,4 +74,4 @@ def looks_like(key: str, known: str) -> bool:
     if abs(len(key) - len(known)) > 1:
         return False
     # One letter makes another word of a very short key: "idx" and "uid" are not typos of "id".
-    return sorted(key) == sorted(known) or (len(known) > 2 and SequenceMatcher(None, key, known).ratio() >= 0.8)
+    return sorted(key) == sorted(known) or (len(known) > 2 and SequenceMatcher(None, key, known).ratio() >= TYPO_RATIO)

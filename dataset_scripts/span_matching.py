@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Rule = Literal["contains the span", "inside the span", "overlaps the span", "overlaps the reply"]
 
 
-class Match(NamedTuple):
+class SpanMatch(NamedTuple):
     indices: list[int]
     rule: Rule
 
@@ -18,20 +18,20 @@ def normalise(text: str) -> str:
     return f" {' '.join(words)} " if words else ""
 
 
-def match_span(span: str, reply: str, sentences: Mapping[int, str]) -> Match:
-    """Match against at least one `normalise`d sentence, keyed by its index."""
+def match_span(span: str, reply: str, sentences: Mapping[int, str]) -> SpanMatch:
+    """SpanMatch against at least one `normalise`d sentence, keyed by its index."""
     span = normalise(span)
     containing = [index for index, sentence in sentences.items() if span and span in sentence]
     if len(containing) == 1:
-        return Match(containing, "contains the span")
+        return SpanMatch(containing, "contains the span")
     inside = [index for index, sentence in sentences.items() if sentence and sentence in span]
     if inside:
-        return Match(sorted(inside, key=lambda index: span.index(sentences[index])), "inside the span")
+        return SpanMatch(sorted(inside, key=lambda index: span.index(sentences[index])), "inside the span")
     overlaps = {index: word_set_f1(sentences[index], span) for index in containing or sentences}
     if any(overlaps.values()):
-        return Match([max(overlaps, key=overlaps.__getitem__)], "overlaps the span")
+        return SpanMatch([max(overlaps, key=overlaps.__getitem__)], "overlaps the span")
     reply = normalise(reply)
-    return Match([max(sentences, key=lambda index: word_set_f1(sentences[index], reply))], "overlaps the reply")
+    return SpanMatch([max(sentences, key=lambda index: word_set_f1(sentences[index], reply))], "overlaps the reply")
 
 
 def word_set_f1(first: str, second: str) -> float:

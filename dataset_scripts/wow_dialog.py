@@ -8,7 +8,7 @@ from .record import Record, excerpt
 
 NO_PASSAGE_MARK = "no_passages_used"
 
-Passage = tuple[str, list[str]]  # title, sentences
+TitledSentences = tuple[str, list[str]]
 KnowledgeIndex = dict[tuple[str, str], int]  # (title, text) -> index into the conversation's knowledge
 
 
@@ -59,12 +59,12 @@ def pair_speakers(entries: list[Record]) -> Iterator[tuple[Record | None, Record
             apprentice = entry
 
 
-def retrieved_passages(entry: Record | None) -> list[Passage]:
+def retrieved_passages(entry: Record | None) -> list[TitledSentences]:
     passages = entry.records("retrieved_passages") if entry else []
     return [(title, passage.list_of(title, str)) for passage in passages for title in passage.fields]
 
 
-def add_pool(passages: list[Passage], knowledge: KnowledgeIndex) -> list[int]:
+def add_pool(passages: list[TitledSentences], knowledge: KnowledgeIndex) -> list[int]:
     """Add the passages' sentences to `knowledge` and return their indices, in retrieval order."""
     first_with_title: dict[str, list[str]] = {}
     for title, sentences in passages:

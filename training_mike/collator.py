@@ -9,14 +9,16 @@ import torch
 
 from modeling_mike import ConversationBatch, InputError, MikeProcessor
 from modeling_mike.pools import Entry, read_entries, read_pool, title_and_text
+from modeling_mike.processing_mike import Conversation
 from training_mike.metrics.words import content_words
 from training_mike.sampling import Example
 from training_mike.settings import MikeTrainingArguments
 from training_mike.splicing import can_follow, spliced
 
-Record = Mapping[str, Any]
+ToBatch = Callable[[list[Conversation]], ConversationBatch]
 
-SUBJECT_DRAWS = 30
+SUBJECT_DRAWS = 30  # tries at finding a conversation that can follow; in some data none can
+# What a process computes on when the last step of an epoch has no conversation left for it.
 FILLER = {"id": "filler", "knowledge": [], "turns": [{"utterance": ""}]}
 
 
@@ -30,21 +32,21 @@ class MikeCollator:
 
     processor: MikeProcessor
     seed: int = 0
-    subjects: Sequence[Record] = ()  # the conversations that `subject_change_rate` draws on
+    subjects: Sequence[Conversation] = ()  # the conversations that `subject_change_rate` draws on
     train_pool_size: int = 32
     title_dropout: float = 0.0
     topic_dropout: float = 0.0
     subject_change_rate: float = 0.0
     min_grounding: float = 0.0
-    to_batch: Callable[[list[Record]], ConversationBatch] | None = None  # a user's collator, in the processor's place
+    to_batch: ToBatch | None = None  # a user's collator, in the processor's place
 
     @classmethod
     def from_arguments(
         cls,
         processor: MikeProcessor,
         args: MikeTrainingArguments,
-        subjects: Sequence[Record],
-        to_batch: Callable[[list[Record]], ConversationBatch] | None,
+        subjects: Sequence[Conversation],
+        to_batch: ToBatch | None,
     ) -> Self:
         return cls(
             processor,
@@ -79,7 +81,7 @@ class MikeCollator:
         batch.targets = [() if skip else target for target, skip in zip(batch.targets, ungrounded, strict=True)]
         return {"batch": batch, "filler": False}
 
-    def change_subject(self, conversation: Record, random: Random) -> Record:
+    def change_subject(self, conversation: Conversation, random: Random) -> Conversation:
         """Corpora keep to one subject, and users do not."""
         if not self.subjects or random.random() >= self.subject_change_rate:
             return conversation
@@ -89,22 +91,22 @@ class MikeCollator:
                 return spliced(conversation, other)
         return conversation
 
-    def vary(self, conversation: Record, random: Random) -> Record:
+    def vary(self, conversation: Conversation, random: Random) -> Conversation:
         entries = read_entries(conversation["knowledge"])
-        drops = random.random() < self.title_dropout, random.random() < self.topic_dropout
+        drop_titles, drop_topic = random.random() < self.title_dropout, random.random() < self.topic_dropout
         # One draw serves all turns, so that their pools overlap and the encoder has fewer sentences to read.
         lots = {entry: random.random() for entry in entries}
         turns = [{**turn, "candidates": self.sample_pool(entries, turn, lots)} for turn in conversation["turns"]]
-        return stripped({**conversation, "turns": turns}, *drops)
+        return stripped({**conversation, "turns": turns}, drop_titles, drop_topic)
 
-    def variants(self, conversation: Record) -> Iterator[Record]:
+    def variants(self, conversation: Conversation) -> Iterator[Conversation]:
         """Conversations that between them hold every text that `vary` can make of this one."""
         yield conversation
         titles, topic = bool(self.title_dropout), bool(self.topic_dropout or self.subject_change_rate)
         if titles or topic:
             yield stripped(conversation, titles, topic)
 
-    def sample_pool(self, entries: Sequence[Entry], turn: Record, lots: Mapping[Entry, float]) -> list[int]:
+    def sample_pool(self, entries: Sequence[Entry], turn: Conversation, lots: Mapping[Entry, float]) -> list[int]:
         """The gold and the others with the lowest lots, in order. "No knowledge" takes the remaining place."""
         pool = read_pool(entries, turn.get("candidates"))
         if len(pool) < self.train_pool_size:
@@ -114,7 +116,7 @@ class MikeCollator:
         kept.update(others[: self.train_pool_size - 1 - len(kept)])
         return [index for entry, index in pool.items() if entry in kept]
 
-    def is_grounded(self, conversation: Record, turn: Record) -> bool:
+    def is_grounded(self, conversation: Conversation, turn: Conversation) -> bool:
         """A reply that says much more than its sentence does would teach the generator to invent."""
         if not (self.min_grounding and turn.get("gold") and turn.get("response")):
             return True
@@ -123,7 +125,7 @@ class MikeCollator:
         return sum(word in known for word in words) >= self.min_grounding * max(len(words), 1)
 
 
-def stripped(conversation: Record, titles: bool, topic: bool) -> Record:
+def stripped(conversation: Conversation, titles: bool, topic: bool) -> Conversation:
     knowledge = conversation["knowledge"]
     return {
         **conversation,

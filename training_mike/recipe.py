@@ -12,7 +12,7 @@ from modeling_mike import InputError
 from training_mike.settings import LIMITS
 
 FOLDER = Path(__file__).parent / "recipes"
-MAX_BYTES = 100_000
+MAX_BYTES = 100_000  # a larger file is data, given by mistake
 
 
 def bundled_recipes() -> list[str]:

@@ -14,7 +14,8 @@ from training_mike.comparison.rows import Row, by_history
 from training_mike.comparison.tables import RECALL
 from training_mike.predictions import NO_HISTORY
 
-LAST_TURN = 10
+# The plot by turn ends at this turn, or at this quantile of all turns: a point needs more than a few of them.
+LAST_TURN, LAST_QUANTILE = 10, 0.95
 MARKERS = "osD^vP*"
 # Without the first, a system named with dollar signs would be typeset as a formula.
 STYLE: dict[Any, bool] = {
@@ -29,7 +30,7 @@ STYLE: dict[Any, bool] = {
 def plot_by_turn(conversations: Sequence[Conversation], rows: Sequence[Row], split: str) -> bytes:
     """The last point pools all later turns."""
     numbers = np.concatenate([np.arange(1, len(c["turns"]) + 1) for c in conversations])
-    last = min(LAST_TURN, int(np.quantile(numbers, 0.95, method="higher")))  # A point needs more than a few turns.
+    last = min(LAST_TURN, int(np.quantile(numbers, LAST_QUANTILE, method="higher")))
     subsets = _scored_subsets(rows, {n: numbers.clip(max=last) == n for n in range(1, last + 1)})
     ticks = [f"{n}{'+' if n == last < numbers.max() else ''}\n({turns.sum()})" for n, turns in subsets.items()]
     systems = list(dict.fromkeys(row.system for row in rows))

@@ -18,10 +18,10 @@ from training_mike.predictions import history_of, read_predictions
 
 CRITERIA = ("appropriateness", "informativeness", "engagingness")
 COLUMNS = ("item", "context", "candidates", "pick A", "reply A", "pick B", "reply B", *CRITERIA)
-MAX_CANDIDATES = 10
+SHOWN_CANDIDATES = 10  # a judge cannot read a whole pool for each item
 # Together these keep a cell under the 32,767 characters that Excel holds.
 EARLIER_TURNS = 8
-MAX_CHARACTERS = 1_500
+SHOWN_CHARACTERS = 1_500
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -123,7 +123,8 @@ def _candidates(conversation: Conversation, number: int, sides: list[Prediction]
     pool = pool_of(conversation, turn)
     wanted = [*(side["selected"] for side in sides), *(turn["gold"] or [])[:1], *rng.sample(pool, len(pool))]
     in_pool = set(pool)
-    texts = list(dict.fromkeys(_sentence(conversation, index) for index in wanted if index in in_pool))[:MAX_CANDIDATES]
+    distinct = dict.fromkeys(_sentence(conversation, index) for index in wanted if index in in_pool)
+    texts = list(distinct)[:SHOWN_CANDIDATES]
     rng.shuffle(texts)
     return "\n".join(f"{place}. {text}" for place, text in enumerate(texts, start=1))
 
@@ -137,7 +138,7 @@ def _sentence(conversation: Conversation, index: int | None) -> str:
 
 def _one_line(text: str) -> str:
     text = " ".join(text.split())
-    return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "…"
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
 
 
 def _as_text(cell: str) -> str:

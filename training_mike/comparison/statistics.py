@@ -8,8 +8,8 @@ import numpy as np
 from dataset_scripts import Conversation
 from training_mike.metrics.initiative import macro_f1
 
-RESAMPLES = 2_000
-SIGNIFICANCE_LEVEL = 0.05
+RESAMPLES = 2_000  # leaves 50 beyond each end of an interval
+SIGNIFICANCE_LEVEL = 0.05  # the paper's
 
 
 class Estimate(NamedTuple):

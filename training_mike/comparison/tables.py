@@ -13,7 +13,7 @@ from training_mike.comparison.statistics import SIGNIFICANCE_LEVEL, Estimate, To
 from training_mike.metrics.initiative import confusion_by_turn
 
 RECALL = "recall_at_1"
-REPLY_METRICS = {metric: METRIC_NAMES[metric] for metric in ("bleu4", "meteor", "rouge1", "rouge2", "rougeL", "f1")}
+REPLY_COLUMNS = {metric: METRIC_NAMES[metric] for metric in ("bleu4", "meteor", "rouge1", "rouge2", "rougeL", "f1")}
 
 Cells = dict[str, str]  # by column
 
@@ -52,7 +52,7 @@ def build_tables(conversations: Sequence[Conversation], rows: Sequence[Row], ref
         return cells
 
     def replies(row: Row, against: Row | None) -> Cells:
-        return {title: score(metric, row, against) for metric, title in REPLY_METRICS.items() if metric in row.scores}
+        return {title: score(metric, row, against) for metric, title in REPLY_COLUMNS.items() if metric in row.scores}
 
     def table(caption: str, columns: list[str], fill: Callable[[Row, Row | None], Cells]) -> Table:
         groups = []
@@ -75,7 +75,7 @@ def build_tables(conversations: Sequence[Conversation], rows: Sequence[Row], ref
             ["R@1", "Seed SD", "Difference", "p", "Initiative F1"],
             selection,
         ),
-        table(f"Replies. {method}", list(REPLY_METRICS.values()), replies),
+        table(f"Replies. {method}", list(REPLY_COLUMNS.values()), replies),
     ]
     return [table for table in tables if table.groups]
 
