@@ -55,7 +55,7 @@ def test_a_bad_recipe_is_refused_with_its_place(tmp_path, content, message):
         ("--train_file a --dataset_name sample", "not both"),
         ("--test_file a --do_predict", "no model to evaluate"),
         ("--history generated --no_generate", "needs the model's own replies"),
-        ("--int8", "--int8 only predicts"),
+        ("--int8 --bf16_full_eval", "Choose one precision"),
         ("--train_pool_size 1", "train_pool_size must be from 2"),
     ],
 )

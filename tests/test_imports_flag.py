@@ -1,4 +1,4 @@
-"""The example of docs/baselines.md, run as the page says."""
+"""The example of docs/training.md, run as the page says."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from training_mike.own_parts import import_files
 
 @pytest.fixture
 def example(tmp_path, monkeypatch):
-    section = (tiny.ROOT / "docs/baselines.md").read_text(encoding="utf-8").partition("## Your own")[2]
+    section = (tiny.ROOT / "docs/training.md").read_text(encoding="utf-8").partition("## Your own")[2]
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my_selector.py").write_text(re.findall(r"```python\n(.*?)```", section, re.DOTALL)[0])
     yield tmp_path / "my_selector.py"

@@ -133,9 +133,23 @@ def test_replies_from_gold_sentences_are_marked_as_such(trained, data_file, tmp_
     assert "test_f1" in results and "test_grounding" not in results
 
 
-def test_int8_predicts_nearly_the_same_and_keeps_its_vectors_apart(trained, data_file, tmp_path, monkeypatch):
+@pytest.fixture
+def int8(tmp_path, monkeypatch):
     pytest.importorskip("ctranslate2")
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
+
+
+def test_int8_trains_over_a_frozen_encoder_only_and_saves_its_weights_whole(int8, trained, job_flags, tmp_path):
+    flags = [*job_flags, "--int8", "--max_steps", 1]
+    assert run(tmp_path / "frozen", *flags)["precision"] == "int8"
+    weights, expected = (load_file(folder / "model.safetensors") for folder in (tmp_path / "frozen", trained[0]))
+    encoder = [name for name in expected if name.startswith("encoder.")]
+    assert encoder and all(weights[name].equal(expected[name]) for name in encoder)
+    with pytest.raises(SystemExit, match="cannot learn in int8"):
+        run(tmp_path / "learning", *flags, "--freeze_encoder", "false")
+
+
+def test_int8_predicts_nearly_the_same_and_keeps_its_vectors_apart(int8, trained, data_file, tmp_path):
     flags = ["--model_name_or_path", trained[0], "--test_file", data_file, "--vector_cache_dir", tmp_path / "vectors"]
     p_user = {}
     for name, precision in {"before": [], "int8": ["--int8"], "after": []}.items():

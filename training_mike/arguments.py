@@ -130,7 +130,7 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
         yield "--initiative_weight teaches the gate beside ISLe, so it needs mike or mike_plus, with no ablation."
     if has("dataset_name") not in (None, *CORPORA) and any(map(has, DATA_FILES)):
         yield "Give either --dataset_name or data files, not both."
-    if has("predictions_file") and (has("do_train") or has("model_name_or_path") or has("push_to_hub")):
+    if has("predictions_file") and any(map(has, ("do_train", "model_name_or_path", "push_to_hub", "int8"))):
         yield "--predictions_file is scored as it is, so it takes no model and no training."
     if not (has("do_train") or has("model_name_or_path") or has("predictions_file")):
         yield "There is no model to evaluate: add --model_name_or_path, or --do_train."
@@ -140,8 +140,6 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
         yield "Say where to write, with --output_dir."
     if has("push_to_hub") and not (has("hub_model_id") or has("output_dir")):
         yield "Name the repository, with --hub_model_id."
-    if has("int8") and (has("do_train") or has("push_to_hub") or not has("model_name_or_path")):
-        yield "--int8 only predicts, with the trained model in --model_name_or_path: train or push in a run without it."
     if has("int8") and (has("bf16_full_eval") or has("fp16_full_eval")):
         yield "Choose one precision to predict in: --int8, --bf16_full_eval or --fp16_full_eval."
     if has("history") == "generated" and (has("from_gold") or not has("generate", True) or has("generator") == "none"):

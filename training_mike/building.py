@@ -33,6 +33,8 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
     if args.do_train and args.deciding_metric in JUDGING_THE_GENERATOR and not model.generator:
         raise InputError(f"The model has no generator, which the metric {args.deciding_metric} judges.")
     if arguments.model.int8:
+        if args.do_train and not model.config.freeze_encoder:
+            raise InputError("An encoder cannot learn in int8: add --freeze_encoder, or use --int8 only to predict.")
         use_int8(model, processor)
     return model.to(args.device), processor
 

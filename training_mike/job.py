@@ -79,7 +79,7 @@ class Job:
         if self.model.config.freeze_encoder:
             folder = self.args.vector_cache_dir
             if folder and arguments.model.int8:
-                folder = Path(folder, "int8")  # The same weights give other vectors, which training must not read.
+                folder = Path(folder, "int8")  # The same weights give other vectors in int8.
             self.vectors = FrozenVectors(self.model, self.processor, folder)
 
     @property

@@ -25,7 +25,7 @@ class ModelArguments:
     model_name_or_path: str | None = flag(None, "A trained checkpoint to evaluate or fine-tune.")
     model_revision: str | None = flag(None, "Its branch, tag or commit; --hub_revision, unless that is pushed to.")
     imports: list[str] | None = field(default=None, metadata={"help": "Python files that add a selector or generator."})
-    int8: bool = flag(False, "Predict with the encoder in int8, on the CPU. Needs the int8 extra.")
+    int8: bool = flag(False, "Run an encoder that does not learn, and any readers, in int8 on the CPU.")
     encoder: str = flag("google-bert/bert-base-uncased", "Any BERT-like model.")
     generator: str = flag("copy", "copy (the paper's decoder), none, any sequence-to-sequence model, or your own.")
     selector: str = flag("mike", "mike, mike_plus, a rival (see docs/baselines.md), or your own.")
