@@ -173,6 +173,33 @@ def test_plain_text_shows_its_structure_by_layout(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.txt", "It opened in the spring of\n1984. It is big.", ["It opened in the spring of 1984.", "It is big."]),
+        ("a.txt", "水壶的型号是 k2\n2.0版。", ["水壶的型号是 k2 2.0版。"]),
+        ("a.txt", "Soup ....... 4.50\nFish pie .... 12", ["Soup: 4.50", "Fish pie: 12"]),
+        ("a.txt", "Name    Role\nTom     Driver", ["Name: Tom; Role: Driver"]),
+        ("a.md", '---\n"layout": post\nlast modified: 2020\n---\nIt is red.', ["It is red."]),
+        ("a.md", "import Tabs from '@theme/Tabs';\n\n{% hint %}\nUnplug it.\n{% endhint %}", ["Unplug it."]),
+        ("a.md", "It is bright[^1]\n\n[^1]: 800lm", ["It is bright[^1]", "[^1]: 800lm"]),
+        ("a.html", "<div>Total due</div><div>£120</div>", ["Total due: £120"]),
+        ("a.html", "<ul>Bring<li>Towel</li>or robe</ul>", ["Bring", "Towel", "or robe"]),
+        ("a.html", f"<p>It is{' very' * 10} long<br>and wraps.</p>", [f"It is{' very' * 10} long and wraps."]),
+        ("a.html", "<div><a href=a>Home</a> | <a href=b>Shop</a></div><p>Open daily.", ["Open daily."]),
+        ("a.html", "<h1>Gym</h1><ul><li><a href=a>Home</a></ul><main>Open daily.</main>", ["Open daily."]),
+        ("a.csv", "Tom,Cook,555 0102\nAnn,Clerk,555 0103", ["Tom; Cook; 555 0102", "Ann; Clerk; 555 0103"]),
+        ("a.csv", "Plan,1 year,2024\nPro,10,12", ["Plan: Pro; 1 year: 10; 2024: 12"]),
+        ("a.csv", "Our,Sales,\nshop,May,June\nYork,4,5", ["Our shop: York; Sales May: 4; Sales June: 5"]),
+        ("a.csv", "```csv\nShop,Town\nAcme,York\n```", ["Shop: Acme; Town: York"]),
+        ("a.rst", "..\u00a0warning::\u00a0It is hot.", ["Warning: It is hot."]),
+        ("a.tsv", 'Item\tSize\n"Big board\t24\nNail\t3', ['Item: "Big board; Size: 24', "Item: Nail; Size: 3"]),
+    ],
+)
+def test_an_untidy_file_keeps_each_fact_whole(read, name, content, texts):
+    assert read(name, content, "text") == [(text,) for text in texts]
+
+
 def test_unpunctuated_facts_on_their_own_lines_stay_apart(read):
     facts = ["The shop opens at nine on every working day", "Parking is free for the first two hours"]
     assert read("a.txt", "\n".join(facts), "text") == [(fact,) for fact in facts]
@@ -217,10 +244,12 @@ def test_a_word_document_keeps_its_title_headings_lists_and_tables(tmp_path):
     body += f"<w:tbl>{row('Kind', 'Days')}{row('Annual', '25')}</w:tbl>"
     with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
         archive.writestr("word/styles.xml", f"<w:styles {space}>{styles}</w:styles>")
+        archive.writestr("word/footer1.xml", f"<w:ftr {space}>{paragraph('Ring 0800')}{paragraph('Page 1')}</w:ftr>")
         archive.writestr("word/document.xml", f"<w:document {space}><w:body>{body}</w:body></w:document>")
-    assert [(piece["title"], piece["text"], piece["kind"]) for piece in read_file(tmp_path / "a.docx").pieces] == [
+    assert [(piece["title"], piece["text"], piece.get("kind")) for piece in read_file(tmp_path / "a.docx").pieces] == [
         ("Handbook > Leave", "Ask first", "item"),
         ("Handbook > Leave", "Kind: Annual; Days: 25", "row"),
+        ("Handbook > Header and footer", "Ring 0800", None),
     ]
 
 
@@ -299,6 +328,10 @@ def test_an_answer_has_its_question_for_a_title_however_that_was_written(read, n
     header = "Question,Answer\n" if name.endswith(".csv") else ""
     content = header + "".join(form.format(*pair) for pair in pairs)
     assert read(name, content) == [(f"Faq > {question}", answer) for question, answer in pairs]
+
+
+def test_the_heading_of_the_contents_heads_nothing_else(read):
+    assert read("a.md", "# Tea\n## Contents\n- [Pots](#pots)\n### Pots\nWarm.") == [("Tea > Pots", "Warm.")]
 
 
 def test_a_table_of_contents_is_left_out_and_a_bare_heading_is_not(read):

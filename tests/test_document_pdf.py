@@ -107,6 +107,11 @@ def test_columns_are_read_one_after_the_other():
     ]
 
 
+def test_a_name_that_counts_with_the_pages_and_a_recurring_field_are_no_header(tmp_path):
+    pages = [lines(f"Room {number}", "Price: 80") for number in (1, 2, 3)]
+    assert read(write_pdf(tmp_path, pages)) == [("Guide", f"Room {number}\nPrice: 80") for number in (1, 2, 3)]
+
+
 def test_each_invoice_keeps_its_own_total():
     assert ("Invoices > Invoice 102", "Total due: 3400 EUR") in read(CASES / "invoices.pdf")
 

@@ -63,6 +63,8 @@ def test_read_documents_gives_a_title_a_text_and_the_file(tmp_path):
         ["Dr. Lee uses approx. 80.5 g, e.g. Sencha.", "It keeps until Dec. 12.", "Add salt etc.", "Then stir."],
         ["Test x != y in a.b?c=1.", "git add stages it.", 'He said "Stop."', "Nobody did."],
         ["No. It is free.", "J. R. Hill wrote it.", "It has vitamin C.", "The rest is water."],
+        ["It has dia. 40 mm and wt. 3 kg.", "Govt. offices stock an equiv. of it.", "Open Mon.-Fri. 9 to 5."],
+        ['The board is 36".', 'It says "pine".', "Prices are falling.", "40 are left."],
         ["茶是一种饮料。", "它起源于中国！"],
     ],
 )

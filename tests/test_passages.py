@@ -32,6 +32,7 @@ def find(pieces, words):
         ("It is red. It hums. It pumps.", "hums", "It hums.", False),
         ("It is red. Do not oil it. Instead, wipe it.", "oil", "Do not oil it. Instead, wipe it.", False),
         ("It is red. Do not oil it. Instead, wipe it.", "wipe", "Do not oil it. Instead, wipe it.", False),
+        ("It is red. Is it loud? Hardly at all.", "loud", "Is it loud? Hardly at all.", False),
         ("Press Stop. This drains it.", "drains", "Press Stop. This drains it.", False),
         ("Press Stop. This drains it.", "Press", "Press Stop.", False),
         (f"It is new. {STEPS}\n\nDone.", "To pair", STEPS, True),

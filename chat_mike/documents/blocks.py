@@ -81,6 +81,12 @@ class Document:
     gaps: dict[str, str] = field(default_factory=dict)
 
 
+def with_running_lines(blocks: list[Block], lines: list[Paragraph]) -> list[Block]:
+    """What each page repeats, such as a firm's address, is kept once, in a last section."""
+    level = min((block.level for block in blocks[1:] if isinstance(block, Heading)), default=MINOR_LEVEL)
+    return [*blocks, Heading("Header and footer", level), *lines] if lines else blocks
+
+
 def texts_of(blocks: list[Block]) -> Iterator[str]:
     """All that the blocks say, without their structure."""
     for block in blocks:

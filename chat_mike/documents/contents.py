@@ -19,6 +19,8 @@ def without_contents(blocks: list[Block]) -> list[Block]:
     is_named = False
     for block in blocks:
         if isinstance(block, Heading):
+            if is_named and isinstance(kept[-1], Heading):  # Or it would head the lesser headings that follow it.
+                kept.pop()
             is_named = bool(CONTENTS_HEADING.fullmatch(block.text))
         elif is_named or _looks_like_contents(block, kept):
             words = _words(" ".join(texts_of([block])))

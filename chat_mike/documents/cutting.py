@@ -11,7 +11,7 @@ from .cues import ANNOUNCES, LEANS_BACK, QUALIFIES, RESTRICTS, YES_OR_NO
 from .notices import UnreadableError
 from .outline import outline
 from .pieces import MAX_PIECES, Kind, Piece
-from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, is_lead_in, split_sentences, without_control_codes
+from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, is_lead_in, is_question, split_sentences, without_control_codes
 from .rows import describe_rows
 from .titles import join_headings, shortened
 
@@ -110,13 +110,14 @@ class _Cutter:
                 setting = replace(setting, under=None)
 
     def _lean_back(self, opens_paragraph: bool) -> None:
-        """Show the last sentence with the one that it refers to, and that one with it if it makes an exception."""
+        """Show the last sentence with the one that it refers to, and that one with it if it answers or qualifies it."""
         above, piece = self.pieces[-2:]
         follows_code = above.get("kind") == "code"
         if opens_paragraph and not follows_code and ("kind" in above or "under" in piece):
             return
-        if LEANS_BACK.match(piece["text"]) or (follows_code and piece["text"][0].islower()):
-            show = self.binder.bind if QUALIFIES.match(piece["text"]) else self.binder.show_back_to
+        answers = not opens_paragraph and is_question(above["text"])
+        if answers or LEANS_BACK.match(piece["text"]) or (follows_code and piece["text"][0].islower()):
+            show = self.binder.bind if answers or QUALIFIES.match(piece["text"]) else self.binder.show_back_to
             number_above = len(self.pieces) - 2
             if not show(self.binder.passage_start(number_above)):
                 show(number_above)

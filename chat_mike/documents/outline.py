@@ -9,6 +9,7 @@ from .prose import SENTENCE_END, is_lead_in, is_question, tidy
 from .questions import QUESTION_MARKER, with_questions
 
 _ASIDE = re.compile(r"(?i)\W*(?:note|tip|hint|warning|caution|important|danger|example)")
+_FIGURE = re.compile(r"[-+$£€ ]*+\d[-\d.,:/ %$£€]*")
 _MAX_LABEL_WORDS = 3
 _UNTELLING_NAMES = ("readme", "index")
 
@@ -17,9 +18,7 @@ def outline(blocks: list[Block], name: str) -> list[Block]:
     """Nest a document under its own title, or else under `name`."""
     blocks = without_contents(blocks)
     match blocks:
-        case [Heading() as first, Heading() as second, *_] if first.level == second.level and not is_question(
-            first.text
-        ):
+        case [Heading(text, level) as first, Heading(level=below), *_] if level == below and not is_question(text):
             first.level = TITLE_LEVEL  # It heads nothing, so it names all.
     if not blocks or _names_itself(blocks, name):
         return _nest(blocks)
@@ -85,8 +84,10 @@ def _as_label(block: Block) -> Block:
 
 
 def _labelled(above: Paragraph, paragraph: Paragraph) -> list[Block]:
-    """A label such as "Warning:" is a part of the paragraph below it."""
-    is_label = is_lead_in(above.text) and len(above.text.split()) <= _MAX_LABEL_WORDS
-    if is_label and not SENTENCE_END.search(above.text[:-1]):
-        return [Paragraph(f"{above.text} {paragraph.text}", paragraph.place)]
+    """A label such as "Warning:", or "Total" over a lone figure, is a part of the paragraph below it."""
+    label = above.text
+    if _FIGURE.fullmatch(paragraph.text) and label[-1:].isalpha():
+        label += ":"
+    if is_lead_in(label) and len(label.split()) <= _MAX_LABEL_WORDS and not SENTENCE_END.search(label[:-1]):
+        return [Paragraph(f"{label} {paragraph.text}", paragraph.place)]
     return [above, paragraph]

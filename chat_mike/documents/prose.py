@@ -9,12 +9,13 @@ SOFT_HYPHEN = "\u00ad"
 HARD_BREAK = "\u2028"
 _UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese, for a character class.
 
+UNSPACED = re.compile(rf"[{_UNSPACED}]")
 UNSPACED_END = re.compile(rf"[{_UNSPACED}]$")
 _CLOSERS = r"""["'”’»)\]」』）]*"""
 SENTENCE_END = re.compile(rf"[.!?。！？؟।]{_CLOSERS}$")
 FIELD = re.compile(r"[A-Z][\w ]{0,24}: \S")
 _BOUNDARY = re.compile(rf"[.!?؟।]{_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*|{HARD_BREAK}\s*")
-_LAST_WORD = re.compile(r"[^\s(\[\"“]*$")
+_LAST_WORD = re.compile(r'[^\s(\["“]*"?$')
 _LONGEST_ABBREVIATION = 12
 # These end no sentence, or so seldom that joining two is the smaller harm.
 _ABBREVIATION = re.compile(
@@ -31,6 +32,13 @@ _OPENER = re.compile(
     r"(?:A|After|All|An|As|At|Before|But|Do|Each|For|He|How|However|I|If|In|It|Its|Never|No|Not|Note|On|Only|Our"
     r"|Please|See|She|So|Some|That|The|Then|There|These|They|This|To|Use|We|What|When|You|Your)\b(?!\.)"
 )
+# Any short word may be an abbreviation, and is likely to be one before a figure.
+_SHORT_WORD = re.compile(r"(?:.*[-/])?[A-Za-z]{1,5}")
+_FIGURE = re.compile(r"[$£€]?\d")
+# No sentence opens with one of these in lower case, and no line that ends with one is finished.
+_LINK_WORD = r"(?:an?|the|of|to|in|on|at|by|for|from|with|until|per|than|and|or|is|are)"
+_GOES_ON = re.compile(rf"{_LINK_WORD} ")
+_BREAKS_OFF = re.compile(rf" {_LINK_WORD}$")
 _ENUMERATOR = re.compile(r"\s*(?:\d{1,3}\.)+\s*")
 _BARE_ANSWER = re.compile(r"(?i)(?:yes|no|nope|sure|maybe|never|not (?:yet|really|quite)|of course|it depends)[.!]\s*")
 _SHORT_LINE = 32
@@ -84,6 +92,11 @@ def is_lead_in(text: str) -> bool:
     return text.endswith((":", "："))
 
 
+def is_wrapped(line: str, following: str) -> bool:
+    """Whether the wording shows that a sentence runs on from one line to the next."""
+    return following[:1].islower() or bool(_BREAKS_OFF.search(line))
+
+
 def split_sentences(paragraph: str, is_whole: bool = False) -> Iterator[Segment]:
     start = newlines = 0
     starts_line = False
@@ -130,5 +143,6 @@ def _mark_ends_sentence(text: str, boundary: re.Match[str]) -> bool:
     if mark == "." and _DOUBTFUL.fullmatch(word):
         return bool(_OPENER.match(text, boundary.end()))
     if following.islower():  # Manuals open sentences with the names of commands.
-        return boundary[0].strip() == "." and len(word.strip(".")) > 3 and not word.endswith(".")
-    return True
+        is_whole_word = len(word.strip(".")) > 3 and not (word.endswith(".") or word.istitle())
+        return boundary[0].strip() == "." and is_whole_word and not _GOES_ON.match(text, boundary.end())
+    return not (boundary[0].strip() == "." and _SHORT_WORD.fullmatch(word) and _FIGURE.match(text, boundary.end()))

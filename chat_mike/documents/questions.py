@@ -64,10 +64,9 @@ def _taken_apart(block: Block) -> Iterator[Block]:
             for cells, place in block.rows:
                 fields = dict(zip(names, map(tidy, cells), strict=False))
                 question, answer = fields.pop("question", ""), fields.pop("answer", "")
-                others = [f"{name.capitalize()}: {value}" for name, value in fields.items() if value] + cells[
-                    len(names) :
-                ]
-                yield Section("question", question, [Paragraph(text, place) for text in (answer, *others)], place)
+                others = (f"{name.capitalize()}: {value}" for name, value in fields.items() if value)
+                texts = [answer, *others, *cells[len(names) :]]
+                yield Section("question", question, [Paragraph(text, place) for text in texts], place)
         case _:
             yield block
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from .blocks import Table
-from .prose import MAX_PIECE_CHARACTERS, split_sentences, tidy
+from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, split_sentences, tidy
 
 _MAX_NAME_CHARACTERS = 200
 
@@ -22,7 +22,8 @@ def _describe(columns: list[str], cells: list[str]) -> Iterator[str]:
     """Name each cell by its column: "Planet: Mars; Moons: 2". Each part of a long row repeats its first cell."""
     named = [(name, cell) for name, cell in zip_longest(columns[: len(cells)], map(tidy, cells), fillvalue="") if cell]
     if len(named) == 2 and not any(columns) and len(label := named[0][1]) <= _MAX_NAME_CHARACTERS:
-        named = [(label.removesuffix(":"), named[1][1])]
+        value = named[1][1]
+        named = [("", f"{label} {value}") if SENTENCE_END.search(label) else (label.removesuffix(":"), value)]
     whole = "; ".join(_field(name, cell) for name, cell in named)
     if len(whole) <= MAX_PIECE_CHARACTERS:
         yield from filter(None, [whole])

@@ -2,27 +2,29 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-from ..blocks import Block, Document, Paragraph, Row, Table
+from ..blocks import Block, Document, Paragraph, Row
 from ..notices import UnreadableError
+from .grids import sheet_table
 from .utf8 import read_utf8
 
 _DELIMITERS = "\t;,|"
+_NO_ROW = re.compile(r"(?m)^(?:sep=.|```\w*)$")  # Excel's hint, and the fence that comes along from a chat.
 _ROWS_SAMPLED = 50
 
 
 def read(file: Path) -> Document:
-    text = read_utf8(file)
+    text = _NO_ROW.sub("", read_utf8(file))
     rows = _rows(text, max(_DELIMITERS, key=lambda delimiter: _agreement(text, delimiter)))
     # Spreadsheets are often saved with a title or a note above the header.
     widths = [sum(bool(cell.strip()) for cell in row.cells) for row in rows[:_ROWS_SAMPLED]]
     header = next((number for number, width in enumerate(widths) if width > 1 and 2 * width >= max(widths)), 0)
-    notes = [row for row in rows[:header] if not row.cells[0].startswith("sep=")]
-    blocks: list[Block] = [Paragraph(" ".join(row.cells).strip(), row.place) for row in notes]
-    return Document([*blocks, Table(rows[header].cells, rows[header + 1 :])] if rows else [])
+    blocks: list[Block] = [Paragraph(" ".join(row.cells).strip(), row.place) for row in rows[:header]]
+    return Document([*blocks, sheet_table(rows[header:])] if rows else [])
 
 
 def _agreement(text: str, delimiter: str) -> tuple[int, int]:
@@ -32,8 +34,8 @@ def _agreement(text: str, delimiter: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _rows(text: str, delimiter: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
+def _rows(text: str, delimiter: str, quote: str | None = '"') -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
     rows, line = [], 1
     try:
         for cells in reader:
@@ -41,5 +43,7 @@ def _rows(text: str, delimiter: str) -> list[Row]:
                 rows.append(Row(cells, line))
             line = reader.line_num + 1
     except csv.Error as error:
+        if quote and delimiter == "\t":  # Spreadsheets quote the cells of a TSV file, and other programs do not.
+            return _rows(text, delimiter, quote=None)
         raise UnreadableError(f"not a valid row ({error}). Check its quotation marks.", f"line {line}") from None
     return rows

@@ -39,6 +39,7 @@ _CONTAINERS = {
 _STRUCTURES = {*_HEADINGS, "pre", "ul", "ol", "dl", "table"}
 _LABEL_CLASS = re.compile(r"(?:admonition|alert|topic)-title")
 _STATEMENT = re.compile(r"[.!:：。]$|: |[$£€%]")
+_WRAPPING_BREAK = re.compile(rf"{HARD_BREAK}(?<=[^\n{HARD_BREAK}]{{50}}[\w,]{HARD_BREAK})(?=\s*[a-z]+[ ,.])")
 _LONGEST_BOLD_HEADING = 80
 
 
@@ -123,7 +124,7 @@ class _Walker:
             self.texts = [f"{label}:"]
 
     def _end_paragraph(self) -> None:
-        text, bold = "".join(self.texts).strip(), self.bold_opening
+        text, bold = _WRAPPING_BREAK.sub(" ", "".join(self.texts).strip()), self.bold_opening
         self.texts, self.bold_opening = [], ""
         is_title = bold == text and len(bold) <= _LONGEST_BOLD_HEADING and not _STATEMENT.search(bold)
         if bold and (is_question(bold) or is_title):
@@ -139,7 +140,7 @@ class _Walker:
             case "pre":
                 return [Code(_code_text(element), self.place)]
             case "ul" | "ol":
-                return [ItemList(list(self._items(element)))]
+                return [*self._loose(element.text), ItemList(list(self._items(element)))]
             case "dl":
                 return list(self._definitions(element))
             case "table":
@@ -163,6 +164,11 @@ class _Walker:
                 yield item
             else:  # Editors put an inner list after its item, not into it.
                 item.blocks.extend(self._structure(child) if child.tag in _STRUCTURES else self.blocks_in(child))
+            item.blocks.extend(self._loose(child.tail))
+
+    def _loose(self, text: str | None) -> list[Block]:
+        """Text between a list's items is not valid HTML, but browsers show it."""
+        return [Paragraph(text.strip(), self.place)] if text and text.strip() else []
 
     def _definitions(self, element: Element) -> Iterator[Block]:
         section = None

@@ -10,8 +10,9 @@ from ..blocks import TITLE_LEVEL, Document, Heading
 from .html import Element, html_blocks
 from .utf8 import read_utf8
 
+_KEY = r"""["']?[\w.-]+(?: [\w-]+){0,2}["']? ?:"""
 _FRONT_MATTER = re.compile(
-    r"\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+[\w-]+:.*\n(?:(?:[\w-]+:|[ \t#\]}]|- ).*\n|\n)*+(?:---|\.\.\.)[ \t]*$"
+    rf"\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+{_KEY}.*\n(?:(?:{_KEY}|[ \t#\]}}]|- ).*\n|\n)*+(?:---|\.\.\.)[ \t]*$"
     r"|\s*+\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+[ \t]*$",
     re.MULTILINE,
 )
@@ -19,6 +20,8 @@ _TITLE = re.compile(r"^title *[:=] *(\w.*|\".+\"|'.+')", re.MULTILINE | re.IGNOR
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _INDENTED_ADMONITION = re.compile(r'( *)(?:!!!|\?\?\?\+?|===(?= ")) *([\w -]*)(?:"(.*)")? *')
 _FENCED_ADMONITION = re.compile(r"( *):{3,} *\{?(\w*)\}?(?:\[(.*)\]| +(.*))? *")
+_SITE_CODE = re.compile(r""" *(?:\{%[^{}]*%\}|\{\{[<%][^{}]*\}\}) *|import .* from ["'].*["'];?""")
+_FOOTNOTE = re.compile(r"^(?=\[\^[^]]+\]:)")
 _HEADING_ID = re.compile(r"\{:? ?#[\w.-]+ ?\}(?=</h\d>)")
 _PRODUCT = re.compile(r"(?<=\w)<em data-[^>]*>([^<]*)</em>(?=\w)")
 _RANGES = re.compile(r"(?s)<sub data-[^>]*>(.*?)</sub>")
@@ -33,7 +36,7 @@ def read(file: Path) -> Document:
     text = read_utf8(file)
     front_matter = found[0] if (found := _FRONT_MATTER.match(text)) else ""
     lines = ("\n" * front_matter.count("\n") + text[len(front_matter) :]).split("\n")
-    page = _render("\n".join(_plain_admonitions(lines)))
+    page = _render("\n".join(_plain_markdown(lines)))
     blocks = html_blocks(_with_placeholders_as_text(page), place=_source_line)
     if title := _TITLE.search(front_matter):
         blocks.insert(0, Heading(title[1].strip().strip("\"'"), TITLE_LEVEL))
@@ -55,8 +58,8 @@ def _source_line(element: Element) -> int:
     return int(element.get("data-sourcepos", "0").partition(":")[0])
 
 
-def _plain_admonitions(lines: list[str]) -> Iterator[str]:
-    """Rewrite each admonition, line for line, as a label and ordinary text. Its indent would make it code."""
+def _plain_markdown(lines: list[str]) -> Iterator[str]:
+    """Undo what site builders add, line for line. An admonition becomes a label, and text without its indent."""
     margins: list[str] = []
     fence = ""
     for line in lines:
@@ -75,6 +78,8 @@ def _plain_admonitions(lines: list[str]) -> Iterator[str]:
                 margins.append(margin)
             label = ": ".join(filter(None, [kind.strip().capitalize(), *titles]))
             line = margin + (label if not label or label.endswith((".", "?", "!", ":")) else f"{label}:")
+        elif not fence:  # A footnote of one word would pass for a link's target, and vanish.
+            line = "" if _SITE_CODE.fullmatch(line) else _FOOTNOTE.sub(r"\\", line)
         yield line
 
 

@@ -19,11 +19,11 @@ _NAMELESS_MENU_SHARE = 0.9
 def remove_menus(page: etree._Element) -> None:
     for element in _FURNITURE(page):
         element.clear(keep_tail=True)
+    opening = next(iter(page.xpath("//main | //*[@role='main']") or page.iter(*_CONTENT)), None)
     in_content = False
-    for element in list(page.iter(*_MAY_BE_MENUS, *_CONTENT)):
-        if element.tag in _CONTENT:
-            in_content = True
-        elif _is_menu(element, in_content):
+    for element in list(page.iter()):
+        in_content = in_content or element is opening
+        if element.tag in _MAY_BE_MENUS and _is_menu(element, in_content):
             element.clear(keep_tail=True)
 
 
@@ -31,7 +31,8 @@ def _is_menu(element: etree._Element, in_content: bool) -> bool:
     """The name alone will not do: a restaurant's page has a "menu" too."""
     if _MENU_NAME.search(f"{element.tag} {element.get('class', '')} {element.get('id', '')}"):
         return element.find(".//h1") is None and _share_of_links(element) > _MENU_SHARE
-    return element.tag == "ul" and not in_content and _share_of_links(element) > _NAMELESS_MENU_SHARE
+    is_plain_row = element.tag == "div" and next(element.iterdescendants("div", "main", *_CONTENT), None) is None
+    return not in_content and (element.tag == "ul" or is_plain_row) and _share_of_links(element) > _NAMELESS_MENU_SHARE
 
 
 def _share_of_links(element: etree._Element) -> float:

@@ -45,7 +45,8 @@ _UNRESOLVED = re.compile(r"(?s)(?::[\w:+.-]+:)?`(?:~[\w.]*\.|[~!])?(.+?)(?:\s+<[
 
 
 def read(file: Path) -> Document:
-    tree = publish_doctree(_DIRECTIVE.sub(_known_directive, read_utf8(file)), settings_overrides=_SETTINGS)
+    text = read_utf8(file).replace("\N{NO-BREAK SPACE}", " ")
+    tree = publish_doctree(_DIRECTIVE.sub(_known_directive, text), settings_overrides=_SETTINGS)
     return Document(_blocks_in(tree, level=0))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Section, Table
-from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED_END, is_lead_in, is_question
+from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED, is_lead_in, is_question, is_wrapped
 from .grids import unmarked_table
 from .lists import ListBuilder, split_marker
 from .utf8 import read_utf8
@@ -18,7 +18,7 @@ _BARE_HEADING = re.compile(
     r"(?:\d+(?:\.\d+)*\.? +)?[^\W\d_a-z][^\d\s:=]*(?: [^\d\s:=]+){0,6}(?<![.,;!?。])|[A-Z][a-z]+ \d{1,3}"
 )
 _SECTION_NUMBER = re.compile(r"(\d+(?:\.\d+)+)\.?\s+[A-Z]")
-_COLUMN_GAP = re.compile(r"(?<![.?!:]) {2,}| {3,}|\t+| ?\| ?")
+_COLUMN_GAP = re.compile(r" ?\.{4,} *|(?<![.?!:]) {2,}| {3,}|\t+| ?\| ?")
 _LEAD_IN_END = re.compile(r"(?<!:):$")
 _TERM = re.compile(r"(?![QA]:)(?:\S+(?: \S+){0,4}(?<![.,;])|[^.]+\?)")
 _FENCE = "```"
@@ -185,7 +185,7 @@ def _unwrap(part: list[_Line], newline: str) -> str:
     texts = [part[0].text]
     for above, line in pairwise(part):
         reached_margin = len(above.text) + len(line.text.split(maxsplit=1)[0]) >= margin
-        goes_on = line.text[0].islower() or (is_prose and UNSPACED_END.search(above.text))
-        is_wrapped = goes_on or (is_prose and reached_margin and not FIELD.match(line.text))
-        texts.append(f"{'' if is_wrapped else HARD_BREAK}{newline}{line.text}")
+        is_full = is_prose and (reached_margin or UNSPACED.search(above.text))
+        goes_on = not FIELD.match(line.text) and (is_full or is_wrapped(above.text, line.text))
+        texts.append(f"{'' if goes_on else HARD_BREAK}{newline}{line.text}")
     return "".join(texts)

@@ -5,7 +5,7 @@ spans (letters to runs of text) -> margins (without running lines) -> columns (l
 
 from pathlib import Path
 
-from ...blocks import MINOR_LEVEL, Document, Heading, Paragraph
+from ...blocks import Document, Paragraph, with_running_lines
 from ...notices import UnreadableError
 from .columns import reading_order
 from .flow import to_blocks
@@ -27,10 +27,7 @@ def read(file: Path) -> Document:
         raise UnreadableError("the PDF has no text. If it is a scan, run OCR on it first.")
     lines = [line for body in bodies for line in reading_order(body)]
     blocks = to_blocks(lines, bookmarks)
-    if running:
-        level = min((block.level for block in blocks[1:] if isinstance(block, Heading)), default=MINOR_LEVEL)
-        blocks += [Heading("Header and footer", level), *(Paragraph(line.text, line.main.page) for line in running)]
-    document = Document(blocks, "page")
+    document = Document(with_running_lines(blocks, [Paragraph(line.text, line.main.page) for line in running]), "page")
 
     if missing := [str(page.number) for page, body in zip(pages, bodies, strict=True) if not (body or page.is_blank)]:
         named = ", ".join(missing[:_PAGES_NAMED]) + ", …" * (len(missing) > _PAGES_NAMED)

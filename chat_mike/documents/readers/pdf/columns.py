@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import groupby, pairwise
 from statistics import median
 
-from ...prose import SENTENCE_END, UNSPACED_END
+from ...prose import SENTENCE_END, UNSPACED_END, is_wrapped
 from .spans import Line, Span, to_lines
 
 _GUTTERS_TRIED = 3
@@ -50,5 +50,5 @@ def _are_columns(left: list[Span], right: list[Span]) -> bool:
 
 
 def _wraps(above: Line, line: Line) -> bool:
-    runs_on = line.text[0].islower() or bool(UNSPACED_END.search(above.text))
+    runs_on = is_wrapped(above.text, line.text) or bool(UNSPACED_END.search(above.text))
     return runs_on and not SENTENCE_END.search(above.text)

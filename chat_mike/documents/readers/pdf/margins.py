@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from ...prose import FIELD
 from .spans import Line, Span
 
 _EDGE_LINES = 2
@@ -12,6 +13,7 @@ _NUMBERED_SHARE = 0.25
 _SET_APART = 2  # Times the type's size.
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![.,]?\d)")
 _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(page )?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— ]*")
+_NUMBERED_NAME = re.compile(r"(?i)(?!.*\bp(?:age|\.) ?\d)\w+(?: \w+\.?)? #?\d{1,3}\b")  # "Day 2" may open page 2.
 _RUNNING_CHAPTER = re.compile(r"(?:CHAPTER|APPENDIX) \w+\. ")
 
 
@@ -50,11 +52,15 @@ class _Margins:
                 return True
             if is_set_apart and self.is_long and _RUNNING_CHAPTER.match(line.text):
                 return True
-        count = self.counts[self._wording(line)]
+        wording = self._wording(line)
+        if line is lines[0] and wording[0] != line.text and _NUMBERED_NAME.match(line.text):
+            return False
+        count = self.counts[wording]
         if is_set_apart:
             return count >= _RECURS or count == self.page_count > 1
-        # A form's last sentence recurs too, and so does the header of a long table.
-        return count >= _RECURS and len(line.spans) == 1 and not line.text.endswith(".")
+        # A form's fields and last sentence recur too, and so does the header of a long table.
+        is_content = len(line.spans) > 1 or line.text.endswith(".") or FIELD.match(line.text)
+        return count >= _RECURS and not is_content
 
     def _is_page_number(self, span: Span) -> bool:
         if not (found := _PAGE_NUMBER.fullmatch(span.text)):
