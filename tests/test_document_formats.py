@@ -330,6 +330,18 @@ def test_an_answer_has_its_question_for_a_title_however_that_was_written(read, n
     assert read(name, content) == [(f"Faq > {question}", answer) for question, answer in pairs]
 
 
+def test_a_numbered_faq_may_state_some_of_its_questions(read):
+    items = [("Is it free?", "It is."), ("It hums.", "Oil it."), ("I lost mine. Who sells it?", "Anna does.")]
+    content = "".join(f" {number}. {asked}\n\n    {answer}\n\n" for number, (asked, answer) in enumerate(items, 1))
+    assert read("faq.txt", f"Read on.\n\n{content}")[1:] == [(f"Faq > {asked}", answer) for asked, answer in items]
+
+
+def test_a_numbered_line_heads_the_sections_that_share_its_number(read):
+    content = "1. Leader\n\n1.1. Powers\n\n1. Appoint.\n\n2. Clerk\n\nShe writes.\n\n2.1. Powers\n\nNone."
+    titles = ["1. Leader > 1.1. Powers", "2. Clerk", "2. Clerk > 2.1. Powers"]
+    assert read("rules.txt", content, "title") == [(f"Rules > {title}",) for title in titles]
+
+
 def test_the_heading_of_the_contents_heads_nothing_else(read):
     assert read("a.md", "# Tea\n## Contents\n- [Pots](#pots)\n### Pots\nWarm.") == [("Tea > Pots", "Warm.")]
 

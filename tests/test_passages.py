@@ -43,6 +43,7 @@ def find(pieces, words):
         (LONG_LIST, "Part 41", "These parts are sold:\n- Part 41 of the garden pump", True),
         ("## Care\n- Rinse it daily.\n- Store it dry.", "Store", "Care\n- Store it dry.", True),
         ("## Not allowed\n- Sea water\n- Petrol", "Sea", "Not allowed\n- Sea water\n- Petrol", True),
+        ("It is strict.\n- Cut it.\n- Dry it.\n- See the manual", "Cut", "- Cut it.", True),
         ("# Banned items\n- Knives", "Knives", "Banned items\n- Knives", True),
         ("We take two cards.\n- Visa\n- Amex", "two", "We take two cards.\n- Visa\n- Amex", True),
         ("## Never\n### Outdoors\nLeave it on.", "Leave", "Never > Outdoors\nLeave it on.", True),

@@ -192,10 +192,8 @@ def _leads(sentence: str, block: Block) -> bool:
 
 def _needs_lead_in(block: ItemList) -> bool:
     """Steps and scraps do, unlike a list of facts that are each a sentence."""
-    if not block.items:
-        return False
-    marker, blocks = block.items[-1]
-    return marker != BULLET or not SENTENCE_END.search(next(texts_of(blocks), ""))
+    needs = [marker != BULLET or not SENTENCE_END.search(next(texts_of(blocks), "")) for marker, blocks in block.items]
+    return 2 * sum(needs) > len(needs)
 
 
 def _under_heading(outer: _Setting, name: str, role: str) -> _Setting:

@@ -14,6 +14,7 @@ _LEVEL = MINOR_LEVEL + 1
 _ANSWER_MARKER = re.compile(r"(?:A ?\d*[:)]|A\d*\.(?= [A-Z][a-z]*[ ,.])|Answer ?\d*:|答[:：])\s*")
 _MARKED = re.compile(rf"(?s){QUESTION_MARKER.pattern}.+?(?:(?<=\s)(?={_ANSWER_MARKER.pattern})|(?<=[?？]\n)|$)")
 _UNMARKED = re.compile(r"(?![a-z])(?:\d+[.)] )?(?:(?![.!:]\s)[^?？\u2028]){3,200}[?？](?:\u2028?\n|\u2028|$)")
+_ANSWERED = re.compile(r"[?？]\u2028?\n.*[^?？]$", re.DOTALL)
 _NEXT_QUESTION = re.compile(
     rf"(?<=\n)(?={QUESTION_MARKER.pattern})|(?:(?<=[.!。]\n)|(?<=\u2028\n))(?=[^\n]+\n)(?={_UNMARKED.pattern})"
 )
@@ -59,7 +60,10 @@ def _taken_apart(block: Block) -> Iterator[Block]:
                 yield Paragraph(text, place)
                 place = place and place + text.count("\n")
         case ItemList() if _is_faq(block):
-            yield from (part for item in block.items for part in item.blocks)
+            for _, (opening, *rest) in block.items:
+                is_whole_question = rest and isinstance(opening, Paragraph) and not _ANSWERED.search(opening.text)
+                yield Heading(opening.text, _LEVEL, opening.place) if is_whole_question else opening
+                yield from rest
         case Table() if {"question", "answer"} <= set(names := [tidy(name).lower() for name in block.columns]):
             for cells, place in block.rows:
                 fields = dict(zip(names, map(tidy, cells), strict=False))
@@ -72,9 +76,16 @@ def _taken_apart(block: Block) -> Iterator[Block]:
 
 
 def _is_faq(block: ItemList) -> bool:
-    """Not a checklist, whose questions have no answers. One numbered question has its answer below it."""
-    if not all(item.blocks and _opens_with_question(item.blocks[0]) for item in block.items):
+    """Most items ask and all have an answer, unlike a checklist's. A lone numbered question has its answer below it."""
+    asks = [
+        bool(blocks) and (_opens_with_question(blocks[0]) or is_question(next(texts_of(blocks), "")))
+        for _, blocks in block.items
+    ]
+    if 2 * sum(asks) <= len(asks):
         return False
     if len(block.items) == 1:
         return block.items[0].marker != BULLET
-    return all(len(blocks) > 1 or not is_question("".join(texts_of(blocks))) for _, blocks in block.items)
+    return all(
+        len(blocks) > 1 or (is_asked and not is_question("".join(texts_of(blocks))))
+        for is_asked, (_, blocks) in zip(asks, block.items, strict=True)
+    )

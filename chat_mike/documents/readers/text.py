@@ -17,7 +17,8 @@ _HASH_HEADING = re.compile(r"(#{1,6}) +(\S.*)")
 _BARE_HEADING = re.compile(
     r"(?:\d+(?:\.\d+)*\.? +)?[^\W\d_a-z][^\d\s:=]*(?: [^\d\s:=]+){0,6}(?<![.,;!?。])|[A-Z][a-z]+ \d{1,3}"
 )
-_SECTION_NUMBER = re.compile(r"(\d+(?:\.\d+)+)\.?\s+[A-Z]")
+_SECTION_NUMBER = re.compile(r"((?:\d+|[A-Z])(?:\.\d+)+)\.?\s+[A-Z]")
+_NUMBERED_LINE = re.compile(r"((?:\d+|[A-Z](?=\.))(?:\.\d+)*)\.?\s+[A-Z].*(?<![.;:])")
 _COLUMN_GAP = re.compile(r" ?\.{4,} *|(?<![.?!:]) {2,}| {3,}|\t+| ?\| ?")
 _LEAD_IN_END = re.compile(r"(?<!:):$")
 _TERM = re.compile(r"(?![QA]:)(?:\S+(?: \S+){0,4}(?<![.,;])|[^.]+\?)")
@@ -43,7 +44,7 @@ def text_blocks(text: str, place: int | None = None) -> list[Block]:
         for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1)
     ]
     builder = ListBuilder()
-    chunks = list(_chunks(lines))
+    chunks = list(_with_chapters(list(_chunks(lines))))
     above: _Line | None = None
     code: list[_Line] = []
     for chunk, following in pairwise([*chunks, []]):
@@ -88,6 +89,18 @@ def _chunks(lines: list[_Line]) -> Iterator[Heading | Code | list[_Line]]:
         yield from filter(None, [run, found])
         run = []
     yield from filter(None, [run])
+
+
+def _with_chapters(chunks: list[Heading | Code | list[_Line]]) -> Iterator[Heading | Code | list[_Line]]:
+    """A lone line such as "5. Voting" looks like a list's item, but heads a chapter if the next is "5.1 Ballots"."""
+    lone = [chunk[0] for chunk in chunks if isinstance(chunk, list) and len(chunk) == 1]
+    numbered = [(line, number[1]) for line in lone if (number := _NUMBERED_LINE.fullmatch(line.text))]
+    chapters = {line for (line, own), (_, below) in pairwise(numbered) if own == below.split(".")[0] != below}
+    for chunk in chunks:
+        if isinstance(chunk, list) and chunk[0] in chapters:
+            yield Heading(chunk[0].text, _FIRST_NUMBERED_LEVEL, chunk[0].place)
+        else:
+            yield chunk
 
 
 def _unless_fence(line: _Line | None) -> _Line | None:
