@@ -1,1 +1,6 @@
-"""The Gradio page of `mike demo`."""
+"""The Gradio page of `mike demo`.
+
+    page.py (the controls) -> page.js (the tab's state) -> shelf (its documents) -> Assistant -> views, templates/
+
+The browser holds the conversation, so it outlives a reload and the server. No rule about answering is here.
+"""

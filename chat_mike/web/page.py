@@ -1,114 +1,121 @@
-"""The page, and what its controls do."""
+"""The page's controls, and the three things that its script asks of the server."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from html import escape
-from typing import Any
+from collections.abc import Callable, Container
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypedDict
 
 import gradio as gr
 
 from modeling_mike import InputError
-from modeling_mike.messages import check_text
 
 from ..assistant import Assistant
-from ..documents import MAX_TEXT_BYTES, READERS, DocumentError
-from ..session import Session
-from .explanation import PLACEHOLDER, explain
-from .inputs import read_inputs
-from .style import CSS, THEME
+from ..documents import READERS
+from ..documents.files import MAX_ILLUSTRATED_BYTES
+from .shelf import Shelf
+from .views import show_documents, show_reply
 
-HEADING = "<h1>MIKe</h1><p>Chat about your documents. Click a reply to see where it came from, and who led.</p>"
+HERE = Path(__file__).parent
 HOUR = 3600
+TABS_KEPT = 32  # Any other tab's documents are read again when it next asks.
+
+QUESTIONS = ["What can I ask?"]
+SAMPLE_QUESTIONS = [
+    "How long does the battery last?",
+    "How do I reset it?",
+    "How do I download photos?",
+    "Tell me more.",
+    "Does it work with Alexa?",
+]
+
+HEADING = "<h1>MIKe</h1><p class='hint'>Answers from your documents, with sources.</p>"
+CHAT = '<div id="log" role="log" aria-label="Chat" tabindex="0">${value}</div>'
+UNDER_CHAT = """<p id="problem" class="problem" role="alert"></p><p id="progress" class="hint" role="status"></p>
+<div id="questions"></div>"""
+DOCUMENTS = f"""<h2>Documents</h2><ul id="files" aria-live="polite"></ul>
+<label id="upload">Upload files, or drop them here <small class="hint">{" ".join(READERS)}</small>
+<input type="file" multiple></label>"""
+# The fonts are the system's, so that nothing is fetched from another host.
+THEME = gr.themes.Base(
+    primary_hue="indigo",
+    neutral_hue="slate",
+    radius_size="lg",
+    font=[gr.themes.Font(name) for name in ("Inter", "Segoe UI", "Helvetica", "Arial", "sans-serif")],
+    font_mono=[gr.themes.Font("monospace")],
+).set(body_text_color_subdued="*neutral_500", button_primary_background_fill="*primary_600")
 
 
-@dataclass
-class Visit:
-    """All that belongs to one browser tab."""
+class Tab(TypedDict):
+    """What page.js sends."""
 
-    inputs: tuple[str, list[str], str]  # the pasted text, uploads and topic that the session was made from
-    session: Session
-
-
-class Controls:
-    def __init__(self, assistant: Assistant) -> None:
-        self.assistant = assistant
-
-    def send(
-        self, visit: Visit | None, message: str, pasted: str, uploads: list[str] | None, topic: str
-    ) -> Iterator[tuple[Any, ...]]:
-        """Yield the visit, the message box, the transcript and the explanation, as the reply grows."""
-        if not (message := message.strip()):
-            yield (gr.skip(),) * 4
-            return
-        with _errors_shown():
-            check_text(message, "The message")
-            inputs = (pasted, uploads or [], topic.strip())
-            if visit is None or visit.inputs != inputs:
-                visit = Visit(inputs, self._open_session(*inputs))
-            session = visit.session
-            session.answer(message)
-        yield (
-            visit,
-            "",
-            _transcript(session),
-            explain(session.turns[-1].reply, len(session.turns) - 1, session.assistant.index),
-        )
-
-    def _open_session(self, pasted: str, uploads: list[str], topic: str) -> Session:
-        check_text(topic, "The topic")
-        assistant = self.assistant.extended(read_inputs(pasted, uploads, topic))
-        assistant.topic = topic
-        if not assistant.index:
-            raise InputError("Paste or upload some knowledge first.")
-        return Session(assistant)
+    id: str
+    files: dict[str, str]  # each upload's name, and Gradio's path for it
+    pasted: str
+    topic: str
+    messages: list[dict[str, Any]]
 
 
-def inspect(visit: Visit | None, event: gr.SelectData) -> Any:
-    number = (event.index if isinstance(event.index, int) else event.index[0]) // 2
-    if visit is None or not 0 <= number < len(visit.session.turns):
-        return gr.skip()
-    return explain(visit.session.turns[number].reply, number, visit.session.assistant.index)
+def server_functions(assistant: Assistant, uploads: Container[str]) -> list[Callable]:
+    sample = None if assistant.index else assistant.extended(HERE / "sample")
+    shelf_of = lru_cache(TABS_KEPT)(lambda tab_id: Shelf(assistant, uploads))
 
+    def read(tab: Tab) -> dict[str, Any]:
+        entries = shelf_of(tab["id"]).stock(tab["files"], tab["pasted"])
+        if sample and not any(entry.size for entry in entries.values()):
+            return {"html": show_documents(entries, sample, sample=True), "questions": SAMPLE_QUESTIONS}
+        return {"html": show_documents(entries, assistant, sample=False), "questions": QUESTIONS}
 
-def restart(visit: Visit | None) -> tuple[Visit | None, list, str]:
-    if visit:
-        visit = Visit(visit.inputs, Session(visit.session.assistant))
-    return visit, [], PLACEHOLDER
+    def progress(tab_id: str) -> str:
+        return shelf_of(tab_id).progress
+
+    def answer(tab: Tab) -> dict[str, Any]:
+        shelf = shelf_of(tab["id"])
+        asked = shelf.joined(shelf.stock(tab["files"], tab["pasted"]))
+        if sample and not asked.index:
+            asked = sample
+        try:
+            reply = asked.reply(tab["messages"], tab["topic"].strip())
+        except InputError as error:
+            return {"error": str(error)}
+        message = {"role": "assistant", "content": reply["generated_text"], "knowledge": reply["knowledge"]}
+        return {"html": show_reply(reply, asked.index), "message": message}
+
+    return [read, progress, answer]
 
 
 def build_page(assistant: Assistant) -> gr.Blocks:
-    with gr.Blocks(title="MIKe", analytics_enabled=False, fill_width=True, delete_cache=(HOUR, 24 * HOUR)) as page:
-        visit = gr.State()
-        gr.HTML(HEADING, elem_id="heading")
-        with gr.Row():
-            with gr.Column(scale=3, min_width=260):
-                topic = gr.Textbox(label="Topic", placeholder="Optional", max_lines=1)
-                loaded = f"Leave it empty to use the {assistant.describe()} already loaded. " if assistant.index else ""
-                pasted = gr.Textbox(
-                    label="Knowledge",
-                    info=f"{loaded}Changing it starts a new conversation.",
-                    placeholder="Paste text here.\n\n# A line like this starts a document",
-                    lines=16,
-                    max_lines=16,
-                    autoscroll=False,
-                )
-                uploads = gr.File(label="Documents", file_count="multiple", file_types=list(READERS), height=124)
-            with gr.Column(scale=4, min_width=320):
-                transcript = gr.Chatbot(
-                    show_label=False, render_markdown=False, latex_delimiters=[], buttons=[], height=561, elem_id="chat"
-                )
-                message = gr.Textbox(
-                    label="Message", show_label=False, placeholder="Say something", max_lines=4, submit_btn=True
-                )
-            with gr.Column(scale=4, min_width=320):
-                why = gr.HTML(PLACEHOLDER, elem_id="why")
+    script = (HERE / "page.js").read_text(encoding="utf-8")
+    plain: dict[str, Any] = {"apply_default_css": False, "js_on_load": None}
+    with gr.Blocks(title="MIKe", analytics_enabled=False, delete_cache=(HOUR, 24 * HOUR)) as page, gr.Row():
+        with gr.Column(scale=5, min_width=300, elem_id="conversation"):
+            with gr.Row(elem_id="heading"):
+                gr.HTML(HEADING, min_width=0, **plain)
+                clear = gr.Button("Clear", size="md", scale=0, min_width=70)
+            functions = server_functions(assistant, page.upload_file_set)
+            chat = gr.HTML(
+                html_template=CHAT,
+                js_on_load=script,
+                server_functions=functions,
+                apply_default_css=False,
+                elem_id="chat",
+            )
+            gr.HTML(UNDER_CHAT, **plain)
+            message = gr.Textbox(
+                label="Message", show_label=False, placeholder="Ask a question", max_lines=4, submit_btn="Send"
+            )
+        with gr.Column(scale=2, min_width=280):
+            gr.HTML(DOCUMENTS, **plain)
+            hint = "A line such as “# Tea” starts a document."
+            pasted = gr.Textbox(label="Paste text", placeholder=hint, lines=7, max_lines=7, autoscroll=False)
+            topic = gr.Textbox(label="Topic", placeholder=assistant.topic or "Optional", max_lines=1)
 
-        hidden: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-        send = Controls(assistant).send
-        message.submit(send, [visit, message, pasted, uploads, topic], [visit, message, transcript, why], **hidden)
-        transcript.select(inspect, visit, why, **hidden)
-        transcript.clear(restart, visit, [visit, transcript, why], **hidden)
+        # These run in the browser alone, so no reply that comes late can undo what the visitor did meanwhile.
+        boxes = [message, pasted, topic]
+        chat.restore(None, None, boxes, js="() => mike.typed()")
+        gr.on([box.input for box in boxes], None, boxes, js="(...texts) => mike.type(...texts)")
+        message.submit(None, boxes, message, js="(...texts) => mike.submit(...texts)")
+        pasted.blur(None, js="() => mike.refresh()")
+        clear.click(None, js="() => mike.clear()")
     return page
 
 
@@ -119,8 +126,8 @@ def serve(assistant: Assistant, host: str, port: int | None) -> gr.Blocks:
         server_name=host,
         server_port=port,
         theme=THEME,
-        css=CSS,
-        max_file_size=MAX_TEXT_BYTES,
+        css_paths=HERE / "page.css",
+        max_file_size=MAX_ILLUSTRATED_BYTES,
         footer_links=[],
         prevent_thread_lock=True,
         quiet=True,
@@ -130,21 +137,3 @@ def serve(assistant: Assistant, host: str, port: int | None) -> gr.Blocks:
         enable_monitoring=False,
     )
     return page
-
-
-@contextmanager
-def _errors_shown() -> Iterator[None]:
-    try:
-        yield
-    except (DocumentError, InputError) as error:
-        # Gradio shows the message as HTML.
-        raise gr.Error(escape(str(error)), print_exception=False) from None
-
-
-def _transcript(session: Session) -> list[dict[str, str]]:
-    return [message for turn in session.turns for message in _exchange(turn.utterance, turn.reply["generated_text"])]
-
-
-def _exchange(utterance: str, reply: str) -> list[dict[str, str]]:
-    # With Markdown off, Gradio still renders HTML.
-    return [{"role": "user", "content": escape(utterance)}, {"role": "assistant", "content": escape(reply)}]

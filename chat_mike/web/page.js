@@ -1,0 +1,161 @@
+// The tab's state, and its requests. Gradio provides `element`, `props`, `server`, `upload` and `trigger`.
+
+const POLL_MILLISECONDS = 400;
+const NO_ANSWER = "The server did not answer. Check the connection.";
+
+const part = (id) => document.getElementById(id);
+const escaped = (text) => new Option(text).innerHTML;
+const complain = (text) => (part("problem").textContent = text);
+
+const tab = JSON.parse(sessionStorage.getItem("mike")) ?? {
+  id: crypto.getRandomValues(new Uint32Array(4)).join("-"),
+  draft: "",
+  pasted: "",
+  topic: "",
+  files: {},
+  turns: [], // Each has an `utterance`, and later the reply's `message` and `html`, or an `error`.
+};
+
+// Only on a change, or a button would lose the keyboard's focus.
+const filled = {};
+function fill(id, html) {
+  if (filled[id] !== html) part(id).innerHTML = filled[id] = html;
+}
+
+function save() {
+  try {
+    sessionStorage.setItem("mike", JSON.stringify(tab));
+  } catch {
+    complain("There is too much text for the browser to keep, so a reload would lose the latest.");
+  }
+}
+
+// One task at a time, in order: a message waits for the uploads and messages before it.
+let queue = Promise.resolve();
+function later(task) {
+  queue = queue.then(task).catch((error) => complain(error.message));
+}
+
+async function read() {
+  let reading = true;
+  const poll = setInterval(async () => {
+    const progress = await server.progress(tab.id);
+    if (reading) part("progress").textContent = progress ?? "";
+  }, POLL_MILLISECONDS);
+  const shelf = await server.read({ ...tab, turns: [] });
+  reading = false;
+  clearInterval(poll);
+  part("progress").textContent = "";
+  if (!shelf) return complain(NO_ANSWER);
+  fill("files", shelf.html);
+  fill("questions", shelf.questions.map((text) => `<button data-ask>${escaped(text)}</button>`).join(""));
+}
+
+function add(files) {
+  complain("");
+  later(async () => {
+    const failures = [];
+    for (const file of files) {
+      part("progress").textContent = `Uploading ${file.name}`;
+      await upload(file).then(
+        ({ path }) => (tab.files[file.name] = path),
+        (error) => failures.push(`${file.name}: could not be uploaded (${error.message}).`),
+      );
+    }
+    save();
+    complain(failures.join("\n"));
+    await read();
+  });
+}
+
+function ask(turn) {
+  delete turn.error;
+  complain("");
+  show(turn);
+  later(async () => {
+    await read();
+    if (!tab.turns.includes(turn)) return; // It was cleared.
+    const earlier = tab.turns.slice(0, tab.turns.indexOf(turn)).filter((each) => each.message);
+    const said = ({ utterance }) => ({ role: "user", content: utterance });
+    const messages = [...earlier.flatMap((each) => [said(each), each.message]), said(turn)];
+    Object.assign(turn, (await server.answer({ ...tab, turns: [], messages })) ?? { error: NO_ANSWER });
+    show(turn);
+  });
+}
+
+function send(utterance) {
+  tab.turns.push({ utterance });
+  ask(tab.turns.at(-1));
+}
+
+function show(inSight) {
+  save();
+  props.value = tab.turns.map(turnAsHtml).join("");
+  const place = tab.turns.indexOf(inSight);
+  requestAnimationFrame(() => part("log").children[place]?.scrollIntoView({ block: "nearest" }));
+}
+
+function turnAsHtml({ utterance, html, error }, place) {
+  const waiting = error
+    ? `<p class="problem">${escaped(error)} <button data-retry="${place}">Try again</button></p>`
+    : `<p class="hint">Looking…</p>`;
+  return `<article><p class="said">${escaped(utterance)}</p>${html ?? waiting}</article>`;
+}
+
+document.addEventListener("click", ({ target }) => {
+  const { ask: question, retry, remove } = target.dataset;
+  if (question !== undefined) send(target.textContent);
+  if (retry) ask(tab.turns[retry]);
+  if (remove) {
+    delete tab.files[remove];
+    save();
+    later(read);
+  }
+  if (target.matches(".reply .text")) target.parentNode.querySelector(".source")?.toggleAttribute("open", true);
+});
+
+// Opening a source, or "Why this?", closes those of other replies. The style marks the reply that has one open.
+function opened({ target }) {
+  if (!target.open) return;
+  for (const other of element.querySelectorAll("details")) other.open &&= other.parentNode === target.parentNode;
+  for (const each of [target.parentNode, target]) each.scrollIntoView({ block: "nearest" });
+}
+element.addEventListener("toggle", opened, true);
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.files) return;
+  add([...target.files]);
+  target.value = ""; // or the browser would ignore a changed file of the same name
+});
+for (const name of ["dragover", "drop"]) {
+  document.addEventListener(name, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    if (name === "drop") add([...event.dataTransfer.files]);
+  });
+}
+
+// For the controls in page.py.
+window.mike = {
+  typed: () => [tab.draft, tab.pasted, tab.topic],
+  type(draft, pasted, topic) {
+    Object.assign(tab, { draft, pasted, topic });
+    save();
+  },
+  submit(draft, pasted, topic) {
+    mike.type("", pasted, topic);
+    if (draft.trim()) send(draft.trim());
+    return "";
+  },
+  refresh: () => later(read),
+  clear() {
+    tab.turns = [];
+    complain("");
+    show();
+  },
+};
+
+trigger("restore");
+show(tab.turns.at(-1));
+later(read);
+tab.turns.filter((turn) => !turn.html && !turn.error).forEach(ask);

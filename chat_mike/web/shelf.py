@@ -1,0 +1,85 @@
+"""One browser tab's own documents, read and encoded once."""
+
+import copy
+from collections.abc import Container, Mapping
+from threading import Lock
+from typing import NamedTuple
+
+from ..assistant import Assistant
+from ..documents import DocumentError, Notice, Reading, read_file, split_text
+from ..retrieval.index import Collection, Index
+from ..retrieval.indexing import Indexer
+
+MAX_PIECES = 20_000  # for one tab, since they are held in memory
+PASTED = "Your text"
+
+
+class Document(NamedTuple):
+    name: str
+    upload: str | None = None  # where Gradio put the file, which changes with its content
+    text: str = ""
+
+
+class Entry(NamedTuple):
+    collections: list[Collection]
+    size: int  # in pieces
+    notices: list[str]
+
+
+class Shelf:
+    """Only a cache: every request names all the tab's documents."""
+
+    def __init__(self, assistant: Assistant, uploads: Container[str]) -> None:
+        self.assistant = assistant
+        self.uploads = uploads  # A request can name no other file.
+        self.entries: dict[Document, Entry] = {}
+        self.progress = ""
+        self.lock = Lock()
+
+    def stock(self, files: Mapping[str, str], pasted: str) -> dict[Document, Entry]:
+        """Hold just these documents, reading those that are new."""
+        wanted = [Document(name, upload) for name, upload in files.items()]
+        if pasted.strip():
+            wanted.append(Document(PASTED, text=pasted))
+        with self.lock:
+            # With one gone, there may be room for another that was refused.
+            all_stay = self.entries.keys() <= set(wanted)
+            entries = {key: entry for key, entry in self.entries.items() if key in wanted and (entry.size or all_stay)}
+            for document in wanted:
+                if document not in entries:
+                    entries[document] = self._enter(document, MAX_PIECES - sum(each.size for each in entries.values()))
+            self.entries = entries
+        return entries
+
+    def joined(self, entries: Mapping[Document, Entry]) -> Assistant:
+        """The assistant, with these documents besides its own."""
+        added = [collection for entry in entries.values() for collection in entry.collections]
+        if not added:
+            return self.assistant
+        further = copy.copy(self.assistant)
+        further.index = Index([*self.assistant.index.collections, *added])
+        return further
+
+    def _enter(self, document: Document, room: int) -> Entry:
+        def report(done: int, total: int) -> None:
+            self.progress = f"Reading {document.name}: {done / total:.0%}"
+
+        self.progress = f"Reading {document.name}"
+        try:
+            reading = self._read(document)
+            if (size := len(reading.pieces)) > room:
+                cause = f"has {size:,} pieces of text, and the page has room for {room:,}. Give it to --knowledge."
+                raise DocumentError(Notice(document.name, cause))
+            collections = Indexer(self.assistant.encoder, report).collections(reading, cache=False)
+            return Entry(collections, size, [str(notice) for notice in reading.notices])
+        except DocumentError as error:
+            return Entry([], 0, [str(error)])
+        finally:
+            self.progress = ""
+
+    def _read(self, document: Document) -> Reading:
+        if document.upload is None:
+            return Reading(split_text(document.text, "", document.name), [])  # A made-up title would show in replies.
+        if document.upload not in self.uploads:
+            raise DocumentError(Notice(document.name, "is no longer on the server. Upload it again."))
+        return read_file(document.upload, document.name)
