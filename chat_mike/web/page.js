@@ -1,4 +1,4 @@
-// The tab's state, and its requests. Gradio provides `element`, `props`, `server`, `upload` and `trigger`.
+// The tab's state, and its requests. Gradio provides `element`, `server`, `upload` and `trigger`.
 
 const POLL_MILLISECONDS = 400;
 const NO_ANSWER = "The server did not answer. Check the connection.";
@@ -48,7 +48,7 @@ async function read() {
   part("progress").textContent = "";
   if (!shelf) return complain(NO_ANSWER);
   fill("files", shelf.html);
-  fill("questions", shelf.questions.map((text) => `<button data-ask>${escaped(text)}</button>`).join(""));
+  fill("questions", shelf.questions.map((text) => `<button>${escaped(text)}</button>`).join(""));
 }
 
 function add(files) {
@@ -71,14 +71,16 @@ function add(files) {
 function ask(turn) {
   delete turn.error;
   complain("");
+  save();
   show(turn);
   later(async () => {
     await read();
-    if (!tab.turns.includes(turn)) return; // It was cleared.
+    if (!tab.turns.includes(turn)) return;
     const earlier = tab.turns.slice(0, tab.turns.indexOf(turn)).filter((each) => each.message);
     const said = ({ utterance }) => ({ role: "user", content: utterance });
     const messages = [...earlier.flatMap((each) => [said(each), each.message]), said(turn)];
     Object.assign(turn, (await server.answer({ ...tab, turns: [], messages })) ?? { error: NO_ANSWER });
+    save();
     show(turn);
   });
 }
@@ -88,24 +90,25 @@ function send(utterance) {
   ask(tab.turns.at(-1));
 }
 
-function show(inSight) {
-  save();
-  props.value = tab.turns.map(turnAsHtml).join("");
-  const place = tab.turns.indexOf(inSight);
-  requestAnimationFrame(() => part("log").children[place]?.scrollIntoView({ block: "nearest" }));
-}
-
-function turnAsHtml({ utterance, html, error }, place) {
-  const waiting = error
-    ? `<p class="problem">${escaped(error)} <button data-retry="${place}">Try again</button></p>`
+function show(turn, place = tab.turns.indexOf(turn)) {
+  if (place < 0) return; // It was cleared.
+  const unanswered = turn.error
+    ? `<p class="problem">${escaped(turn.error)} <button data-retry="${place}">Try again</button></p>`
     : `<p class="hint">Looking…</p>`;
-  return `<article><p class="said">${escaped(utterance)}</p>${html ?? waiting}</article>`;
+  const article = part("log").children[place] ?? part("log").appendChild(document.createElement("article"));
+  article.innerHTML = `<p class="said">${escaped(turn.utterance)}</p>${turn.html ?? unanswered}`;
+  article.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("click", ({ target }) => {
-  const { ask: question, retry, remove } = target.dataset;
-  if (question !== undefined) send(target.textContent);
+  const { retry, remove } = target.dataset;
+  if (target.matches("#questions button")) send(target.textContent);
   if (retry) ask(tab.turns[retry]);
+  if (target.id === "clear") {
+    tab.turns = [];
+    save();
+    part("log").replaceChildren();
+  }
   if (remove) {
     delete tab.files[remove];
     save();
@@ -123,6 +126,7 @@ function opened({ target }) {
 element.addEventListener("toggle", opened, true);
 
 document.addEventListener("change", ({ target }) => {
+  if (target.closest("#pasted")) later(read);
   if (!target.files) return;
   add([...target.files]);
   target.value = ""; // or the browser would ignore a changed file of the same name
@@ -135,27 +139,28 @@ for (const name of ["dragover", "drop"]) {
   });
 }
 
-// For the controls in page.py.
-window.mike = {
-  typed: () => [tab.draft, tab.pasted, tab.topic],
-  type(draft, pasted, topic) {
-    Object.assign(tab, { draft, pasted, topic });
-    save();
-  },
-  submit(draft, pasted, topic) {
-    mike.type("", pasted, topic);
-    if (draft.trim()) send(draft.trim());
-    return "";
-  },
-  refresh: () => later(read),
-  clear() {
-    tab.turns = [];
-    complain("");
-    show();
-  },
+document.addEventListener("input", ({ target }) => {
+  const box = target.closest("#draft, #pasted, #topic");
+  if (box) tab[box.id] = target.value;
+  save();
+});
+
+const draft = part("draft").querySelector("textarea");
+part("draft").onsubmit = (event) => {
+  event.preventDefault();
+  const utterance = draft.value.trim();
+  draft.value = tab.draft = "";
+  if (utterance) send(utterance);
+};
+draft.onkeydown = (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  draft.form.requestSubmit();
 };
 
+draft.value = tab.draft;
+window.restored = [tab.pasted, tab.topic];
 trigger("restore");
-show(tab.turns.at(-1));
+tab.turns.forEach(show);
 later(read);
 tab.turns.filter((turn) => !turn.html && !turn.error).forEach(ask);

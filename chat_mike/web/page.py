@@ -1,7 +1,7 @@
 """The page's controls, and the three things that its script asks of the server."""
 
 from collections.abc import Callable, Container
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -29,9 +29,14 @@ SAMPLE_QUESTIONS = [
 ]
 
 HEADING = "<h1>MIKe</h1><p class='hint'>Answers from your documents, with sources.</p>"
-CHAT = '<div id="log" role="log" aria-label="Chat" tabindex="0">${value}</div>'
-UNDER_CHAT = """<p id="problem" class="problem" role="alert"></p><p id="progress" class="hint" role="status"></p>
-<div id="questions"></div>"""
+# Gradio's own message box empties some time after Enter, and so loses what is typed meanwhile.
+CHAT = """<div id="log" role="log" aria-label="Chat" tabindex="0"></div>
+<p id="problem" class="problem" role="alert"></p>
+<p id="progress" class="hint" role="status"></p>
+<div id="questions"></div>
+<form id="draft">
+<textarea aria-label="Message" placeholder="Ask a question" rows="1"></textarea><button>Send</button>
+</form>"""
 DOCUMENTS = f"""<h2>Documents</h2><ul id="files" aria-live="polite"></ul>
 <label id="upload">Upload files, or drop them here <small class="hint">{" ".join(READERS)}</small>
 <input type="file" multiple></label>"""
@@ -42,7 +47,7 @@ THEME = gr.themes.Base(
     radius_size="lg",
     font=[gr.themes.Font(name) for name in ("Inter", "Segoe UI", "Helvetica", "Arial", "sans-serif")],
     font_mono=[gr.themes.Font("monospace")],
-).set(body_text_color_subdued="*neutral_500", button_primary_background_fill="*primary_600")
+).set(body_text_color_subdued="*neutral_500")
 
 
 class Tab(TypedDict):
@@ -85,37 +90,21 @@ def server_functions(assistant: Assistant, uploads: Container[str]) -> list[Call
 
 def build_page(assistant: Assistant) -> gr.Blocks:
     script = (HERE / "page.js").read_text(encoding="utf-8")
-    plain: dict[str, Any] = {"apply_default_css": False, "js_on_load": None}
+    html = partial(gr.HTML, apply_default_css=False, js_on_load=None)
+    textbox = partial(gr.Textbox, interactive=True, autoscroll=False)
     with gr.Blocks(title="MIKe", analytics_enabled=False, delete_cache=(HOUR, 24 * HOUR)) as page, gr.Row():
         with gr.Column(scale=5, min_width=300, elem_id="conversation"):
             with gr.Row(elem_id="heading"):
-                gr.HTML(HEADING, min_width=0, **plain)
-                clear = gr.Button("Clear", size="md", scale=0, min_width=70)
+                html(HEADING, min_width=0)
+                gr.Button("Clear", size="md", scale=0, min_width=70, elem_id="clear")
             functions = server_functions(assistant, page.upload_file_set)
-            chat = gr.HTML(
-                html_template=CHAT,
-                js_on_load=script,
-                server_functions=functions,
-                apply_default_css=False,
-                elem_id="chat",
-            )
-            gr.HTML(UNDER_CHAT, **plain)
-            message = gr.Textbox(
-                label="Message", show_label=False, placeholder="Ask a question", max_lines=4, submit_btn="Send"
-            )
+            chat = html(CHAT, js_on_load=script, server_functions=functions, elem_id="chat")
         with gr.Column(scale=2, min_width=280):
-            gr.HTML(DOCUMENTS, **plain)
+            html(DOCUMENTS)
             hint = "A line such as “# Tea” starts a document."
-            pasted = gr.Textbox(label="Paste text", placeholder=hint, lines=7, max_lines=7, autoscroll=False)
-            topic = gr.Textbox(label="Topic", placeholder=assistant.topic or "Optional", max_lines=1)
-
-        # These run in the browser alone, so no reply that comes late can undo what the visitor did meanwhile.
-        boxes = [message, pasted, topic]
-        chat.restore(None, None, boxes, js="() => mike.typed()")
-        gr.on([box.input for box in boxes], None, boxes, js="(...texts) => mike.type(...texts)")
-        message.submit(None, boxes, message, js="(...texts) => mike.submit(...texts)")
-        pasted.blur(None, js="() => mike.refresh()")
-        clear.click(None, js="() => mike.clear()")
+            pasted = textbox(label="Paste text", placeholder=hint, lines=7, max_lines=7, elem_id="pasted")
+            topic = textbox(label="Topic", placeholder=assistant.topic or "Optional", max_lines=1, elem_id="topic")
+        chat.restore(None, None, [pasted, topic], js="() => window.restored")
     return page
 
 
