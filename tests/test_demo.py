@@ -279,10 +279,13 @@ def test_a_port_in_use_is_named(server, checkpoint, capsys):
 
 
 def test_a_request_can_name_only_uploads(assistant, tmp_path):
-    (tmp_path / "own.txt").write_text("This is the server's own.")
-    read, _, _ = server_functions(assistant, uploads=set())
-    shown = read({"id": "tab", "files": {"a.txt": str(tmp_path / "own.txt")}, "pasted": ""})["html"]
-    assert "a.txt: is no longer on the server. Upload it again." in shown and "0 pieces" in shown
+    file, uploads = tmp_path / "tea.txt", set()
+    file.write_text("Tea is hot.")
+    read, _, _ = server_functions(assistant, uploads)
+    tab = {"id": "tab", "files": {"tea.txt": str(file)}, "pasted": ""}
+    assert "tea.txt: is no longer on the server. Upload it again." in read(tab)["html"]
+    uploads.add(str(file))
+    assert "1 piece" in read(tab)["html"]
 
 
 def test_a_shelf_reads_a_file_once_and_has_a_limit(assistant, tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ from ..retrieval.indexing import Indexer
 
 MAX_PIECES = 20_000  # for one tab, since they are held in memory
 PASTED = "Your text"
+GONE = "gone"  # in place of an upload from before a restart, or one that has expired
 
 
 class Document(NamedTuple):
@@ -38,7 +39,7 @@ class Shelf:
 
     def stock(self, files: Mapping[str, str], pasted: str) -> dict[Document, Entry]:
         """Hold just these documents, reading those that are new."""
-        wanted = [Document(name, upload) for name, upload in files.items()]
+        wanted = [Document(name, upload if upload in self.uploads else GONE) for name, upload in files.items()]
         if pasted.strip():
             wanted.append(Document(PASTED, text=pasted))
         with self.lock:
@@ -80,6 +81,6 @@ class Shelf:
     def _read(self, document: Document) -> Reading:
         if document.upload is None:
             return Reading(split_text(document.text, "", document.name), [])  # A made-up title would show in replies.
-        if document.upload not in self.uploads:
+        if document.upload == GONE:
             raise DocumentError(Notice(document.name, "is no longer on the server. Upload it again."))
         return read_file(document.upload, document.name)
