@@ -68,6 +68,7 @@ def fault(passage, reply, question="Tell me more.", judgements=None):
         ("The tablets may cause drowsiness.", "The tablets cause drowsiness.", "such as may"),
         ("Staff must wear a helmet.", "Staff may wear a helmet.", "such as may"),
         ("Overtime is paid double on holidays.", "Overtime is paid double.", "a condition"),
+        ("Visitors can park behind the hall for free.", "It is a free park behind the hall.", "a condition"),
         ("Bring a passport or a licence.", "Bring a passport and a licence.", "a condition"),
         ("Since 2021, visitors from abroad need a permit.", "Since 2021, visitors need a permit.", "a condition"),
         ("The repair was quick. However, the postage was slow.", "The repair was quick.", "a condition"),

@@ -12,9 +12,10 @@ QUALIFIERS = word_set("must should may might some usually sometimes rarely seldo
 BACK_REFERENCES = word_set("it its they their")
 HISTORY_OR_DEFINITION = re.compile(rf"\b(was|were|had|{YEAR.pattern}|is (a|an|the))\b")
 PERMISSIONS = word_set("can may")
+# Signs that a passage says what people get, pay or have to do.
 TERMS = re.compile(
     r"\b(you|your|must|shall|should|free|per|gets?|receives?|covered|allowed|permitted|entitled|eligible|required"
-    r"|needs?|ha(s|ve) to|limit|(for|within) \d+|provided that|subject to|as long as|apart from|other than)\b|[$£€¥]\d",
+    r"|needs?|ha(s|ve) to|limit|within|for \d+|provided that|subject to|as long as|apart from|other than)\b|[$£€¥]\d",
     re.IGNORECASE,
 )
 CHOICES_AND_DUTIES = word_set("or may might must should")  # small words that cannot be spared
@@ -58,8 +59,8 @@ def drops_a_condition(case: Case) -> bool:
     """No list of words finds every condition, so what people will act on must be kept whole."""
     dropped = case.passage.content - case.reply.content - LINKING_VERBS
     dropped |= CHOICES_AND_DUTIES.intersection(case.passage.lower).difference(case.reply.lower)
-    if BACK_REFERENCES.intersection(case.reply.lower[:2]):  # "It" stands for "The cord", or for what was asked about.
-        dropped -= case.question.content.union(case.passage.stems[1:2] if case.passage.lower[:1] == ["the"] else ())
+    if case.passage.lower[:1] == ["the"] and BACK_REFERENCES.intersection(case.reply.lower[:2]):
+        dropped -= set(case.passage.stems[1:2])  # "It" stands for "The cord".
     return bool(dropped) and _may_be_acted_on(case)
 
 
