@@ -1,9 +1,11 @@
 """The `mike` command. A subcommand is a module with `add_arguments(parser)` and `run(args)`."""
 
+import gc
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 from .documents import printable
@@ -37,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 name, help=command.summary, description=command.summary, allow_abbrev=False
             )
             if name in argv[:1]:  # Each takes seconds to import.
-                import_module(command.module).add_arguments(subparser)
+                _import_quickly(command.module).add_arguments(subparser)
         args, unknown = parser.parse_known_args(argv)
         if args.command == "compare":
             args.training_flags = unknown
@@ -53,6 +55,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _import_quickly(name: str) -> ModuleType:
+    """Importing torch and transformers makes many lasting objects. Searching them for garbage would add a third."""
+    if name in sys.modules:
+        return sys.modules[name]
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _user_errors() -> tuple[type[Exception], ...]:

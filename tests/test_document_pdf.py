@@ -74,6 +74,17 @@ def test_bookmarks_become_titles_and_the_contents_are_left_out(tmp_path):
     assert not [text for _, text in read(tmp_path / "guide.pdf") if "Brewing" in text]
 
 
+def test_prose_beside_a_chapters_contents_is_kept_and_so_is_a_list_of_prices(tmp_path):
+    entries = lines("Contents", "Pots ...... 2", "Cups ...... 3", "Lids ...... 3", "Tins ...... 4")
+    pages = [
+        [*entries, at(7, "Tea is hot.")],
+        lines("It is wet."),
+        lines("List of prices", "Pot ...... 12", "Cup ...... 3"),
+    ]
+    texts = [text for _, text in read(write_pdf(tmp_path, pages))]
+    assert texts == ["Contents", "Tea is hot.", "It is wet.", "List of prices", "Pot: 12", "Cup: 3"]
+
+
 def test_type_shows_headings_code_lists_and_exponents(tmp_path):
     page = [
         at(0, "Tea", size=20),

@@ -95,7 +95,8 @@ class _Listing:
 
     def signature(self) -> str:
         """Changes with any of the files, and with the code that reads them."""
-        code = sorted(file for folder in (*documents.__path__, Path(__file__).parent) for file in _modules(folder))
+        packages = (*documents.__path__, os.path.dirname(__file__))
+        code = sorted(file for folder in packages for file in Path(folder).rglob("*.py"))
         return digest([_state(file) for file in (*self.names, *code)], list(self.names.values()), self.notices)
 
 
@@ -117,10 +118,6 @@ def _distinct_names(names: dict[Path, str]) -> dict[Path, str]:
         if longer.items() <= names.items():
             return names
         names = names | longer
-
-
-def _modules(folder: Location) -> Iterable[Path]:
-    return Path(folder).rglob("*.py")
 
 
 def _state(file: Path) -> tuple[int, int, int] | None:

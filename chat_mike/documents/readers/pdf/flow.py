@@ -13,7 +13,8 @@ from .spans import Bookmark, Line
 from .tables import table_end, to_table
 
 _LEADER = re.compile(r"(?<![.…_] )(?<![.…_])(?:[.…_] ?){4,}+\s*(?=\S)")
-_CONTENTS = re.compile(r"(?i)(?:table of )?contents|(?:\w+ )*index|list of \w+")
+_CONTENTS = re.compile(r"(?i)(?:table of )?contents|(?:\w+ )*index|list of (?:figures|tables|examples)")
+_ENTRY = re.compile(rf"{_LEADER.pattern}[\divx, –-]+$")
 _WIDEST_CODE = 200
 _POINTS_AN_INDENT = 4
 _DEFINITION_INDENT = 2.2  # Times the type's size: more than a paragraph's first line has.
@@ -99,11 +100,13 @@ def _without_contents(lines: list[Line], headings: Headings) -> list[Line]:
     in_contents = False
     for _, group in groupby(lines, key=lambda line: line.main.page):
         page = list(group)
-        labels = [wording(parts[0]) for line in page if len(parts := _LEADER.split(line.text)) > 1]
+        labels = [wording(parts[0]) for line in page if len(parts := _ENTRY.split(line.text)) > 1]
         is_named = in_contents or any(_CONTENTS.fullmatch(line.text) for line in page)
         in_contents = bool(labels) and (is_named or 2 * sum(label in known for label in labels) > len(labels))
-        if not in_contents or 2 * len(labels) < len(page):
-            kept += [line for line in page if not (in_contents and _LEADER.search(line.text))]
+        others = [line for line in page if not (in_contents and _ENTRY.search(line.text))]
+        # What else stands on a page of entries is their wrapped halves, unless there are sentences.
+        if 2 * len(others) > len(page) or any(SENTENCE_END.search(line.text) for line in others):
+            kept += others
     return kept
 
 
