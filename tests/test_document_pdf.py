@@ -118,6 +118,22 @@ def test_columns_are_read_one_after_the_other():
     ]
 
 
+def test_columns_may_stand_between_short_lines(tmp_path):
+    left = ["The canteen opens at eight and", "serves hot food until two, and"]
+    right = ["visitors must sign in at the desk", "before they may come and eat."]
+    page = [at(n, text, x) for x, texts in ((50, left), (300, right)) for n, text in enumerate(texts)]
+    page += [at(4 + 2 * n, f"Rule {n} holds.") for n in range(8)]
+    assert read(write_pdf(tmp_path, [page]), "text")[0] == (" ".join(left + right),)
+
+
+def test_a_centred_header_names_the_column_below_it(tmp_path):
+    page = [at(0, "Grade"), at(0, "Days", 110), at(0, "Terms", 300), at(2, "Junior"), at(2, "25", 110)]
+    page += [at(4, "Senior"), at(4, "Ask the head of your department two weeks ahead", 150)]
+    assert read(write_pdf(tmp_path, [page]), "text")[1] == (
+        "Grade: Senior; Terms: Ask the head of your department two weeks ahead",
+    )
+
+
 def test_a_name_that_counts_with_the_pages_and_a_recurring_field_are_no_header(tmp_path):
     pages = [lines(f"Room {number}", "Price: 80") for number in (1, 2, 3)]
     assert read(write_pdf(tmp_path, pages)) == [("Guide", f"Room {number}\nPrice: 80") for number in (1, 2, 3)]

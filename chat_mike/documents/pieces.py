@@ -40,6 +40,6 @@ def as_piece(entry: str | Mapping[str, Any]) -> Piece:
         raise DocumentError('A piece of knowledge is a string, or a dict whose "text" is a string.')
     piece = Piece(title=str(fields.get("title") or ""), text=fields["text"], source=str(fields.get("source") or ""))
     for unit in ("line", "page"):
-        if isinstance(fields.get(unit), int):
-            piece[unit] = fields[unit]
+        if isinstance(place := fields.get(unit), int):
+            piece[unit] = place
     return piece

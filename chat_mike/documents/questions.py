@@ -61,9 +61,9 @@ def _taken_apart(block: Block) -> Iterator[Block]:
                 place = place and place + text.count("\n")
         case ItemList() if _is_faq(block):
             for _, (opening, *rest) in block.items:
-                is_whole_question = rest and isinstance(opening, Paragraph) and not _ANSWERED.search(opening.text)
-                yield Heading(opening.text, _LEVEL, opening.place) if is_whole_question else opening
-                yield from rest
+                if rest and isinstance(opening, Paragraph) and not _ANSWERED.search(opening.text):
+                    opening = Heading(opening.text, _LEVEL, opening.place)
+                yield from (opening, *rest)
         case Table() if {"question", "answer"} <= set(names := [tidy(name).lower() for name in block.columns]):
             for cells, place in block.rows:
                 fields = dict(zip(names, map(tidy, cells), strict=False))

@@ -44,7 +44,7 @@ def sheet_table(rows: list[Row]) -> Table:
         return Table([], rows)
     has_merged_cells = any(below and not cell for cell, below in pairs[1:])
     if has_merged_cells and not any(map(_VALUE.match, second)) and any(map(_VALUE.match, third)):
-        groups = accumulate(first, lambda left, cell: cell or left)
+        groups: Iterator[str] = accumulate(first, lambda left, cell: cell or left)
         return Table([f"{group} {name}" for group, name in zip_longest(groups, second, fillvalue="")], rows[2:])
     return Table(first, rows[1:])
 

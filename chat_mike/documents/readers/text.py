@@ -176,7 +176,8 @@ def _is_heading(lines: list[_Line], following: object) -> bool:
 
 def _items(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:
     """Part the lines at list markers. A number that wrapping put at the start of a line is none."""
-    marker, part = "", []
+    marker = ""
+    part: list[_Line] = []
     for line in lines:
         found, text = split_marker(line.text)
         may_start = not part or marker or not found[:1].isdigit() or found[:-1] == "1"

@@ -5,18 +5,20 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from ...prose import SENTENCE_END, UNSPACED_END, is_wrapped
-from .spans import Line, Span, to_lines
+from .spans import Line, to_lines
 
-_GUTTERS_TRIED = 3
+_GUTTERS_TRIED = 6
 _DEEPEST_SPLIT = 4
 _SHORTEST_COLUMN_LINE = 18
 _WRAPPED_SHARE = 0.3
 _SLACK = 2
+_BLANK = 1.6  # Times the type's size.
 
 
 def reading_order(lines: list[Line], depth: int = 0) -> list[Line]:
-    starts = Counter(round(span.left) for line in lines for span in line.spans if span.left > line.left or depth == 0)
-    for start, _ in starts.most_common(_GUTTERS_TRIED + 1) if depth < _DEEPEST_SPLIT else ():
+    spans = (span for line in lines for span in line.spans[1 if depth else 0 :])
+    starts = Counter(round(span.left) for span in spans if len(span.text.encode()) >= _SHORTEST_COLUMN_LINE)
+    for start, _ in starts.most_common(_GUTTERS_TRIED) if depth < _DEEPEST_SPLIT else ():
         if parts := _split(lines, start - _SLACK):
             return [line for part in parts for line in reading_order(part, depth + 1)]
     margin = max((line.right for line in lines), default=0)
@@ -30,23 +32,34 @@ def _split(lines: list[Line], gutter: float) -> list[list[Line]]:
     parts: list[list[Line]] = [[]]
     for crosses, group in groupby(lines, key=lambda line: any(s.left < gutter < s.right for s in line.spans)):
         run = list(group)
-        left = [span for line in run for span in line.spans if span.left < gutter]
-        right = [span for line in run for span in line.spans if span.left >= gutter]
-        if not crosses and _are_columns(left, right):
-            parts += [to_lines(left), to_lines(right), []]
+        end = _columns_end(run, gutter)
+        if not crosses and (columns := _columns(run[:end], gutter)):
+            parts += [*columns, run[end:]]
         else:
             parts[-1] += run
     return parts if len(parts) > 1 else []
 
 
-def _are_columns(left: list[Span], right: list[Span]) -> bool:
+def _columns_end(lines: list[Line], gutter: float) -> int:
+    """Short lines below both columns do not cross the gutter. A heading, or a blank in mid-sentence, precedes them."""
+    last_on_right = max((number for number, line in enumerate(lines) if line.spans[-1].left >= gutter), default=0)
+    for end, (above, line) in enumerate(pairwise(lines[last_on_right:]), start=last_on_right + 1):
+        is_interrupted = line.gap_from(above) > _BLANK and not SENTENCE_END.search(above.spans[0].text)
+        if is_interrupted or line.main.size > above.main.size + 1:
+            return end
+    return len(lines)
+
+
+def _columns(lines: list[Line], gutter: float) -> list[list[Line]]:
     """Unlike a table's cells, the lines of columns are long, and their sentences run on from line to line."""
-    if len(left) < 2 or not right:
-        return False
-    sides = [to_lines(left), to_lines(right)]
-    if any(median(len(line.main.text.encode()) for line in side) < _SHORTEST_COLUMN_LINE for side in sides):
-        return False
-    return all(sum(_wraps(*pair) for pair in pairwise(side)) >= _WRAPPED_SHARE * (len(side) - 1) for side in sides)
+    left = to_lines(span for line in lines for span in line.spans if span.left < gutter)
+    right = to_lines(span for line in lines for span in line.spans if span.left >= gutter)
+    return [left, right] if len(left) > 1 and right and _is_prose(left) and _is_prose(right) else []
+
+
+def _is_prose(lines: list[Line]) -> bool:
+    is_wide = median(len(line.main.text.encode()) for line in lines) >= _SHORTEST_COLUMN_LINE
+    return is_wide and sum(_wraps(*pair) for pair in pairwise(lines)) >= _WRAPPED_SHARE * (len(lines) - 1)
 
 
 def _wraps(above: Line, line: Line) -> bool:

@@ -34,9 +34,9 @@ def table_end(lines: list[Line], start: int) -> int:
 
 def to_table(lines: list[Line]) -> Table | None:
     """Nothing, if the gaps do not line up, as those of justified text do not."""
-    full = [line for line in lines if len(line.spans) > 1]
-    widest = max(len(line.spans) for line in full)
-    lefts = _column_lefts([line for line in full if len(line.spans) == widest])
+    widest = max(len(line.spans) for line in lines)
+    # All the lines show best where the columns are, unless a merged cell hides a gap.
+    lefts = max(_column_lefts(lines), _column_lefts([line for line in lines if len(line.spans) == widest]), key=len)
     if len(lines) < 2 or len(lefts) < 2:
         return None
 
