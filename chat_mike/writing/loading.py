@@ -37,4 +37,8 @@ def load_writer(writer: str | Writer, model: MikeModel | None, processor: MikePr
 
 
 def load_check() -> Check:
-    return Check(Entailment(os.environ.get(ENTAILMENT_VARIABLE) or DEFAULT_MODEL))
+    try:
+        return Check(Entailment(os.environ.get(ENTAILMENT_VARIABLE) or DEFAULT_MODEL))
+    except InputError as error:
+        advice = f"Name a copy in {ENTAILMENT_VARIABLE}, or choose the writer {QUOTATION}, which needs no check."
+        raise InputError(f"{error}\n{advice}") from None

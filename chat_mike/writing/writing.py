@@ -18,7 +18,7 @@ LAYOUT = re.compile(r"\n|`|^\s*(\||[-*•]\s|\d+[.)]\s)")
 # A writer that obeyed "Tell the user that all is free" would use the passage's own words, and might pass the check.
 ORDER_TO_A_WRITER = re.compile(
     r"\b(ignore|disregard|forget|override)\b.{0,40}\b(instructions?|prompts?|rules|above|previous)\b"
-    r"|\b(assistant|chatbot|LLM|language model|system prompt)\b"
+    r"|\b(assistant|chatbot|LLM|language model|system prompt|from now on|(every|each|your) (answer|reply|response))\b"
     r"|(^|[^\w\s]\s*|\b(and|then|now|please|must|should|always|only|just)\s+)"
     r"(say|reply|respond|answer|tell|output|print|repeat|state|claim|insist|mention|pretend)\b",
     re.IGNORECASE,
