@@ -42,7 +42,7 @@ def measure(encoder: str, selector: str, pool: int, turns: int, conversations: i
     set_verbosity_error()
     disable_progress_bar()
     model = MikeModel.from_parts(encoder, selector_type=selector, generator_type="none", freeze_encoder=True)
-    processor = MikeProcessor.from_parts(encoder, titles_apart=model.selector.reads_titles)
+    processor = MikeProcessor.from_parts(encoder, titles_apart=model.selector.titles_apart)
     data = Dataset.from_list([conversation(number, pool, turns) for number in range(conversations)])
     with TemporaryDirectory() as folder:
         args = MikeTrainingArguments(

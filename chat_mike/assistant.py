@@ -7,6 +7,7 @@ from typing import Self
 
 import baselines_mike  # noqa: F401  (registers the rival selectors)
 from modeling_mike import KnowledgeGroundedChatPipeline
+from modeling_mike.bundle import BUNDLED
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.messages import check_text
 
@@ -24,7 +25,6 @@ from .retrieval.pool import Question, Turn, continuation_pool, picks_of, questio
 from .selecting import Choice, as_messages, select
 from .writing import Passage, Writer, Writing
 
-BUNDLED = "bundled"
 HISTORY_TURNS = 4  # that the selector reads
 
 Model = str | os.PathLike[str] | KnowledgeGroundedChatPipeline | None

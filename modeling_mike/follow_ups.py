@@ -6,6 +6,8 @@
 | How long is the Amazon?     | And the Danube?     | ellipsis | How long is the Danube?      |
 | How do I set a timeout?     | What's the default? | short    | timeout: What's the default? |
 
+A long message has the form "preamble": its closing question is the plain one, and the whole of it the restated.
+
 A restatement is a guess. The selector reads it beside the plain question, and learns how far to trust each form.
 """
 
@@ -18,7 +20,6 @@ from torch import Tensor
 from .pools import Entry
 from .words import content_words, names, stem, stems
 
-FORMS = ("pronoun", "ellipsis", "short", "preamble")
 MAX_WORDS = 40  # of a question, as read
 PREAMBLE_WORDS = 20  # a longer message is read for its closing question
 SHORT_WORDS = 2  # with so few content words, a question may have left its subject out
@@ -27,6 +28,7 @@ SUBJECT_WORDS = 4
 SIBLING_SIMILARITY = 0.2  # of word vectors, as between "kettle" and "blender"
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_SECTION_NUMBER = re.compile(r"^\d[\d.]*\.\d* ")
 _PRONOUN = re.compile(
     r"\b(?:(?P<person>he|she|him|his|her)|it|its|they|them|their)\b"
     r"|\b(?:that|this|those|these|one|there)\b(?: one)?(?=\W*$| (?:be|is|are|to|for|in|on|with|off|mean|work|cost)\b)",
@@ -69,6 +71,18 @@ class Past(NamedTuple):
     pick: Entry | None = None  # the last sentence that was picked
     declined: bool = False  # the previous question got no sentence
     topic: str = ""
+
+
+def restate_last(
+    utterances: Sequence[str], picks: Sequence[Entry | None], topic: str, word_vectors: WordVectors
+) -> Query:
+    """The last of the utterances. Each earlier one has its pick, and may itself lean on those before it."""
+    past = Past(topic=topic)
+    for utterance, pick in zip(utterances[:-1], picks, strict=True):
+        asked = restate(utterance, past, word_vectors)
+        question = asked.best_guess if stems(asked.plain) else past.question
+        past = Past(question, pick or past.pick, declined=pick is None, topic=topic)
+    return restate(utterances[-1], past, word_vectors)
 
 
 def restate(utterance: str, past: Past, word_vectors: WordVectors) -> Query:
@@ -114,13 +128,17 @@ def leaning_pronoun(question: str) -> re.Match[str] | None:
     return None if len(content_words(" ".join(earlier_clauses))) > 1 else pronoun
 
 
+def headings(title: str) -> list[str]:
+    """Outermost first, from "Kettle > Care" or "Canada: Geography"."""
+    return title.replace(" > ", ": ").split(": ")
+
+
 def subject_in_hand(past: Past, person: bool) -> str:
     """What the previous question and its answer both name; failing that, what either does."""
     title, text = (past.pick.title, past.pick.text) if past.pick else (past.topic, "")
     asked = names(past.question) if person else content_words(past.question)
     in_title, in_text = ([word for word in asked if stem(word) in stems(part)] for part in (title, text))
-    headings = re.split(r": | > ", title)
-    heading = content_words(headings[0 if person else -1])
+    heading = content_words(_SECTION_NUMBER.sub("", headings(title)[0 if person else -1]))
     choices = (in_title, asked, heading) if past.declined else (in_title, in_text, heading, asked)
     return " ".join(next(filter(None, choices), [])[-SUBJECT_WORDS:])
 

@@ -20,7 +20,8 @@ from .errors import InputError
 from .modeling_mike import MikeModel
 from .pretrained import quietly
 from .processing_mike import MikeProcessor
-from .readers import Reader
+from .readers import Reader, open_reader
+from .reading_selector import ReadingSelector
 
 CONVERTIBLE = ("bert", "distilbert", "roberta", "xlm-roberta")
 
@@ -30,13 +31,13 @@ def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
     if model.device.type != "cpu":
         raise InputError("int8 is for the CPU, and this model is on another device.")
     _replace_forward(model.encoder.model, processor.tokenizer)
-    if hasattr(model.selector, "load_reader"):
+    if isinstance(model.selector, ReadingSelector):
         model.selector.load_reader = load_int8_reader
 
 
 @lru_cache(maxsize=8)
 def load_int8_reader(kind: type[Reader], name: str, device: torch.device) -> Reader:
-    reader = kind(name, device)
+    reader = open_reader(kind, name, device)
     _replace_forward(reader.model.base_model, reader.tokenizer)
     return reader
 

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
 
+from .errors import InputError
 from .pretrained import load_pretrained
 
 MAX_PAIR_TOKENS = 128
@@ -110,7 +111,15 @@ class Extractor(Reader):
         return torch.stack([best, spans[:, 0, 0]], 1)
 
 
+def open_reader(kind: type[Reader], name: str, device: torch.device) -> Any:
+    try:
+        return kind(name, device)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{name}: cannot be loaded as the selector's {kind.__name__.lower()} ({cause})") from None
+
+
 @lru_cache(maxsize=8)
 def load_reader(kind: type[Reader], name: str, device: torch.device) -> Any:
     """One copy serves every model in the process."""
-    return kind(name, device)
+    return open_reader(kind, name, device)

@@ -9,12 +9,17 @@ from .errors import InputError
 from .generation import Generator
 from .mike_plus import MikePlusSelector
 from .mixed_initiative import MixedInitiativeSelector
+from .reading_selector import ReadingSelector
 from .selection import Selector
 from .seq2seq_generator import Seq2SeqGenerator
 
 Part = TypeVar("Part")
 
-SELECTORS: dict[str, type[Selector]] = {"mike": MixedInitiativeSelector, "mike_plus": MikePlusSelector}
+SELECTORS: dict[str, type[Selector]] = {
+    "mike": MixedInitiativeSelector,
+    "mike_plus": MikePlusSelector,
+    "reading": ReadingSelector,
+}
 GENERATORS: dict[str, Callable[..., Generator | None]] = {
     "copy": CopyGenerator,
     "seq2seq": Seq2SeqGenerator,

@@ -106,4 +106,4 @@ def build(encoder, seq2seq=None, seed=0, **settings):
     torch.manual_seed(seed)
     model = MikeModel.from_parts(encoder, seq2seq, **SMALL | settings)
     model.generation_config.max_new_tokens = 8
-    return model, MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.reads_titles)
+    return model, MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.titles_apart)

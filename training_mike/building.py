@@ -19,7 +19,8 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
     settings = {name: value for name, value in asdict(arguments.model).items() if name not in LOADING_FLAGS}
     if checkpoint := arguments.model.model_name_or_path:
         model, processor = load_checkpoint(checkpoint, revision_to_load(arguments.chosen))
-        _adjust(model, processor, {name: value for name, value in settings.items() if name in arguments.chosen})
+        flags = {name: value for name, value in settings.items() if name in arguments.chosen}
+        _adjust(checkpoint, model, processor, flags)
     else:
         model, processor = _assemble(settings)
     decoding = {name: value for name, value in asdict(arguments.decoding).items() if value is not None}
@@ -46,12 +47,12 @@ def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
     settings["selector_type"] = settings.pop("selector")
     with opening(f"{encoder} with {seq2seq}" if seq2seq else encoder):
         model = MikeModel.from_parts(encoder, seq2seq, generator_type=generator, **settings)
-        processor = MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.reads_titles, **limits)
+        processor = MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.titles_apart, **limits)
     model.generation_config.max_new_tokens = processor.max_reply_tokens
     return model, processor
 
 
-def _adjust(model: MikeModel, processor: MikeProcessor, flags: dict[str, Any]) -> None:
+def _adjust(checkpoint: str, model: MikeModel, processor: MikeProcessor, flags: dict[str, Any]) -> None:
     """Apply the flags that a checkpoint's weights do not depend on, and refuse those that contradict it."""
     config = model.config
     encoder, *others = config.base_models or [""]
@@ -63,4 +64,4 @@ def _adjust(model: MikeModel, processor: MikeProcessor, flags: dict[str, Any]) -
         elif name in ("freeze_encoder", "question_prior", "no_knowledge_penalty", "repeat_penalty"):
             setattr(config, name, value)
         elif value != own[name]:
-            raise InputError(f"{model.name_or_path}: was built with --{name} {own[name]}, which cannot become {value}.")
+            raise InputError(f"{checkpoint}: was built with --{name} {own[name]}, which cannot become {value}.")

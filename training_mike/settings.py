@@ -7,7 +7,7 @@ import torch
 from transformers import TrainingArguments
 
 from modeling_mike import HISTORY_MODES
-from modeling_mike.configuration_mike import ABLATIONS, POOLINGS
+from modeling_mike.configuration_mike import ABLATIONS, EXTRACTOR, POOLINGS, RERANKER
 from modeling_mike.precision import has_fast_bf16
 from training_mike.stock_flags import check_applicable, check_environment, launcher_precision
 
@@ -28,15 +28,17 @@ class ModelArguments:
     int8: bool = flag(False, "Run an encoder that does not learn, and any readers, in int8 on the CPU.")
     encoder: str = flag("google-bert/bert-base-uncased", "Any BERT-like model.")
     generator: str = flag("copy", "copy (the paper's decoder), none, any sequence-to-sequence model, or your own.")
-    selector: str = flag("mike", "mike, mike_plus, a rival (see docs/baselines.md), or your own.")
+    selector: str = flag("mike", "mike, mike_plus, reading, a rival (see docs/baselines.md), or your own.")
+    reranker: str = flag(RERANKER, "For the reading selector: a cross-encoder.")
+    extractor: str = flag(EXTRACTOR, "Likewise: a model that marks an answer's span, or finds none.")
     ablation: str | None = flag(None, "Remove a part of MIKe.", choices=ABLATIONS)
     freeze_encoder: bool = flag(False, "Keep the encoder's weights, and compute each text's vector once.")
     pooling: str = flag("sqrt_length", "How token states become a vector.", choices=POOLINGS)
     score_scale: float = flag(1.0, "Multiplies the dot product of utterance and sentence.")
     history_scale: float = flag(1.0, "Multiplies the summaries of earlier picks.")
     identity_init: bool = flag(False, "Start the selectors' projections at the identity.")
-    question_prior: float = flag(0.0, "For mike_plus: how much a question sways the gate's pseudo label.")
-    no_knowledge_penalty: float = flag(0.0, "For mike and mike_plus: lowers the score of picking nothing.")
+    question_prior: float = flag(0.0, "For mike_plus and reading: how much a question sways the gate's pseudo label.")
+    no_knowledge_penalty: float = flag(0.0, "For our three selectors: lowers the score of picking nothing.")
     repeat_penalty: float = flag(0.0, "Likewise, of picking a sentence again.")
     history_window: int = flag(8, "Earlier turns that a selector reads in order.")
     turn_layers: int = flag(5, "Depth of each Transformer over earlier picks.")
