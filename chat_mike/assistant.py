@@ -8,8 +8,10 @@ from typing import Self
 import baselines_mike  # noqa: F401  (registers the rival selectors)
 from modeling_mike import KnowledgeGroundedChatPipeline
 from modeling_mike.bundle import BUNDLED
+from modeling_mike.int8 import use_int8
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.messages import check_text
+from modeling_mike.reading_selector import ReadingSelector
 
 from . import replies
 from .documents import MAX_PIECES, Notice, passage
@@ -30,12 +32,14 @@ HISTORY_TURNS = 4  # that the selector reads
 Model = str | os.PathLike[str] | KnowledgeGroundedChatPipeline | None
 
 
-def load_pipeline(model: Model = None) -> KnowledgeGroundedChatPipeline:
-    """On a GPU, if there is one."""
-    if isinstance(model, KnowledgeGroundedChatPipeline):
-        return model
-    loaded, processor = load_checkpoint(os.fspath(model or BUNDLED))
-    return KnowledgeGroundedChatPipeline(model=loaded, processor=processor)
+def load_pipeline(model: Model = None, int8: bool = False) -> KnowledgeGroundedChatPipeline:
+    """On a GPU, if there is one and `int8` does not ask for the CPU."""
+    if not isinstance(model, KnowledgeGroundedChatPipeline):
+        loaded, processor = load_checkpoint(os.fspath(model or BUNDLED))
+        model = KnowledgeGroundedChatPipeline(model=loaded, processor=processor, device="cpu" if int8 else None)
+    if int8:
+        use_int8(model.model, model.processor)
+    return model
 
 
 class Assistant:
@@ -56,6 +60,7 @@ class Assistant:
         writer: Who words an answer: "quotation", "generator", a chat model or an endpoint. See docs/writers.md.
         unchecked: Show a writer's words without checking them against their source.
         cache: Keep the encoded documents in the per-user cache, for a quick next start.
+        int8: Run the encoder and the readers in int8 on the CPU. Needs the extra of that name.
         progress: Called while documents are encoded, with the number of texts done and their total.
     """
 
@@ -68,15 +73,18 @@ class Assistant:
         writer: str | Writer | None = None,
         unchecked: bool = False,
         cache: bool = True,
+        int8: bool = False,
         progress: Progress | None = None,
     ) -> None:
         check_text(topic or "", "The topic")
         self.topic = topic
-        self.chat = load_pipeline(model)
+        self.chat = load_pipeline(model, int8)
         self.writing = Writing(writer, self.chat.model, self.chat.processor, unchecked=unchecked)
         self.encoder = Encoder(self.chat)
         self.index = Index(Indexer(self.encoder, progress).collections(knowledge, cache))
         self.classify = IntentClassifier(self.encoder, cache)
+        if isinstance(selector := self.chat.model.selector, ReadingSelector):
+            selector.readers(self.chat.model.device)  # now, or the first question would wait for their download
 
     def extended(self, knowledge: Knowledge, progress: Progress | None = None, max_pieces: int = MAX_PIECES) -> Self:
         """A further assistant that also has this knowledge. It shares the model and index, and writes no file."""
@@ -156,11 +164,13 @@ class Assistant:
         *earlier, last = history
         if last.pick is None:
             return unsourced("not_covered", replies.NOT_COVERED)
-        return self._answer(Question(last.utterance, earlier[-HISTORY_TURNS:]), Choice(last.pick, None, []))
+        return self._answer(
+            Question(last.utterance, earlier[-HISTORY_TURNS:]), Choice(last.pick, None, [], last.beside)
+        )
 
     def _answer(self, question: Question, choice: Choice) -> Reply:
         assert choice.pick is not None
-        shown, picked = passage(self.index.pieces, choice.pick), self.index.cited(choice.pick)
+        shown, picked = passage(self.index.pieces, choice.pick, *choice.beside), self.index.cited(choice.pick)
         messages = as_messages(self.index, question)
         conversation = [{"role": message["role"], "content": message["content"]} for message in messages]
         written = self.writing.reply(conversation, Passage(shown.text, picked["title"], verbatim=shown.is_layout))

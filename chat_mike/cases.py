@@ -4,10 +4,16 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from .assistant import Assistant
+from .messages import Messages
 from .replies import Reply
+
+
+class Answerer(Protocol):
+    """An `Assistant`, or a system to compare it with."""
+
+    def reply(self, messages: Messages) -> Reply: ...
 
 
 class Played(NamedTuple):
@@ -31,9 +37,9 @@ class Played(NamedTuple):
         return self.reply["status"] == "answered" and not self.right
 
 
-def play(folder: Path, assistant_over: Callable[[list[Path]], Assistant]) -> Iterator[Played]:
+def play(folder: Path, assistant_over: Callable[[list[Path]], Answerer]) -> Iterator[Played]:
     """Each turn of the folder's conversations. As from an HTTP client, earlier replies come back as bare text."""
-    assistants: dict[tuple[str, ...], Assistant] = {}
+    assistants: dict[tuple[str, ...], Answerer] = {}
     for number, line in enumerate((folder / "conversations.jsonl").read_text("utf-8-sig").split("\n"), start=1):
         if not line.strip():
             continue

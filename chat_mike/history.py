@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import harmonic_mean
 
 from .documents import passage
+from .doubt import shown_beside
 from .messages import Exchange
 from .replies import citation, is_decline, is_small_talk
 from .retrieval.index import Index
@@ -31,7 +32,7 @@ def recover_history(index: Index, exchanges: Sequence[Exchange]) -> list[Turn]:
         else:
             pick = _source_of(index, reply, utterance, history)
         if utterance or pick is not None:
-            history.append(Turn(utterance, pick))
+            history.append(Turn(utterance, pick, () if pick is None else shown_beside(index, pick, reply)))
     return history
 
 

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from modeling_mike.messages import MAX_CHARACTERS
 from modeling_mike.pipeline_mike import Candidate
+from modeling_mike.reading_selector import ReadingSelector
 
 from .documents import passage
+from .doubt import is_a_guess, runners_up
 from .retrieval.encoding import Encoder
 from .retrieval.index import Index
 from .retrieval.pool import Question, picks_of
@@ -15,7 +17,8 @@ from .retrieval.pool import Question, picks_of
 class Choice(NamedTuple):
     pick: int | None  # None declines
     p_user: float | None
-    candidates: list[Candidate]  # the pick first
+    candidates: list[Candidate]  # the best first
+    beside: tuple[int, ...] = ()  # rows to show with the pick
 
 
 def select(index: Index, encoder: Encoder, question: Question, pool: Sequence[int], may_decline: bool = True) -> Choice:
@@ -29,14 +32,19 @@ def select(index: Index, encoder: Encoder, question: Question, pool: Sequence[in
     rows = [each["knowledge"] and each["knowledge"]["row"] for each in ranked]
     for candidate, row in zip(ranked, rows, strict=True):
         candidate["knowledge"] = None if row is None else index.cited(row)
-    return Choice(rows[0], output["p_user"], ranked)
+    pick, beside = rows[0], tuple[int, ...]()
+    if pick is not None and may_decline and isinstance(encoder.chat.model.selector, ReadingSelector):
+        chances = {row: each["score"] for row, each in zip(rows, ranked, strict=True)}
+        beside = runners_up(index, pick, chances)
+        pick = None if is_a_guess(index, (pick, *beside), chances) else pick
+    return Choice(pick, output["p_user"], ranked, beside)
 
 
 def as_messages(index: Index, question: Question) -> list[dict[str, Any]]:
     """With quotations for the earlier replies, whatever was shown, so that no client or writer sways the next one."""
     messages: list[dict[str, Any]] = []
-    for utterance, pick in question.history:
-        quotation = "" if pick is None else passage(index.pieces, pick).text[:MAX_CHARACTERS]
+    for utterance, pick, beside in question.history:
+        quotation = "" if pick is None else passage(index.pieces, pick, *beside).text[:MAX_CHARACTERS]
         knowledge = None if pick is None else index.for_selector(pick)
         messages += [_from_user(utterance), {"role": "assistant", "content": quotation, "knowledge": knowledge}]
     return [*messages, _from_user(question.utterance)]

@@ -10,6 +10,8 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 from tokenizers.pre_tokenizers import BertPreTokenizer
 from transformers import (
     BertConfig,
+    BertForQuestionAnswering,
+    BertForSequenceClassification,
     BertModel,
     BertTokenizer,
     PreTrainedTokenizerFast,
@@ -85,6 +87,23 @@ def save_encoder(folder):
     return str(folder)
 
 
+def save_readers(encoder):
+    """Untrained readers in the encoder's shape and beside it, as settings."""
+    folders = {}
+    for role, kind, labels in (
+        ("reranker", BertForSequenceClassification, 1),
+        ("extractor", BertForQuestionAnswering, 2),
+    ):
+        folders[role] = f"{encoder}-{role}"
+        if not Path(folders[role]).exists():
+            torch.manual_seed(0)
+            kind(BertConfig.from_pretrained(encoder, num_labels=labels, initializer_range=0.3)).save_pretrained(
+                folders[role]
+            )
+            BertTokenizer.from_pretrained(encoder).save_pretrained(folders[role])
+    return folders
+
+
 def save_seq2seq(folder):
     vocabulary = _vocabulary(["<pad>", "</s>", "<unk>"])
     tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="<unk>"))
@@ -103,6 +122,8 @@ def save_seq2seq(folder):
 
 def build(encoder, seq2seq=None, seed=0, **settings):
     """An untrained model in evaluation mode, and its processor."""
+    if settings.get("selector_type") == "reading":
+        settings = save_readers(encoder) | settings
     torch.manual_seed(seed)
     model = MikeModel.from_parts(encoder, seq2seq, **SMALL | settings)
     model.generation_config.max_new_tokens = 8

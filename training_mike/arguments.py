@@ -127,7 +127,7 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
     if has("ablation") and selector not in OWN_SELECTORS:
         yield f"--ablation removes a part of MIKe, so it cannot apply to {selector}."
     if has("initiative_weight") and (has("ablation") or selector not in OWN_SELECTORS):
-        yield "--initiative_weight teaches the gate beside ISLe, so it needs mike, mike_plus or reading, with no ablation."
+        yield "--initiative_weight teaches the gate beside ISLe, so it needs one of our selectors, with no ablation."
     if has("dataset_name") not in (None, *CORPORA) and any(map(has, DATA_FILES)):
         yield "Give either --dataset_name or data files, not both."
     if has("predictions_file") and any(map(has, ("do_train", "model_name_or_path", "push_to_hub", "int8"))):

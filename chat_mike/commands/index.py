@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
         raise DocumentError(f"{saved[0]}: an index cannot be indexed with other knowledge. Give its documents instead.")
     output.parent.mkdir(parents=True, exist_ok=True)  # fails now rather than after the encoding
     with progress_bar() as progress:
-        encoder = Encoder(load_pipeline(args.model))
+        encoder = Encoder(load_pipeline(args.model, args.int8))
         if saved:  # written again in today's format
             collection = load_index(saved[0], encoder)
             save_index(collection, output, encoder)

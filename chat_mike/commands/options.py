@@ -27,6 +27,7 @@ def add_model_and_knowledge(parser: ArgumentParser, knowledge_required: bool = T
         required=knowledge_required,
         help=f"documents ({', '.join(filter(None, READERS))}) and folders of them, or files from `mike index`",
     )
+    parser.add_argument("--int8", action="store_true", help="about twice as fast on a CPU; needs the int8 extra")
 
 
 def add_assistant_arguments(parser: ArgumentParser, knowledge_required: bool = True) -> None:
@@ -51,6 +52,7 @@ def build_assistant(args: Namespace) -> Assistant:
             writer=args.writer,
             unchecked=args.unchecked,
             cache=not args.no_cache,
+            int8=args.int8,
             progress=progress,
         )
     show_notices(assistant.notices)

@@ -17,10 +17,11 @@ class Passage(NamedTuple):
     is_layout: bool  # Code, a list, a table or text under its heading: to be quoted, never reworded.
 
 
-def passage(pieces: Sequence[Piece], pick: int) -> Passage:
-    """What a reply shows when `pieces[pick]` is picked."""
-    piece = pieces[pick]
-    first, last = pick - piece.get("before", 0), pick + piece.get("after", 0)
+def passage(pieces: Sequence[Piece], pick: int, *beside: int) -> Passage:
+    """What a reply shows when `pieces[pick]` is picked, perhaps together with pieces `beside` it."""
+    picks = (pick, *beside)
+    first = min(number - pieces[number].get("before", 0) for number in picks)
+    last = max(number + pieces[number].get("after", 0) for number in picks)
     numbers = list(range(first, last + 1))
     room = MAX_PASSAGE_CHARACTERS - sum(len(pieces[number]["text"]) for number in numbers)
     for nearness, number in enumerate(_lead_ins(pieces, first)):
@@ -34,7 +35,7 @@ def passage(pieces: Sequence[Piece], pick: int) -> Passage:
         if number > above + 1 and "prefix" not in pieces[number]:
             shown[position] = {**pieces[number], "prefix": " … "}
     heading = shown[0].get("heading", "")
-    text = "\n".join(filter(None, [heading, _lay_out(shown), "…" if piece.get("continues") else ""]))
+    text = "\n".join(filter(None, [heading, _lay_out(shown), "…" if pieces[max(picks)].get("continues") else ""]))
     return Passage(numbers, text, is_layout=bool(heading) or any("kind" in each for each in shown))
 
 

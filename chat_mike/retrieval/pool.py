@@ -28,6 +28,7 @@ class Turn(NamedTuple):
 
     utterance: str
     pick: int | None  # a row of the index, or None if it was declined
+    beside: tuple[int, ...] = ()  # its neighbours, if they were shown too
 
 
 class Question(NamedTuple):
@@ -37,7 +38,8 @@ class Question(NamedTuple):
 
 
 def picks_of(history: Sequence[Turn]) -> list[int]:
-    return [turn.pick for turn in history if turn.pick is not None]
+    """Each turn's pick, after any rows that were shown beside it."""
+    return [row for turn in history if turn.pick is not None for row in (*turn.beside, turn.pick)]
 
 
 def question_pool(index: Index, encoder: Encoder, question: Question) -> list[int]:
