@@ -5,6 +5,7 @@ from pathlib import Path
 
 from safetensors.torch import load_model, save_model
 from transformers import AutoModel
+from transformers.utils import CONFIG_NAME
 
 from .configuration_mike import MikeConfig
 from .model_card import model_card
@@ -25,7 +26,7 @@ chat = KnowledgeGroundedChatPipeline(model=model, processor=processor)"""
 
 def is_bundled(name_or_path: str | Path) -> bool:
     """A user's own checkpoint in a folder of that name comes first."""
-    return name_or_path == BUNDLED and not Path(BUNDLED, "config.json").exists()
+    return name_or_path == BUNDLED and not Path(BUNDLED, CONFIG_NAME).exists()
 
 
 def load_bundle(folder: Path = BUNDLE_FOLDER) -> tuple[MikeModel, MikeProcessor]:
@@ -38,7 +39,7 @@ def load_bundle(folder: Path = BUNDLE_FOLDER) -> tuple[MikeModel, MikeProcessor]
 
 
 def save_bundle(model: MikeModel, processor: MikeProcessor, folder: Path = BUNDLE_FOLDER) -> None:
-    model.config.save_pretrained(folder)
+    model.config.to_json_file(folder / CONFIG_NAME)
     save_model(model.selector, str(folder / WEIGHTS_NAME))
     settings = {name: getattr(processor, name) for name in PROCESSOR_SETTINGS}
     (folder / PROCESSOR_NAME).write_text(json.dumps(settings, indent=2) + "\n")

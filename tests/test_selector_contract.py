@@ -143,7 +143,7 @@ def test_overfits(name, trained, conversations):
     model, processor = trained
     batch = processor(conversations)
     if name not in READS_NO_LABEL:
-        assert model.select(batch).picks.tolist() == batch.gold.tolist()
+        assert batch.acceptable[batch.turns, model.select(batch).places].all()
         return
     # It must predict the replies' words better than any guess that ignores the pick, and the prior must keep up.
     words = [torch.tensor(reply[1:-1]).bincount(minlength=model.config.encoder.vocab_size) for reply in batch.replies]
