@@ -174,6 +174,7 @@ def test_the_chat_outlives_edits_a_reload_and_a_lost_connection(page, picks):
     upload(page, {"bees.md": b"Bees dance."})
     expect(page.locator("#files")).to_contain_text("bees.md")
     page.context.set_offline(True)
+    upload(page, {"wasps.md": b"Wasps sting."})
     send(page, "Tell me more.")
     expect(page.locator("#log .problem")).to_contain_text("The server did not answer")
     for name, text in typed.items():
@@ -182,7 +183,8 @@ def test_the_chat_outlives_edits_a_reload_and_a_lost_connection(page, picks):
     page.reload()
     for name, text in typed.items():
         expect(box(page, name)).to_have_value(text)
-    expect(page.locator("#files span")).to_contain_text(["bees.md", "Your text"])
+    expect(page.locator("#files span")).to_contain_text(["bees.md 1 piece", "wasps.md", "Your text"])
+    expect(page.locator("#files .problem")).to_contain_text("wasps.md: is not on the server")
     picks.wanted = "Descale"
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".reply .text")).to_have_text(["It is steel.", "Descale it monthly."])
@@ -283,7 +285,7 @@ def test_a_request_can_name_only_uploads(assistant, tmp_path):
     file.write_text("Tea is hot.")
     read, _, _ = server_functions(assistant, uploads)
     tab = {"id": "tab", "files": {"tea.txt": str(file)}, "pasted": ""}
-    assert "tea.txt: is no longer on the server. Upload it again." in read(tab)["html"]
+    assert "tea.txt: is not on the server. Upload it again" in read(tab)["html"]
     uploads.add(str(file))
     assert "1 piece" in read(tab)["html"]
 

@@ -46,31 +46,27 @@ async function read() {
   reading = false;
   clearInterval(poll);
   part("progress").textContent = "";
-  if (!shelf) return complain(NO_ANSWER);
+  complain(shelf ? "" : NO_ANSWER);
+  if (!shelf) return;
   fill("files", shelf.html);
   fill("questions", shelf.questions.map((text) => `<button>${escaped(text)}</button>`).join(""));
 }
 
 function add(files) {
-  complain("");
   later(async () => {
-    const failures = [];
     for (const file of files) {
       part("progress").textContent = `Uploading ${file.name}`;
-      await upload(file).then(
-        ({ path }) => (tab.files[file.name] = path),
-        (error) => failures.push(`${file.name}: could not be uploaded (${error.message}).`),
-      );
+      fill("files", `${filled.files ?? ""}<li class="hint">${escaped(file.name)}…</li>`);
+      const { path } = await upload(file).catch(() => ({ path: "" })); // The list will say that it is missing.
+      tab.files[file.name] = path;
     }
     save();
-    complain(failures.join("\n"));
     await read();
   });
 }
 
 function ask(turn) {
   delete turn.error;
-  complain("");
   save();
   show(turn);
   later(async () => {

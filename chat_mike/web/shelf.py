@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from ..assistant import Assistant
 from ..documents import DocumentError, Notice, Reading, read_file, split_text
+from ..documents.files import MAX_ILLUSTRATED_BYTES
 from ..retrieval.index import Collection, Index
 from ..retrieval.indexing import Indexer
 
 MAX_PIECES = 20_000  # for one tab, since they are held in memory
 PASTED = "Your text"
-GONE = "gone"  # in place of an upload from before a restart, or one that has expired
+MISSING = "missing"  # in place of an upload that failed, has expired, or is from before a restart
 
 
 class Document(NamedTuple):
@@ -39,7 +40,7 @@ class Shelf:
 
     def stock(self, files: Mapping[str, str], pasted: str) -> dict[Document, Entry]:
         """Hold just these documents, reading those that are new."""
-        wanted = [Document(name, upload if upload in self.uploads else GONE) for name, upload in files.items()]
+        wanted = [Document(name, upload if upload in self.uploads else MISSING) for name, upload in files.items()]
         if pasted.strip():
             wanted.append(Document(PASTED, text=pasted))
         with self.lock:
@@ -81,6 +82,7 @@ class Shelf:
     def _read(self, document: Document) -> Reading:
         if document.upload is None:
             return Reading(split_text(document.text, "", document.name), [])  # A made-up title would show in replies.
-        if document.upload == GONE:
-            raise DocumentError(Notice(document.name, "is no longer on the server. Upload it again."))
+        if document.upload == MISSING:
+            cause = f"is not on the server. Upload it again, if it has at most {MAX_ILLUSTRATED_BYTES / 1e6:g} MB."
+            raise DocumentError(Notice(document.name, cause))
         return read_file(document.upload, document.name)
