@@ -85,8 +85,10 @@ def measure(replicas: list[Replica], questions: list[str], conversations: int, c
     def cpu_seconds() -> float:
         return sum(sum(each.process.cpu_times()[:2]) for each in replicas)
 
+    cpu_before = cpu_seconds()
     alone = [talk(question, cycle(replicas[:1]), stream=False) for question in questions]
     print(f"One client: {latency(alone)}; {len({str(each.replies) for each in alone})} distinct conversations")
+    print(f"CPU: {(cpu_seconds() - cpu_before) / sum(len(each.seconds) for each in alone):.3f} s a reply")
     talks: list[Talk] = []
     start, cpu_before = time.perf_counter(), cpu_seconds()
     with ThreadPoolExecutor(clients) as pool:
@@ -108,7 +110,7 @@ def main() -> None:
     parser.add_argument("--knowledge", nargs="+", required=True)
     parser.add_argument("--model", default="bundled")
     parser.add_argument("--conversations", type=int, default=1000)
-    parser.add_argument("--questions", type=int, default=50, help="how many distinct ones")
+    parser.add_argument("--questions", type=int, default=25, help="how many distinct ones")
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--replicas", type=int, default=2)
     args = parser.parse_args()
