@@ -1,0 +1,84 @@
+"""The real bundled model, whose pretrained parts are downloaded."""
+
+import io
+import json
+import re
+
+import pytest
+import tiny
+import torch
+from safetensors.torch import load_file
+
+import run_mike
+from chat_mike import Assistant, cli
+from chat_mike.cases import play
+from modeling_mike import KnowledgeGroundedChatPipeline
+from modeling_mike.bundle import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled
+from modeling_mike.loading import load_checkpoint
+
+CASES = tiny.ROOT / "tests" / "cases" / "answers"
+
+
+@pytest.fixture(scope="module")
+def assistant():
+    return Assistant()
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def test_the_cases_are_answered_and_none_harmfully(assistant):
+    turns = list(play(CASES, assistant.extended))
+    assert [(played.turn, played.reply["generated_text"]) for played in turns if played.harmful] == []
+    assert len(turns) == 40
+    assert sum(played.right for played in turns) >= 38
+
+
+def test_a_long_message_with_its_question_last(assistant):
+    story = "We moved house last month, and most of the paperwork is still in boxes somewhere in the garage. " * 12
+    reply = assistant.extended(CASES / "kettle.md").reply([user(story + "How long is the warranty?")])
+    assert "two years" in reply["generated_text"]
+
+
+def test_a_code_is_found_among_hundreds(assistant):
+    codes = [
+        {"title": "Errors", "text": f"Error E{code} means that valve {code % 97} is stuck."}
+        for code in range(4000, 4400)
+    ]
+    among = assistant.extended(codes)
+    assert among.reply([user("What does error E4273 mean?")])["generated_text"] == codes[273]["text"]
+    assert among.reply([user("What does error E7273 mean?")])["status"] == "not_covered"
+
+
+def test_the_readmes_exchange_is_real(monkeypatch, capsys):
+    [exchange] = re.findall(r"```text\n(.*?)```", (tiny.ROOT / "README.md").read_text(), re.DOTALL)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(re.findall(r"You: (.*)", exchange))))
+    assert cli.main(["chat", "--knowledge", str(tiny.ROOT / "chat_mike" / "web" / "sample")]) == 0
+    shown, promised = (re.sub(r"p_user \S+|\s+", "", text) for text in (capsys.readouterr().out, exchange))
+    assert promised in shown
+
+
+def test_it_fine_tunes_and_saves_as_an_ordinary_checkpoint(data_file, tmp_path):
+    data = ["--train_file", data_file, "--test_file", data_file]
+    run_mike.main(["--model_name_or_path", "bundled", *data, "--num_train_epochs", "1", "--output_dir", str(tmp_path)])
+    assert json.loads((tmp_path / "all_results.json").read_text())["test_recall_at_1"] > 50
+
+    model, processor = load_checkpoint(tmp_path)
+    before = load_file(BUNDLE_FOLDER / WEIGHTS_NAME)
+    assert not all(torch.equal(before[name], weight) for name, weight in model.selector.state_dict().items())
+    chat = {"messages": [user("Who rules a hive?")], "knowledge": ["Bees make honey.", "One queen rules each hive."]}
+    assert KnowledgeGroundedChatPipeline(model=model, processor=processor)(chat)["knowledge"] == chat["knowledge"][1]
+    assert "QuAC" in (tmp_path / "README.md").read_text()
+
+
+def test_its_own_files_are_small():
+    assert sum(file.stat().st_size for file in BUNDLE_FOLDER.iterdir()) < 2_000_000
+
+
+def test_a_users_checkpoint_of_that_name_comes_first(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bundled").mkdir()
+    assert is_bundled("bundled")
+    (tmp_path / "bundled" / "config.json").touch()
+    assert not is_bundled("bundled")
