@@ -19,9 +19,16 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", ["README.md", "docs/model.md"])
 def test_the_python_snippet_runs(page, checkpoint, capsys):
-    [snippet] = blocks(tiny.ROOT / page, "python")
+    [snippet] = [block for block in blocks(tiny.ROOT / page, "python") if "mike-quickstart" in block]
     exec(snippet.replace('"mike-quickstart"', repr(checkpoint)))
     assert len(capsys.readouterr().out.splitlines()) == 2
+
+
+def test_the_readmes_assistant_answers(monkeypatch, capsys):
+    monkeypatch.chdir(tiny.ROOT)
+    [snippet] = [block for block in blocks(PAGES[0], "python") if "Assistant" in block]
+    exec(snippet)
+    assert capsys.readouterr().out.startswith("answered The warranty lasts two years.")
 
 
 def test_the_readmes_conversation_is_valid():
