@@ -24,8 +24,8 @@ class HubConversations(ConversationBuilder):
             raise DataError(f'{name}: a file, not a dataset; pass JSON Lines files as data files of "conversations"')
         if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
             raise DataError(f'{name}: not "wow", "holle", "conversations", a folder or a Hub id such as "owner/name"')
-        files = data_files or parquet_files(Path(name, data_dir or ""))
-        files = files_by_split(files) if files else None
+        found = data_files or parquet_files(Path(name, data_dir or ""))
+        files = files_by_split(found) if found else None
         try:
             splits = load_dataset(
                 name, data_files=files, data_dir=data_dir and str(data_dir), cache_dir=conversion.cache_dir

@@ -31,7 +31,7 @@ def is_bundled(name_or_path: str | Path) -> bool:
 
 def load_bundle(folder: Path = BUNDLE_FOLDER) -> tuple[MikeModel, MikeProcessor]:
     config = MikeConfig.from_pretrained(folder)
-    [encoder] = config.base_models or ()
+    [encoder] = config.base_models or []
     model = MikeModel(config, load_pretrained(AutoModel, encoder, use_safetensors=True))
     load_model(model.selector, folder / WEIGHTS_NAME)
     processor = MikeProcessor.from_parts(encoder, **json.loads((folder / PROCESSOR_NAME).read_bytes()))

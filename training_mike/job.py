@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from datasets import Dataset
+from transformers import SchedulerType
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from dataset_scripts import printable
@@ -77,7 +78,7 @@ class Job:
             self.folder.check_model([*names, SAFE_WEIGHTS_NAME])
         self.vectors = None
         if self.model.config.freeze_encoder:
-            folder = self.args.vector_cache_dir
+            folder: str | Path | None = self.args.vector_cache_dir
             if folder and arguments.model.int8:
                 folder = Path(folder, "int8")  # The same weights give other vectors in int8.
             self.vectors = FrozenVectors(self.model, self.processor, folder)
@@ -130,7 +131,7 @@ class Job:
             self.results |= {f"{split}_{name}": value for name, value in {"data": data, **scores}.items()}
             metrics |= scores.keys()
             for metric in [] if self.args.from_gold else [name for name in METRIC_NAMES if name in scores]:
-                turns = scores[METRICS[metric].count]
+                turns = scores[METRICS[metric].turns_key]
                 self.scores.append(Score(data, split, self.args.history, metric, float(scores[metric]), turns))
         if metrics:
             self.results["metric_variants"] = variants_of(metrics)
@@ -228,7 +229,7 @@ def check_training_data(arguments: Arguments, splits: Splits) -> None:
 
 def _flag_that_validates(args: MikeTrainingArguments) -> str | None:
     if args.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
-        return f"--lr_scheduler_type {args.lr_scheduler_type.value}"
+        return f"--lr_scheduler_type {SchedulerType(args.lr_scheduler_type).value}"
     if args.save_strategy == "best":
         return "--save_strategy best"
     return "--eval_on_start" if args.eval_on_start else None

@@ -63,7 +63,7 @@ def pretrained_parts(model: MikeModel) -> list[PreTrainedModel]:
 
 
 @contextmanager
-def embedding_noise(model: MikeModel, alpha: float | None) -> Iterator[None]:
+def embedding_noise(model: MikeModel, alpha: float) -> Iterator[None]:
     """NEFTune, on each pretrained part that learns. `Trainer`'s own expects a model with one table of embeddings."""
     parts = [part for part in pretrained_parts(model) if alpha and any(w.requires_grad for w in part.parameters())]
     with ExitStack() as hooks:

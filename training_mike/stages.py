@@ -17,8 +17,12 @@ def selector_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
     """A score of replies cannot judge a stage in which the generator is untrained, so R@1 does."""
     if args.deciding_metric not in JUDGING_THE_GENERATOR:
         return args
-    schedule = {"lr_scheduler_kwargs": _without_mode(args)}
-    return replace(args, metric_for_best_model="recall_at_1", greater_is_better=True, **schedule)
+    changes: dict[str, Any] = {
+        "metric_for_best_model": "recall_at_1",
+        "greater_is_better": True,
+        "lr_scheduler_kwargs": _without_mode(args),
+    }
+    return replace(args, **changes)
 
 
 def generator_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
@@ -34,10 +38,12 @@ def generator_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
         "save_steps": steps,
     }
     if args.eval_strategy != "no" and args.deciding_metric in (*JUDGING_THE_GENERATOR, "loss"):
-        return replace(args, **changes, eval_strategy="steps", eval_steps=steps)
-    if args.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
-        changes |= {"lr_scheduler_type": "constant", "lr_scheduler_kwargs": None}
-    return replace(args, **changes, eval_strategy="no", eval_on_start=False, load_best_model_at_end=False)
+        changes |= {"eval_strategy": "steps", "eval_steps": steps}
+    else:
+        changes |= {"eval_strategy": "no", "eval_on_start": False, "load_best_model_at_end": False}
+        if args.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
+            changes |= {"lr_scheduler_type": "constant", "lr_scheduler_kwargs": None}
+    return replace(args, **changes)
 
 
 def _without_mode(args: MikeTrainingArguments) -> dict[str, Any]:

@@ -107,7 +107,7 @@ class MikeTrainer(EvaluatingTrainer):
         """Returns the first stage's output, where there are two."""
         output = TrainOutput(0, 0.0, {})
         if weights := self.learning_weights():
-            with only_learning(self.model, weights), embedding_noise(self.model, self.args.neftune_noise_alpha):
+            with only_learning(self.model, weights), embedding_noise(self.model, self.args.neftune_noise_alpha or 0):
                 self._encode_ahead()
                 output = super().train(resume_from_checkpoint, **kwargs)
             if self.state.best_metric is not None:
@@ -129,7 +129,9 @@ class MikeTrainer(EvaluatingTrainer):
             self.folder.check([GENERATOR_STAGE_NAME])
             self.folder.claim(GENERATOR_STAGE_NAME)
         callbacks = [c for c in self.options.get("callbacks") or () if not isinstance(c, EarlyStoppingCallback)]
-        options = self.options | {"callbacks": callbacks, "eval_dataset": self.eval_dataset, "vectors": self.vectors}
+        options = dict[str, Any](
+            self.options, callbacks=callbacks, eval_dataset=self.eval_dataset, vectors=self.vectors
+        )
         # A copy keeps a subclass's methods and attributes, whatever its constructor takes.
         second = copy.copy(self)
         MikeTrainer.__init__(second, self.model, args, self.processor, self.train_dataset, stage="generator", **options)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate.utils import gather_object
@@ -81,12 +82,9 @@ def without_repeated_sentences(conversations: Iterable[Conversation]) -> Iterato
         sentences = dict.fromkeys(title_and_text(knowledge[index]) for index in sorted(needed))
         new = [sentence for sentence in sentences if sentence not in seen]
         seen.update(new)
-        first, *later = ({**turn, "candidates": [], "gold": None} for turn in turns)
-        yield {
-            **conversation,
-            "knowledge": [{"title": title, "text": text} for title, text in new],
-            "turns": [first | {"candidates": range(len(new))}, *later],
-        }
+        emptied: list[dict[str, Any]] = [{**turn, "candidates": [], "gold": None} for turn in turns]
+        emptied[0]["candidates"] = range(len(new))
+        yield {**conversation, "knowledge": [{"title": title, "text": text} for title, text in new], "turns": emptied}
 
 
 def read_vectors(path: Path) -> EncodedChunk:

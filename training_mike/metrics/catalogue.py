@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Metric(NamedTuple):
     label: str  # the field of a turn that it needs
-    count: str  # the key of the number of turns behind it
+    turns_key: str  # under which the results give the number of turns behind it
     variant: str
 
 
@@ -47,7 +47,7 @@ METRICS = {
 
 # Those that predictions alone give, and those that need written replies.
 SELECTION_METRICS = tuple(name for name, metric in METRICS.items() if metric.label != "response")
-REPLY_METRICS = tuple(name for name, metric in METRICS.items() if metric.count == "replies_scored")
+REPLY_METRICS = tuple(name for name, metric in METRICS.items() if metric.turns_key == "replies_scored")
 
 
 def variants_of(scores: Container[str]) -> dict[str, str]:

@@ -29,7 +29,7 @@ def score_predictions(
     conversations = list(conversations)
     predictions = in_turn_order(conversations, predictions)
     by_turn = score_turns(conversations, predictions)
-    results = _averaged(by_turn) | _score_initiative(conversations, predictions)
+    results: dict[str, Any] = _averaged(by_turn) | _score_initiative(conversations, predictions)
     if "turns_scored" in results:
         results["golds_outside_pool"] = sum(map(count_golds_outside_pools, conversations))
     kinds = np.array([turn.get("kind") or "" for conversation in conversations for turn in conversation["turns"]])
@@ -88,7 +88,7 @@ def score_turns(
 
 def _averaged(by_turn: dict[str, np.ndarray]) -> dict[str, Any]:
     scored = {name: values[np.isfinite(values)] for name, values in by_turn.items() if np.isfinite(values).any()}
-    counts = {METRICS[name].count: len(scored[name]) for name in ("recall_at_1", "f1") if name in scored}
+    counts = {METRICS[name].turns_key: len(scored[name]) for name in ("recall_at_1", "f1") if name in scored}
     return {name: 100 * float(values.mean()) for name, values in scored.items()} | counts
 
 
