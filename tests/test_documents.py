@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -78,6 +79,13 @@ def test_a_huge_paragraph_is_cut_and_none_is_lost(unit):
     pieces = texts(text)
     assert max(map(len, pieces)) <= MAX_PIECE_CHARACTERS
     assert "".join(pieces).replace(" ", "") == text.replace(" ", "")
+
+
+def test_padding_after_an_admonitions_marks_costs_little(tmp_path):
+    file = write(tmp_path, "a.md", f"!!! note{' ' * 50_000}(Tea is hot.)")
+    start = time.process_time()
+    assert read(file) == [("A", "!!! note (Tea is hot.)")]
+    assert time.process_time() - start < 2  # Quadratic time would take ten times this.
 
 
 def test_unprintable_characters_are_removed():
@@ -158,6 +166,11 @@ def test_a_bad_file_is_named_and_skipped_and_is_an_error_only_alone(tmp_path, ca
     with pytest.raises(DocumentError) as refusal:
         read(bad)
     assert str(refusal.value) == caplog.messages[0]
+
+
+def test_a_huge_cell_is_not_blamed_on_quotation_marks_alone(tmp_path):
+    with pytest.raises(DocumentError, match=r"line 2: .* Shorten its longest cell"):
+        read(write(tmp_path, "a.csv", f"a,b\ntea,{'hot ' * 40_000}"))
 
 
 def test_paths_that_hold_no_document_are_refused(tmp_path):

@@ -45,5 +45,7 @@ def _rows(text: str, delimiter: str, quote: str | None = '"') -> list[Row]:
     except csv.Error as error:
         if quote and delimiter == "\t":  # Spreadsheets quote the cells of a TSV file, and other programs do not.
             return _rows(text, delimiter, quote=None)
-        raise UnreadableError(f"not a valid row ({error}). Check its quotation marks.", f"line {line}") from None
+        is_too_long = "field limit" in str(error)
+        advice = "Shorten its longest cell, or close its quotation." if is_too_long else "Check its quotation marks."
+        raise UnreadableError(f"not a valid row ({error}). {advice}", f"line {line}") from None
     return rows

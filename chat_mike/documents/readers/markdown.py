@@ -18,7 +18,7 @@ _FRONT_MATTER = re.compile(
 )
 _TITLE = re.compile(r"^title *[:=] *(\w.*|\".+\"|'.+')", re.MULTILINE | re.IGNORECASE)
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_INDENTED_ADMONITION = re.compile(r'( *)(?:!!!|\?\?\?\+?|===(?= ")) *([\w -]*)(?:"(.*)")? *')
+_INDENTED_ADMONITION = re.compile(r'( *)(?:!!!|\?\?\?\+?|===(?= ")) *+([\w -]*+)(?:"(.*)")? *')
 _FENCED_ADMONITION = re.compile(r"( *):{3,} *\{?(\w*)\}?(?:\[(.*)\]| +(.*))? *")
 _SITE_CODE = re.compile(r""" *(?:\{%[^{}]*%\}|\{\{[<%][^{}]*\}\}) *|import .* from ["'].*["'];?""")
 _FOOTNOTE = re.compile(r"^(?=\[\^[^]]+\]:)")
