@@ -19,7 +19,7 @@ from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index_file import load_index
 from chat_mike.retrieval.pool import POOL_SIZE, Question, Turn, question_pool
 from chat_mike.retrieval.words import Postings, WordSearch, words
-from modeling_mike import KnowledgeGroundedChatPipeline
+from modeling_mike import InputError, KnowledgeGroundedChatPipeline
 
 CASES = tiny.ROOT / "tests" / "cases" / "answers"
 RELEASED = tiny.ROOT / "tests" / "released" / "39d99a0"
@@ -141,6 +141,19 @@ def test_an_extended_assistant_encodes_only_what_is_new_and_leaves_the_first_alo
     assert 2000 in pool_for(further, "Do wasps sting?")
     with pytest.raises(DocumentError, match="the limit is 5"):
         large.extended(CASES / "kettle.md", max_pieces=5)
+
+
+def test_untitled_pieces_stay_untitled_and_later_titles_keep_their_vectors(empty):
+    first = empty.extended({"text": "Bees dance."})
+    index = first.extended([{"text": "Wasps sting."}, {"title": "Hive", "text": "Bees sleep."}]).index
+    assert [piece["title"] for piece in index.pieces] == ["", "", "Hive"]
+    torch.testing.assert_close(dict(index.vectors([2]))["", "Hive"], empty.encoder.texts([("", "Hive")])[0])
+
+
+@pytest.mark.parametrize(("knowledge", "cause"), [(None, "must be a path"), ([{"text": " "}], r"\[0\].* is blank")])
+def test_knowledge_that_is_none_or_blank_is_refused(empty, knowledge, cause):
+    with pytest.raises(InputError, match=cause):
+        empty.extended(knowledge)
 
 
 def test_a_second_start_reads_and_encodes_nothing(chat, folder, encoded, monkeypatch):

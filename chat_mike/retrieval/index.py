@@ -58,14 +58,16 @@ class Index:
         self.pieces: list[Piece] = []
         self.sections: dict[str, list[int]] = {}  # each title's rows
         self.positions: list[int] = []  # each row's place in its section
-        for collection in collections:
+        title_numbers: dict[tuple[int, str], int] = {}  # Each collection has its own vector for a title.
+        numbers = []
+        for place, collection in enumerate(collections):
             for piece in self._with_new_titles(collection.reading.pieces):
+                numbers.append(title_numbers.setdefault((place, piece["title"]), len(title_numbers)))
                 section = self.sections.setdefault(piece["title"], [])
                 self.positions.append(len(section))
                 section.append(len(self.pieces))
                 self.pieces.append(piece)
-        numbers = {title: number for number, title in enumerate(self.sections)}
-        self.title_numbers = torch.tensor([numbers[piece["title"]] for piece in self.pieces])
+        self.title_numbers = torch.tensor(numbers)
         self.words = WordSearch([each.postings for each in collections], [len(each.vectors) for each in collections])
 
     def __len__(self) -> int:
@@ -118,7 +120,7 @@ class Index:
         """To a selector one title is one text, so a title that an earlier collection has gets a number."""
         own = dict.fromkeys(piece["title"] for piece in pieces)
         renamed = {}
-        for title in own.keys() & self.sections.keys():
+        for title in filter(None, own.keys() & self.sections.keys()):
             numbered = (f"{title} ({number})" for number in count(2))
             renamed[title] = next(new for new in numbered if new not in own and new not in self.sections)
         return [{**each, "title": renamed[each["title"]]} if each["title"] in renamed else each for each in pieces]

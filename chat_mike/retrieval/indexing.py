@@ -1,6 +1,7 @@
 """Whatever a caller gives as knowledge, to collections. What is already encoded is not encoded again."""
 
 import os
+import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from modeling_mike import InputError
 from modeling_mike.messages import check_sentence
 
 from .. import documents
@@ -18,7 +20,7 @@ from .index import Collection
 from .index_file import is_index, load_index, read_metadata, save_index
 
 Location = str | os.PathLike[str]
-Knowledge = Location | Reading | Iterable[Location | Mapping[str, Any]]
+Knowledge = Location | Mapping[str, Any] | Reading | Iterable[Location | Mapping[str, Any] | Collection]
 
 
 @dataclass
@@ -30,15 +32,19 @@ class Indexer:
     def collections(self, knowledge: Knowledge, cache: bool) -> list[Collection]:
         if isinstance(knowledge, Reading):
             return [self._build(knowledge)] if knowledge.pieces else []
-        paths, pieces = [], []
-        for number, entry in enumerate([knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge):
-            if isinstance(entry, str | os.PathLike):
+        found, paths, pieces = [], [], []
+        for number, entry in enumerate(_entries(knowledge)):
+            if isinstance(entry, Collection):
+                found.append(entry)
+            elif isinstance(entry, str | os.PathLike):
                 paths.append(Path(entry).expanduser())
             else:
                 check_sentence(entry, f"knowledge[{number}]")
+                if not entry["text"].strip():
+                    raise InputError(f'knowledge[{number}]["text"] is blank, so it could answer nothing.')
                 pieces.append(as_piece(entry))
         saved = [path for path in dict.fromkeys(paths) if path.suffix == ".safetensors" or is_index(path)]
-        found = [load_index(path, self.encoder) for path in saved]
+        found += [load_index(path, self.encoder) for path in saved]
         if paths := [path for path in paths if path not in saved]:
             found.append(self._cached(paths) if cache else self._build(_Listing(paths).read()))
         return [*found, self._build(Reading(pieces, []))] if pieces else found
@@ -98,6 +104,14 @@ class _Listing:
         packages = (*documents.__path__, os.path.dirname(__file__))
         code = sorted(file for folder in packages for file in Path(folder).rglob("*.py"))
         return digest([_state(file) for file in (*self.names, *code)], list(self.names.values()), self.notices)
+
+
+def _entries(knowledge: Any) -> Iterable[Any]:
+    if isinstance(knowledge, str | os.PathLike | Mapping):
+        return [knowledge]
+    if not isinstance(knowledge, Iterable):
+        raise InputError(f"knowledge must be a path, or a list of paths and pieces, not {reprlib.repr(knowledge)}.")
+    return knowledge
 
 
 def _relative(path: Path, folders: Sequence[Path]) -> str:

@@ -1,6 +1,5 @@
 """One browser tab's own documents, read and encoded once."""
 
-import copy
 from collections.abc import Container, Mapping
 from threading import Lock
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from ..assistant import Assistant
 from ..documents import DocumentError, Notice, Reading, read_file, split_text
 from ..documents.files import MAX_ILLUSTRATED_BYTES
-from ..retrieval.index import Collection, Index
+from ..retrieval.index import Collection
 from ..retrieval.indexing import Indexer
 
 MAX_PIECES = 20_000  # for one tab, since they are held in memory
@@ -56,11 +55,7 @@ class Shelf:
     def joined(self, entries: Mapping[Document, Entry]) -> Assistant:
         """The assistant, with these documents besides its own."""
         added = [collection for entry in entries.values() for collection in entry.collections]
-        if not added:
-            return self.assistant
-        further = copy.copy(self.assistant)
-        further.index = Index([*self.assistant.index.collections, *added])
-        return further
+        return self.assistant.extended(added) if added else self.assistant
 
     def _enter(self, document: Document, room: int) -> Entry:
         def report(done: int, total: int) -> None:
