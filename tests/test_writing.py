@@ -106,7 +106,13 @@ def test_layout_and_orders_reach_no_writer_even_unchecked(passage):
 
 @pytest.mark.parametrize(
     ("writer", "message"),
-    [("quote", "Unknown writer 'quote'"), ("", "Unknown writer"), (7, "Unknown writer 7"), ("llama3:8b", "#MODEL")],
+    [
+        ("quote", "Unknown writer 'quote'"),
+        ("", "Unknown writer"),
+        (7, "Unknown writer 7"),
+        ("llama3:8b", "#MODEL"),
+        ("http://localhost:114340/v1", "an endpoint is written as"),
+    ],
 )
 def test_an_unknown_writer_is_refused_with_the_choices(writer, message):
     with pytest.raises(InputError, match=message):

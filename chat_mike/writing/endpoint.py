@@ -23,6 +23,7 @@ DEFAULT_SECONDS = 20
 MAX_SECONDS = 3600
 MAX_RESPONSE_BYTES = 2**20
 ROUTE = "/chat/completions"
+PORTS = range(1, 2**16)
 
 REFUSED_KEY = f"wants a valid key in {KEY_VARIABLE}"
 REFUSALS: dict[int, str] = {
@@ -97,7 +98,7 @@ def _chat_url(base: str) -> httpx2.URL:
         url = httpx2.URL(base)
     except httpx2.InvalidURL:
         url = httpx2.URL()
-    if url.scheme not in ("http", "https") or not url.host:
+    if url.scheme not in ("http", "https") or not url.host or (url.port is not None and url.port not in PORTS):
         raise InputError("The writer is no folder, and an endpoint is written as http://localhost:11434/v1#MODEL.")
     if url.userinfo or url.query:
         raise InputError(f"The writer's URL may have no password and no query. Put the key in {KEY_VARIABLE}.")
