@@ -57,6 +57,7 @@ def test_a_bad_recipe_is_refused_with_its_place(tmp_path, content, message):
         ("--history generated --no_generate", "needs the model's own replies"),
         ("--int8 --bf16_full_eval", "Choose one precision"),
         ("--train_pool_size 1", "train_pool_size must be from 2"),
+        ("--seed -1", "seed must be from 0 to 4294967295"),
     ],
 )
 def test_bad_flags_are_refused(flags, message):

@@ -181,6 +181,19 @@ def test_flags_that_cannot_work_are_refused_by_name(name, value):
         MikeTrainingArguments("out", **{name: value})
 
 
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"optim": "galore_adamw"}, "--optim .*galore_torch"),
+        ({"adam_beta1": 2.0}, "--optim .*beta"),
+        ({"lr_scheduler_type": "cosine_with_min_lr"}, "--lr_scheduler_kwargs .*min_lr"),
+    ],
+)
+def test_an_optimizer_or_schedule_that_cannot_be_built_is_refused_by_name(make, settings, message):
+    with pytest.raises(InputError, match=message):
+        make(**settings).train()
+
+
 def test_a_flag_without_effect_says_so(caplog):
     MikeTrainingArguments("out", eval_accumulation_steps=2)
     assert [record.message.partition(":")[0] for record in caplog.records] == [

@@ -53,7 +53,7 @@ def read_recipe(name: str, flags: Mapping[str, argparse.Action], children: tuple
 
 def check_range(name: str, value: Any) -> None:
     if name in LIMITS and value is not None and not LIMITS[name][0] <= value <= LIMITS[name][1]:
-        raise InputError("{} must be from {:g} to {:g}, not {}.".format(name, *LIMITS[name], value))
+        raise InputError("{} must be from {:.10g} to {:.10g}, not {}.".format(name, *LIMITS[name], value))
 
 
 def _entries(path: Path) -> list[tuple[yaml.Node, yaml.Node]]:

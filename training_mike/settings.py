@@ -145,7 +145,7 @@ class MikeTrainingArguments(TrainingArguments):
 _RANGES = {
     (0, 1): "dropout title_dropout topic_dropout subject_change_rate min_grounding",
     (0, 1e4): "isle_weight initiative_weight score_scale history_scale question_prior",
-    (0, 1e3): "generator_epochs no_knowledge_penalty repeat_penalty",
+    (0, 1e3): "generator_epochs no_knowledge_penalty repeat_penalty weight_decay dataloader_num_workers",
     (0, 1e30): "learning_rate encoder_learning_rate generator_learning_rate relations_learning_rate",
     (1e-6, 1e4): "num_train_epochs",
     (1, 256): "history_window turn_layers decoder_layers attention_heads num_beams trained_encoder_layers",
@@ -155,5 +155,6 @@ _RANGES = {
     (1, 4096): "per_device_train_batch_size per_device_eval_batch_size generator_batch_size",
     (1, 1e4): "gradient_accumulation_steps",
     (2, 20_000): "train_pool_size",
+    (0, 2**32 - 1): "seed",
 }
 LIMITS = {name: limits for limits, names in _RANGES.items() for name in names.split()}

@@ -3,7 +3,8 @@
 import copy
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -203,8 +204,14 @@ class MikeTrainer(EvaluatingTrainer):
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         if self.optimizer is None:
-            give_own_rates(super().create_optimizer(model), self.model, self.args)
+            with _blaming("--optim and its settings"):
+                optimizer = super().create_optimizer(model)
+            give_own_rates(optimizer, self.model, self.args)
         return self.optimizer
+
+    def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> Any:
+        with _blaming("--lr_scheduler_type and --lr_scheduler_kwargs"):
+            return super().create_scheduler(num_training_steps, optimizer)
 
     def floating_point_ops(self, inputs: dict[str, Any]) -> int:
         return 0  # The stock estimate counts the elements of one padded tensor of tokens.
@@ -221,6 +228,15 @@ class MikeTrainer(EvaluatingTrainer):
         self.steps_since_log += bool(batch_samples)  # A stream that has run out gives none.
         counts = [inputs["batch"].counts() for inputs in batch_samples if not inputs["filler"]]
         return sum(map(Counter, gather_object(counts)), Counter[str]())
+
+
+@contextmanager
+def _blaming(flags: str) -> Iterator[None]:
+    """`Trainer` finds a missing package or a wrong setting only when it builds what these flags describe."""
+    try:
+        yield
+    except (ImportError, TypeError, ValueError) as error:
+        raise InputError(f"{flags} cannot be used: {error}") from error
 
 
 def _check_options(model: MikeModel, args: MikeTrainingArguments, options: dict[str, Any]) -> None:
