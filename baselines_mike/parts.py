@@ -77,7 +77,8 @@ def bag_of_words_loss(log_probs: Tensor, batch: ConversationBatch) -> Loss:
 
     The sum covers just the turns that "reply_turns" counts, which leaves out those that `min_grounding` drops.
     """
-    words = pad([reply[1:-1] for reply in batch.replies], device=log_probs.device)  # without [CLS] and [SEP]
+    own_words = slice(1 + batch.query_prefix_length, -1)  # without [CLS], the encoder's prefix and [SEP]
+    words = pad([reply[own_words] for reply in batch.replies], device=log_probs.device)
     real = words != ABSENT
     totals = (log_probs.gather(1, words.clamp(min=0)) * real).sum(1)
     return Loss(-(totals / real.sum(1).clamp(min=1))[answered(batch)].sum(), "reply_turns")

@@ -141,6 +141,8 @@ def test_the_bag_of_words_averages_each_reply_without_its_frame(build):
     batch.replies = [(0, 1, 2, 2, 0), (0, 0), (0, 3, 0)]
     batch.targets = [reply[1:-1] for reply in batch.replies]
     assert bag_of_words_loss(-torch.tensor([[100.0, 1, 4, 7]] * 3), batch).total == (1 + 4 + 4) / 3 + 7
+    batch.replies, batch.query_prefix_length = [(0, *reply) for reply in batch.replies], 1
+    assert bag_of_words_loss(-torch.tensor([[100.0, 1, 4, 7]] * 3), batch).total == (1 + 4 + 4) / 3 + 7
 
 
 def test_divergence_runs_from_the_first_distribution():
