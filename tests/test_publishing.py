@@ -1,6 +1,9 @@
 """`push_to_hub`, through the real client, against a loopback server."""
 
 import json
+import os
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -12,6 +15,17 @@ from transformers import pipeline
 from modeling_mike import MikeConfig
 from modeling_mike.model_card import model_card
 from modeling_mike.pipeline_mike import PIPELINE_TASK
+
+LOADER = """
+import sys
+from training_mike.arguments import parse_arguments
+from training_mike.building import build
+
+for flags in sys.argv[1:]:
+    job = f"--model_name_or_path user/mike --test_file T --output_dir E {flags}"
+    model, processor = build(parse_arguments(job.split()))
+    print(model.config.history_window, processor.max_reply_tokens)
+"""
 
 
 @pytest.fixture
@@ -38,6 +52,17 @@ def test_a_pushed_pipeline_has_a_card_and_honours_its_options(hub, encoder):
     card = ModelCard(files["README.md"].decode())
     assert {"skiing", "mike"} <= set(card.data.tags)
     assert "model='user/mike'" in card.text
+
+
+def test_a_job_loads_the_revision_that_its_flags_name(hub, encoder, tmp_path):
+    for revision, window, tokens in [(None, 2, 20), ("v2", 3, 30)]:
+        model, processor = tiny.build(encoder, history_window=window)
+        processor.max_reply_tokens = tokens
+        model.push_to_hub("user/mike", processor, token=TOKEN, revision=revision)
+    pushing = "--push_to_hub --hub_revision v3"
+    command = [sys.executable, "-c", LOADER, "--hub_revision v2", pushing, f"{pushing} --model_revision v2"]
+    loaded = subprocess.check_output(command, env=os.environ | hub.environment(tmp_path), cwd=tiny.ROOT, text=True)
+    assert loaded.splitlines() == ["3 30", "2 20", "3 30"]
 
 
 def test_the_card_states_licence_data_base_models_and_turns():
