@@ -8,7 +8,7 @@ from modeling_mike.messages import check_text
 from .assistant import Assistant
 from .replies import Reply
 
-MAX_TURNS = 200  # with 100 pieces a turn, as many as one conversation of the training format can hold
+MAX_SESSION_TURNS = 200  # with 100 pieces a turn, as many as one conversation of the training format can hold
 
 
 class Said(NamedTuple):
@@ -23,8 +23,8 @@ class Session:
 
     def answer(self, utterance: str) -> Reply:
         check_text(utterance, "The message")
-        if len(self.turns) >= MAX_TURNS:
-            raise InputError(f"The conversation has reached the limit of {MAX_TURNS} turns. Start a new one.")
+        if len(self.turns) >= MAX_SESSION_TURNS:
+            raise InputError(f"The conversation has reached the limit of {MAX_SESSION_TURNS} turns. Start a new one.")
         messages: list[dict[str, Any]] = []
         for asked, reply in self.turns:
             messages.append({"role": "user", "content": asked})

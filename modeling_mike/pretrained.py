@@ -70,12 +70,12 @@ def encoder_settings(name: str, pooling: str | None) -> dict[str, Any]:
 def pooled_tokens(name: str) -> str:
     """A sentence-transformers model's own pooling mode; the mean for any other encoder."""
     mode, ignored = "mean", []
-    for module in read_json(name, "modules.json") or []:
+    for module in optional_json(name, "modules.json") or []:
         kind = module["type"].rpartition(".")[2]
         if kind not in FOLLOWED_MODULES:
             ignored.append(f"its {kind} module")
         elif kind == "Pooling":
-            settings = read_json(name, f"{module['path']}/config.json") or {}
+            settings = optional_json(name, f"{module['path']}/config.json") or {}
             modes = settings.get("pooling_mode") or [mode for flag, mode in POOLING_FLAGS.items() if settings.get(flag)]
             stated = modes if isinstance(modes, str) else " and ".join(modes) or mode
             if stated in POOLED_TOKENS:
@@ -94,7 +94,7 @@ def pooled_tokens(name: str) -> str:
 
 
 def encoder_prefixes(name: str) -> Prefixes:
-    settings = read_json(name, "config_sentence_transformers.json") or {}
+    settings = optional_json(name, "config_sentence_transformers.json") or {}
     prompts = {kind: text for kind, text in (settings.get("prompts") or {}).items() if text}
     if not prompts and E5_NAME.search(name):
         return Prefixes("query: ", "passage: ")  # e5 states these in its model card alone
@@ -103,7 +103,7 @@ def encoder_prefixes(name: str) -> Prefixes:
     return Prefixes(prompts.get("query", default), passage)
 
 
-def read_json(name: str, filename: str) -> Any:
+def optional_json(name: str, filename: str) -> Any:
     """A file of a folder or Hub repository; None if it has no such file."""
     path = cached_file(
         name, filename, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False

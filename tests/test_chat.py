@@ -102,7 +102,7 @@ def test_an_existing_file_is_left_alone_and_no_empty_one_is_made(run, tmp_path, 
 
 
 def test_a_refused_message_does_not_end_the_chat(run, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(session, "MAX_TURNS", 1)
+    monkeypatch.setattr(session, "MAX_SESSION_TURNS", 1)
     assert run(["a" * 20_001, "Caf\udce9", "Hello.", "Again."], "--save", "tea.jsonl") == 0
     shown = capsys.readouterr().out
     for cause in ("The message has 20,001 characters", "not valid Unicode", "limit of 1 turns"):

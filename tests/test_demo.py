@@ -291,7 +291,7 @@ def test_a_request_can_name_only_uploads(assistant, tmp_path):
 
 
 def test_a_shelf_reads_a_file_once_and_has_a_limit(assistant, tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_PIECES", 3)
+    monkeypatch.setattr(shelf, "MAX_TAB_PIECES", 3)
     (tmp_path / "tea.txt").write_text("Tea is hot. Tea is wet.")
     files = {"tea.txt": str(tmp_path / "tea.txt")}
     own = shelf.Shelf(assistant, files.values())

@@ -12,11 +12,11 @@ from modeling_mike import InputError
 from .listening import add_address_arguments, cannot_listen
 from .options import add_assistant_arguments, build_assistant
 
-KEY_VARIABLE = "MIKE_API_KEY"
+SERVER_KEY_VARIABLE = "MIKE_API_KEY"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = f"If {KEY_VARIABLE} is set, clients must send it as their API key."
+    parser.epilog = f"If {SERVER_KEY_VARIABLE} is set, clients must send it as their API key."
     add_assistant_arguments(parser)
     add_address_arguments(parser, 8000, "default: %(default)s")
     parser.add_argument(
@@ -56,12 +56,15 @@ def run(args: Namespace) -> None:
     access = Access(
         hosts=[name.lower() for name in (args.host, *args.allow_host)],
         origins=[origin.lower().rstrip("/") for origin in args.allow_origin],
-        key=os.environ.get(KEY_VARIABLE, "").strip(),
+        key=os.environ.get(SERVER_KEY_VARIABLE, "").strip(),
     )
     with _listen(args.host, args.port) as listener:  # first, so that a port in use costs no wait
         assistant = build_assistant(args)
         if not access.key and not ip_address(listener.getsockname()[0]).is_loopback:
-            print(f"mike: Anyone who reaches this port can read the documents. Set {KEY_VARIABLE}.", file=sys.stderr)
+            print(
+                f"mike: Anyone who reaches this port can read the documents. Set {SERVER_KEY_VARIABLE}.",
+                file=sys.stderr,
+            )
         host = f"[{args.host}]" if ":" in args.host else args.host
         print(f"Serving {assistant.describe()} at http://{host}:{args.port}/v1. Ctrl-C stops it.", flush=True)
         app = create_app(assistant, access, args.max_pending)

@@ -7,7 +7,7 @@ Imports nothing else of the project and no model library. A format's library is 
 
 from .files import MAX_TEXT_BYTES, find_files
 from .notices import DocumentError, Notice
-from .passages import Passage, passage, selector_text
+from .passages import Shown, passage, selector_text
 from .pieces import MAX_PIECES, Piece, Sentence, as_piece
 from .prose import printable
 from .readers import READERS
@@ -19,10 +19,10 @@ __all__ = [
     "READERS",
     "DocumentError",
     "Notice",
-    "Passage",
     "Piece",
     "Reading",
     "Sentence",
+    "Shown",
     "as_piece",
     "combine",
     "find_files",

@@ -11,13 +11,15 @@ MAX_PASSAGE_CHARACTERS = 800
 _LEAD_INS_READ = 2
 
 
-class Passage(NamedTuple):
+class Shown(NamedTuple):
+    """A passage, and the pieces that it is made of."""
+
     numbers: list[int]  # Of the pieces shown, in order.
     text: str
     is_layout: bool  # Code, a list, a table or text under its heading: to be quoted, never reworded.
 
 
-def passage(pieces: Sequence[Piece], pick: int, *beside: int) -> Passage:
+def passage(pieces: Sequence[Piece], pick: int, *beside: int) -> Shown:
     """What a reply shows when `pieces[pick]` is picked, perhaps together with pieces `beside` it."""
     picks = (pick, *beside)
     first = min(number - pieces[number].get("before", 0) for number in picks)
@@ -36,7 +38,7 @@ def passage(pieces: Sequence[Piece], pick: int, *beside: int) -> Passage:
             shown[position] = {**pieces[number], "prefix": " … "}
     heading = shown[0].get("heading", "")
     text = "\n".join(filter(None, [heading, _lay_out(shown), "…" if pieces[max(picks)].get("continues") else ""]))
-    return Passage(numbers, text, is_layout=bool(heading) or any("kind" in each for each in shown))
+    return Shown(numbers, text, is_layout=bool(heading) or any("kind" in each for each in shown))
 
 
 def selector_text(pieces: Sequence[Piece], number: int) -> str:

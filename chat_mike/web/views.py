@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader
 from ..assistant import Assistant
 from ..replies import Reply, citation
 from ..retrieval.index import Index
-from .shelf import Document, Entry
+from .shelf import Offered, Shelved
 
 CONTEXT = 2  # pieces shown on each side of a reply's own
 CODE = re.compile(r"\n?^(`{3,})\n(.*?)\n\1$\n?", re.DOTALL | re.MULTILINE)
@@ -25,7 +25,7 @@ def show_reply(reply: Reply, index: Index) -> str:
     )
 
 
-def show_documents(entries: Mapping[Document, Entry], given: Assistant, sample: bool) -> str:
+def show_documents(entries: Mapping[Offered, Shelved], given: Assistant, sample: bool) -> str:
     """The visitor's own, after those that the page was `given`."""
     names = list(dict.fromkeys(piece["source"] for piece in given.index.pieces))
     return TEMPLATES.get_template("documents.html").render(entries=entries, given=names, sample=sample)

@@ -7,7 +7,7 @@ from .words import YEAR, Text, word_set
 
 # What a summary may leave out like any word: 1867, 2,500, 1.7, 19th, 3-4, U.S., &.
 ORDINARY_LITERAL = re.compile(r"\d[\d,]*([.–-]\d+)?(st|nd|rd|th|s)?|([a-zA-Z]\.)+[a-zA-Z]|&")
-LIMITS = word_set("if unless except excluding only prohibited forbidden banned")
+LIMITING_WORDS = word_set("if unless except excluding only prohibited forbidden banned")
 QUALIFIERS = word_set("must should may might some usually sometimes rarely seldom")
 BACK_REFERENCES = word_set("it its they their")
 HISTORY_OR_DEFINITION = re.compile(rf"\b(was|were|had|{YEAR.pattern}|is (a|an|the))\b")
@@ -32,7 +32,7 @@ def loses_a_symbol(case: Case) -> bool:
 
 
 def limiting_clauses(text: Text) -> list[Text]:
-    return [clause for clause in text.clauses if clause.is_negative or clause.has_any(LIMITS)]
+    return [clause for clause in text.clauses if clause.is_negative or clause.has_any(LIMITING_WORDS)]
 
 
 def widens_a_rule(case: Case) -> bool:

@@ -34,8 +34,8 @@ NEGATIVE_CONTRACTION = re.compile(r"\b(?:(can)(?:not|'t)|(\w+)n't)\b", re.IGNORE
 PLAIN_WORDS = re.compile(r"[a-zA-Z']+(-[a-zA-Z']+)*")
 INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
 YEAR = re.compile(r"(1[5-9]|20)\d\d")
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
-CLAUSE_END = re.compile(r"(?<=[.!?,;:])\s+|\s[-–]\s")
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+")
+CLAUSE_BREAK = re.compile(r"(?<=[.!?,;:])\s+|\s[-–]\s")
 
 
 class Text:
@@ -49,11 +49,11 @@ class Text:
 
     @property
     def sentences(self) -> list["Text"]:
-        return [Text(sentence) for sentence in SENTENCE_END.split(self.text)]
+        return [Text(sentence) for sentence in SENTENCE_BREAK.split(self.text)]
 
     @property
     def clauses(self) -> list["Text"]:
-        return [Text(clause) for clause in CLAUSE_END.split(self.text)]
+        return [Text(clause) for clause in CLAUSE_BREAK.split(self.text)]
 
     @cached_property
     def stems(self) -> list[str]:

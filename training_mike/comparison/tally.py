@@ -20,7 +20,7 @@ OUTCOMES = ("Win", "Tie", "Lose")
 MAX_SHEET_BYTES = 100 * 2**20
 LAST_HEADER_ROW = 50  # Instructions for the raters may stand above the header.
 
-Answers = dict[tuple[str, str], str]  # (item, criterion) -> "a", "b" or "tie"
+Ratings = dict[tuple[str, str], str]  # (item, criterion) -> "a", "b" or "tie"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -86,7 +86,7 @@ def read_key(path: Path) -> tuple[dict[str, str], dict[str, str]]:
     return histories, shown_as_a
 
 
-def read_sheet(path: Path, items: Collection[str]) -> Answers:
+def read_sheet(path: Path, items: Collection[str]) -> Ratings:
     """One rater's answers. Rows may be reordered, left blank or deleted, and columns moved or added."""
     with open_bytes(path) as file:
         content = file.read(MAX_SHEET_BYTES + 1)
@@ -95,7 +95,7 @@ def read_sheet(path: Path, items: Collection[str]) -> Answers:
     # The cells that count are ASCII, so it does no harm if a spreadsheet saved the others in a local code page.
     lines = io.StringIO(content.decode("utf-8-sig", errors="replace"), newline="").readlines()
 
-    answers: Answers = {}
+    answers: Ratings = {}
     row_of_item: dict[str, int] = {}
     for number, cells in _rows(path, lines):
         item = cells.get("item", "")
