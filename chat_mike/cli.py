@@ -21,7 +21,7 @@ COMMANDS = {
     "chat": Command("chat_mike.commands.chat", "Chat about your documents in the terminal."),
     "demo": Command("chat_mike.commands.demo", "Chat in a browser, and see why each sentence was picked."),
     "serve": Command("chat_mike.commands.serve", "Answer over HTTP, in the protocol of OpenAI's chat API."),
-    "index": Command("chat_mike.commands.index", "Encode documents once, for chat and demo."),
+    "index": Command("chat_mike.commands.index", "Encode documents once, for chat, demo and serve."),
     "compare": Command("training_mike.comparison.compare", "Train and score several systems on the same data."),
     "sheet": Command("training_mike.comparison.sheet", "Write a blind sheet of replies for people to judge.", False),
     "tally": Command("training_mike.comparison.tally", "Count the judgements in filled-in sheets.", False),
@@ -58,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _import_quickly(name: str) -> ModuleType:
-    """Importing torch and transformers makes many lasting objects. Searching them for garbage would add a third."""
+    """Importing torch and transformers makes many lasting objects. Collecting garbage meanwhile takes a third longer."""
     if name in sys.modules:
         return sys.modules[name]
     gc.disable()

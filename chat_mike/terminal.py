@@ -19,6 +19,7 @@ with suppress(ImportError):
 
 SPEAKER = "MIKe: "
 INDENT = " " * len(SPEAKER)
+EVEN_ODDS = 0.5
 
 
 class Terminal:
@@ -59,7 +60,7 @@ class Terminal:
         if reply["knowledge"]:
             details = [citation(reply["knowledge"])]
             if (p_user := reply["p_user"]) is not None:
-                details.append(f"{'user' if p_user >= 0.5 else 'system'} initiative, p_user {p_user:.2f}")
+                details.append(f"{'user' if p_user > EVEN_ODDS else 'system'} initiative, p_user {p_user:.2f}")
             if reply["writer"] != QUOTATION:
                 details.append(f"worded by the {reply['writer']}{', unchecked' * reply['unchecked']}")
             self.note(INDENT + " | ".join(details))

@@ -31,10 +31,9 @@ AlternativesByChat = defaultdict[int, dict[int, Alternatives]]  # chat's positio
 class HollE(ConversationBuilder):
     def __init__(self, data_files: DataFiles | None, data_dir: FilePath | None, conversion: Conversion) -> None:
         self.files = local_files(data_files, data_dir) if data_files else split_files(data_dir)
-        self.multi_reference_file = None
-        if MULTI_REFERENCE_SPLIT in self.files:
-            self.multi_reference_file = find_multi_reference_file(self.files[MULTI_REFERENCE_SPLIT][0].parent)
-        is_missing = MULTI_REFERENCE_SPLIT in self.files and not self.multi_reference_file
+        tests = self.files.get(MULTI_REFERENCE_SPLIT)
+        self.multi_reference_file = find_multi_reference_file(tests[0].parent) if tests else None
+        is_missing = bool(tests) and not self.multi_reference_file
         missing = f"{MULTI_REFERENCE_FILE_NAME} is neither beside Holl-E's test file nor in experiment_data"
         if is_missing and data_files:
             raise DataError(f"{missing}, and the split {MULTI_REFERENCE_SPLIT} needs it")

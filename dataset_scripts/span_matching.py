@@ -19,7 +19,7 @@ def normalise(text: str) -> str:
 
 
 def match_span(span: str, reply: str, sentences: Mapping[int, str]) -> SpanMatch:
-    """SpanMatch against at least one `normalise`d sentence, keyed by its index."""
+    """`sentences` are `normalise`d and keyed by their index. There must be at least one."""
     span = normalise(span)
     containing = [index for index, sentence in sentences.items() if span and span in sentence]
     if len(containing) == 1:

@@ -22,7 +22,6 @@ from transformers import (
 from modeling_mike import MikeModel, MikeProcessor
 
 ROOT = Path(__file__).parent.parent
-SAMPLE = ROOT / "training_mike" / "sample"
 SMALL = {"turn_layers": 1, "decoder_layers": 1, "dropout": 0.0}
 
 

@@ -27,19 +27,6 @@ def learning_weights(model: MikeModel, stage: Stage, encoder_layers: int | None)
     return {weight for part in parts for weight in part.parameters() if weight.requires_grad}
 
 
-@contextmanager
-def only_learning(model: nn.Module, weights: set[nn.Parameter]) -> Iterator[None]:
-    """Freeze all other weights for a while."""
-    paused = [weight for weight in model.parameters() if weight.requires_grad and weight not in weights]
-    for weight in paused:
-        weight.requires_grad_(False)
-    try:
-        yield
-    finally:
-        for weight in paused:
-            weight.requires_grad_(True)
-
-
 def give_own_rates(optimizer: torch.optim.Optimizer, model: MikeModel, args: MikeTrainingArguments) -> None:
     """Move the parts that have a learning rate of their own into groups of their own."""
     relations = {weight for name, weight in model.named_parameters() if "relations" in name.split(".")}

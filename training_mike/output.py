@@ -26,8 +26,14 @@ LOCK_NAME = ".mike_lock"
 
 # What may change between a run and its resumption, since the weights do not depend on it.
 INCIDENTAL_PREFIXES = ("hub_", "push_to_hub", "log", "report_to", "disable_tqdm", "dataloader_", "do_", "run_name")
-INCIDENTAL = {"output_dir", "overwrite_output_dir", "resume_from_checkpoint", "vector_cache_dir", "save_total_limit"}
-INCIDENTAL |= {"imports"}
+INCIDENTAL = {
+    "output_dir",
+    "overwrite_output_dir",
+    "resume_from_checkpoint",
+    "vector_cache_dir",
+    "save_total_limit",
+    "imports",  # `own_code` compares the files' contents instead.
+}
 
 
 def decisive(settings: dict[str, Any]) -> dict[str, Any]:

@@ -83,7 +83,7 @@ class MikeTrainingArguments(TrainingArguments):
     min_grounding: float = flag(0.0, "Learn only from replies with this share of content words from their sentence.")
     trained_encoder_layers: int | None = flag(None, "Fine-tune only this many of the encoder's last layers.")
     encoder_learning_rate: float | None = flag(None, "The encoder's own learning rate.")
-    relations_learning_rate: float | None = flag(None, "The own learning rate of mike_plus's small networks.")
+    relations_learning_rate: float | None = flag(None, "The learning rate of mike_plus's small networks.")
     generator_learning_rate: float | None = flag(None, "The generator's own learning rate.")
     generator_epochs: float | None = flag(None, "Train the generator after the selector, for this long.")
     generator_batch_size: int | None = flag(None, "Conversations a device in that second stage.")

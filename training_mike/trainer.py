@@ -15,7 +15,7 @@ from transformers import EarlyStoppingCallback
 from transformers.trainer_utils import TrainOutput
 
 from modeling_mike import ConversationBatch, InputError, MikeModel, MikeOutput, MikeProcessor
-from modeling_mike.selection import Loss
+from modeling_mike.selection import Loss, frozen
 from training_mike.collator import MikeCollator
 from training_mike.errors import JobError
 from training_mike.evaluating import EvaluatingTrainer
@@ -26,7 +26,6 @@ from training_mike.learning import (
     embedding_noise,
     give_own_rates,
     learning_weights,
-    only_learning,
     pretrained_parts,
 )
 from training_mike.ownership import GENERATOR_STAGE_NAME
@@ -108,7 +107,8 @@ class MikeTrainer(EvaluatingTrainer):
         """Returns the first stage's output, where there are two."""
         output = TrainOutput(0, 0.0, {})
         if weights := self.learning_weights():
-            with only_learning(self.model, weights), embedding_noise(self.model, self.args.neftune_noise_alpha or 0):
+            others = set(self.model.parameters()) - weights
+            with frozen(others), embedding_noise(self.model, self.args.neftune_noise_alpha or 0):
                 self._encode_ahead()
                 output = super().train(resume_from_checkpoint, **kwargs)
             if self.state.best_metric is not None:

@@ -25,7 +25,7 @@ def add_model_and_knowledge(parser: ArgumentParser, knowledge_required: bool = T
         nargs="+",
         action="extend",
         required=knowledge_required,
-        help=f"documents ({', '.join(filter(None, READERS))}) and folders of them, or files from `mike index`",
+        help=f"documents ({', '.join(READERS)}) and folders of them, or files from `mike index`",
     )
     parser.add_argument("--int8", action="store_true", help="about twice as fast on a CPU; needs the int8 extra")
 
