@@ -6,7 +6,7 @@ from .blocks import Block, Heading, ItemList, Section, texts_of
 from .prose import is_question
 
 CONTENTS_HEADING = re.compile(r"(?i)(?:(?:table of )?contents|on this page|in this \w+):?")
-_SHARE_IN_HEADINGS = 0.9
+_SHARE_IN_HEADINGS = 0.9  # Of its words. A few may be its own, such as "page".
 _FEWEST_ENTRIES = 3
 
 

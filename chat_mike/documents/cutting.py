@@ -15,7 +15,8 @@ from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, is_lead_in, is_question, 
 from .rows import describe_rows
 from .titles import join_headings, shortened
 
-_LONGEST_SHORT_LIST = 15
+_LONGEST_SHORT_LIST = 15  # Items. In a longer list, people ask for one of them.
+# All the rest if it fits; or else up to a blank line, a line's end, or the limit.
 _CODE_CHUNK = re.compile(
     rf"(?s).{{1,{MAX_PIECE_CHARACTERS}}}\Z|.{{{MAX_PIECE_CHARACTERS // 3},{MAX_PIECE_CHARACTERS}}}(?=\n\n)"
     rf"|.{{1,{MAX_PIECE_CHARACTERS}}}(?=\n)|.{{{MAX_PIECE_CHARACTERS}}}"

@@ -10,8 +10,8 @@ from .questions import QUESTION_MARKER, with_questions
 
 _ASIDE = re.compile(r"(?i)\W*(?:note|tip|hint|warning|caution|important|danger|example)")
 _FIGURE = re.compile(r"[-+$£€ ]*+\d[-\d.,:/ %$£€]*")
-_MAX_LABEL_WORDS = 3
-_UNTELLING_NAMES = ("readme", "index")
+_MAX_LABEL_WORDS = 3  # A longer lead-in is a sentence of its own.
+_UNTELLING_NAMES = ("readme", "index")  # Such a file goes by its folder's name.
 
 
 def outline(blocks: list[Block], name: str) -> list[Block]:

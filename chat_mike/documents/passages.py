@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .pieces import Piece
 
 MAX_PASSAGE_CHARACTERS = 800
-_LEAD_INS_READ = 2
+_LEAD_INS_READ = 2  # More would push the piece's own text past the tokens that a selector reads.
 
 
 class Shown(NamedTuple):

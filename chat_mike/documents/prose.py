@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-MAX_PIECE_CHARACTERS = 700
+MAX_PIECE_CHARACTERS = 700  # Leaves room for a lead-in within a passage.
 SOFT_HYPHEN = "\u00ad"
 HARD_BREAK = "\u2028"
 _UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese, for a character class.
@@ -13,10 +13,11 @@ UNSPACED = re.compile(rf"[{_UNSPACED}]")
 UNSPACED_END = re.compile(rf"[{_UNSPACED}]$")
 _CLOSERS = r"""["'”’»)\]」』）]*"""
 SENTENCE_END = re.compile(rf"[.!?。！？؟।]{_CLOSERS}$")
-FIELD = re.compile(r"[A-Z][\w ]{0,24}: \S")
+FIELD = re.compile(r"[A-Z][\w ]{0,24}: \S")  # "Phone: 555"
 _BOUNDARY = re.compile(rf"[.!?؟।]{_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*|{HARD_BREAK}\s*")
 _LAST_WORD = re.compile(r'[^\s(\["“]*"?$')
-_LONGEST_ABBREVIATION = 12
+_LONGEST_ABBREVIATION = 12  # Looking back no further keeps the time linear.
+_LONGEST_CLIPPED_WORD = 3  # Before lower case, so short a word is taken for an abbreviation.
 # These end no sentence, or so seldom that joining two is the smaller harm.
 _ABBREVIATION = re.compile(
     r"(?i:approx|appr|ca|cf|dept|dr|e\.g|eg|esp|excl|figs?|i\.e|ie|incl|mrs?|mt|prof|resp|viz|vs|bzw|z\.b)"
@@ -41,8 +42,8 @@ _GOES_ON = re.compile(rf"{_LINK_WORD} ")
 _BREAKS_OFF = re.compile(rf" {_LINK_WORD}$")
 _ENUMERATOR = re.compile(r"\s*(?:\d{1,3}\.)+\s*")
 _BARE_ANSWER = re.compile(r"(?i)(?:yes|no|nope|sure|maybe|never|not (?:yet|really|quite)|of course|it depends)[.!]\s*")
-_SHORT_LINE = 32
-_SHORT_LINES_TOGETHER = 160
+_SHORT_LINE = 32  # Characters, as in a line of an address,
+_SHORT_LINES_TOGETHER = 160  # and in five of them.
 
 _WRAP_WITHOUT_SPACE = re.compile(rf"(?<=[{_UNSPACED}])\n *(?=[{_UNSPACED}])|(?<=\w[-{SOFT_HYPHEN}])\n *(?=\w)")
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -51,6 +52,7 @@ _UNPRINTABLE = re.compile(
     rf"{COLOUR_CODE.pattern}|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
 _UNSAFE_TO_SHOW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# All the rest if it fits; or else up to a comma or semicolon in its second half, a space, or the limit.
 _SHORT_ENOUGH = re.compile(
     rf"(?s).{{1,{MAX_PIECE_CHARACTERS}}}\Z|.{{{MAX_PIECE_CHARACTERS // 2},{MAX_PIECE_CHARACTERS - 1}}}[;,；，](?!\d)"
     rf"|.{{1,{MAX_PIECE_CHARACTERS}}}\s|.{{{MAX_PIECE_CHARACTERS}}}"
@@ -143,6 +145,6 @@ def _mark_ends_sentence(text: str, boundary: re.Match[str]) -> bool:
     if mark == "." and _DOUBTFUL.fullmatch(word):
         return bool(_OPENER.match(text, boundary.end()))
     if following.islower():  # Manuals open sentences with the names of commands.
-        is_whole_word = len(word.strip(".")) > 3 and not (word.endswith(".") or word.istitle())
+        is_whole_word = len(word.strip(".")) > _LONGEST_CLIPPED_WORD and not (word.endswith(".") or word.istitle())
         return boundary[0].strip() == "." and is_whole_word and not _GOES_ON.match(text, boundary.end())
     return not (boundary[0].strip() == "." and _SHORT_WORD.fullmatch(word) and _FIGURE.match(text, boundary.end()))

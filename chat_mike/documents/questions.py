@@ -10,11 +10,15 @@ from .prose import is_question, tidy
 
 QUESTION_MARKER = re.compile(r"(?:Q ?\d*[:.)]|Question ?\d*:|问[:：])\s*")
 
-_LEVEL = MINOR_LEVEL + 1
+_LEVEL = MINOR_LEVEL + 1  # A question ranks below every heading.
 _ANSWER_MARKER = re.compile(r"(?:A ?\d*[:)]|A\d*\.(?= [A-Z][a-z]*[ ,.])|Answer ?\d*:|答[:：])\s*")
+# "Q: Is it free", up to an answer's marker or a question mark that ends a line.
 _MARKED = re.compile(rf"(?s){QUESTION_MARKER.pattern}.+?(?:(?<=\s)(?={_ANSWER_MARKER.pattern})|(?<=[?？]\n)|$)")
+# "Is it free?" or "2. Is it free?": one sentence that ends its line.
 _UNMARKED = re.compile(r"(?![a-z])(?:\d+[.)] )?(?:(?![.!:]\s)[^?？\u2028]){3,200}[?？](?:\u2028?\n|\u2028|$)")
+# A question with its answer on the next line.
 _ANSWERED = re.compile(r"[?？]\u2028?\n.*[^?？]$", re.DOTALL)
+# The start of a line that is marked as a question, or that asks one after a finished answer.
 _NEXT_QUESTION = re.compile(
     rf"(?<=\n)(?={QUESTION_MARKER.pattern})|(?:(?<=[.!。]\n)|(?<=\u2028\n))(?=[^\n]+\n)(?={_UNMARKED.pattern})"
 )

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from .blocks import Table
 from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, split_sentences, tidy
 
-_MAX_NAME_CHARACTERS = 200
+_MAX_NAME_CHARACTERS = 200  # A column's name is repeated in every row, and must leave room for the cells.
 
 
 def describe_rows(table: Table) -> Iterator[tuple[str, int]]:

@@ -14,7 +14,7 @@ from modeling_mike import KnowledgeGroundedChatPipeline
 Progress = Callable[[int, int], None]  # how many texts are encoded, and of how many
 Titled = tuple[str, str]  # a title, which may be empty, and a text
 
-TEXTS_AT_ONCE = 64
+TEXTS_AT_ONCE = 64  # few, since other threads wait for each batch
 # Longer than any limit on tokens, so that its tokens reveal the limits too.
 PROBE = "Is this Café's 3rd sentence short? " * 200
 

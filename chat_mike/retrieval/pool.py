@@ -13,10 +13,10 @@ from .encoding import Encoder
 from .index import Index
 from .words import words
 
-POOL_SIZE = 100
+POOL_SIZE = 100  # about the largest that selectors are trained on
 SECTION_IN_HAND = 20  # pieces, those nearest to the last pick
-AFTER_LAST_PICK = 5
-RARE_WORDS = 8
+AFTER_LAST_PICK = 5  # pieces, so that the selector can lead on
+RARE_WORDS = 8  # of the question, each of which brings its best piece
 WITH_NEIGHBOURS = 2  # So many of the closest in meaning come with the pieces around them, which selectors read too.
 QUESTION_WORDS = 40  # A longer message is searched for by its end, where the question usually is.
 

@@ -9,7 +9,7 @@ from .rules import RULES
 from .seam import Passage
 from .verdicts import is_borne_out, verdicts
 
-MAX_EXTRA_CHARACTERS = 200
+MAX_EXTRA_CHARACTERS = 200  # A reply so much longer than its passage is not worth reading.
 
 
 @dataclass

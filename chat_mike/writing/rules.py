@@ -9,13 +9,14 @@ from .case import Case
 from .omissions import drops_a_condition, drops_a_qualifier, loses_a_symbol, omits_the_answer, widens_a_rule
 from .words import AUXILIARIES, FUNCTION_WORDS, YEAR, Text, is_number, word_set
 
+# What limits a number: before it, as in "up to 5", or after it, as in "5 kg or less".
 BOUND = re.compile(
     r"\b(than|up to|least|most|over|under|above|below|within|before|after|until|about|around|nearly|approximately"
     r"|every|(maximum|minimum)( of)?|\d+( and| to| or)?)$"
 )
 OPEN_END = re.compile(r"(\S+ )?or (more|less|fewer|over|under|above|below|\w+er)\b")
 YEAR_OR_CODE = re.compile(rf"{YEAR.pattern}|[a-z]+\d+")
-MIN_WORDS = 4
+MIN_WORDS = 4  # of a whole statement
 FIRST_PERSON = word_set("i me my")
 
 

@@ -14,8 +14,8 @@ ASSENT_STEMS = Text(" ".join(ASSENT)).content
 PRONOUNS = word_set("i we you he she it they there")
 DOUBTS = word_set("if whether wonder wondering confirm check verify")
 OPEN_QUESTION = re.compile(r"(what|when|where|which|who|why|how)\b(?! about)", re.IGNORECASE)
-MIN_CERTAINTY = 0.9
-MAX_CONTRADICTION = 0.5
+MIN_CERTAINTY = 0.9  # for a yes or no that answers a question, since a false one does the most harm
+MAX_CONTRADICTION = 0.5  # for a yes that only nods to a remark
 
 
 def verdicts(reply: Text) -> set[bool]:

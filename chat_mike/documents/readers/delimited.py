@@ -14,7 +14,7 @@ from .utf8 import read_utf8
 
 _DELIMITERS = "\t;,|"
 _NO_ROW = re.compile(r"(?m)^(?:sep=.|```\w*)$")  # Excel's hint, and the fence that comes along from a chat.
-_ROWS_SAMPLED = 50
+_ROWS_SAMPLED = 50  # To find the delimiter and the header.
 
 
 def read(file: Path) -> Document:

@@ -9,11 +9,13 @@ from ..blocks import Row, Table
 
 _LONGEST_COLUMN_NAME = 40
 _VALUE = re.compile(r"(?!(?:19|20)\d\d$)[-+$£€]?\d|\S+@")  # A year is as likely to name a column.
+# Over a second column, these tell a header from a label with its value.
 _COLUMN_NAME = re.compile(
     r"(?i)(?:\w+ )?(?:action|address|allowance|amount|answer|cause|contact|cost|date|day|definition|department"
     r"|description|detail|duty|effect|example|fee|function|hour|location|meaning|name|note|owner|price|purpose|remedy"
     r"|requirement|responsibility|result|role|rule|setting|solution|status|task|time|title|type|use|value)s?"
 )
+# A merged cell is repeated, so without these a few bytes could ask for millions of copies.
 _WIDEST_MERGE = 50
 _TALLEST_MERGE = 1000
 

@@ -38,7 +38,8 @@ _CONTAINERS = {
 }
 _STRUCTURES = {*_HEADINGS, "pre", "ul", "ol", "dl", "table"}
 _LABEL_CLASS = re.compile(r"(?:admonition|alert|topic)-title")
-_STATEMENT = re.compile(r"[.!:：。]$|: |[$£€%]")
+_STATEMENT = re.compile(r"[.!:：。]$|: |[$£€%]")  # Bold words that state something are no heading.
+# A <br> that only wraps a long line in mid-sentence.
 _WRAPPING_BREAK = re.compile(rf"{HARD_BREAK}(?<=[^\n{HARD_BREAK}]{{50}}[\w,]{HARD_BREAK})(?=\s*[a-z]+[ ,.])")
 _LONGEST_BOLD_HEADING = 80
 

@@ -18,13 +18,16 @@ _FRONT_MATTER = re.compile(
 )
 _TITLE = re.compile(r"^title *[:=] *(\w.*|\".+\"|'.+')", re.MULTILINE | re.IGNORECASE)
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+# MkDocs writes `!!! note "Title"` over indented text, and Docusaurus `:::note[Title]`.
 _INDENTED_ADMONITION = re.compile(r'( *)(?:!!!|\?\?\?\+?|===(?= ")) *+([\w -]*+)(?:"(.*)")? *')
 _FENCED_ADMONITION = re.compile(r"( *):{3,} *\{?(\w*)\}?(?:\[(.*)\]| +(.*))? *")
+# A template's tag, such as `{% include x %}`, or an MDX import.
 _SITE_CODE = re.compile(r""" *(?:\{%[^{}]*%\}|\{\{[<%][^{}]*\}\}) *|import .* from ["'].*["'];?""")
 _FOOTNOTE = re.compile(r"^(?=\[\^[^]]+\]:)")
-_HEADING_ID = re.compile(r"\{:? ?#[\w.-]+ ?\}(?=</h\d>)")
+_HEADING_ID = re.compile(r"\{:? ?#[\w.-]+ ?\}(?=</h\d>)")  # "Care {#care}"
 _PRODUCT = re.compile(r"(?<=\w)<em data-[^>]*>([^<]*)</em>(?=\w)")
 _RANGES = re.compile(r"(?s)<sub data-[^>]*>(.*?)</sub>")
+# Only blocks need their line, and a large table is parsed faster without its cells'.
 _NEEDLESS_PLACE = re.compile(r'<(td|th|a|code|em|strong) data-sourcepos="[^"]*"')
 _OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]*)(?=[\s>])(?![^<>]*/>)")
 _CLOSING_TAG = re.compile(r"</([\w-]+)")

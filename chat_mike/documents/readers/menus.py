@@ -12,6 +12,7 @@ _FURNITURE = etree.XPath(
 _MAY_BE_MENUS = ("div", "ul", "aside", "header", "footer", "table")
 _CONTENT = ("h1", "h2", "p")
 _MENU_NAME = re.compile(r"(?i)nav|menu|sidebar|breadcrumb|\btoc|header|footer|pagination")
+# The share of its letters that must be links, for an element named like a menu and for one that is not.
 _MENU_SHARE = 0.5
 _NAMELESS_MENU_SHARE = 0.9
 

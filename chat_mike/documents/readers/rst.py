@@ -24,6 +24,7 @@ _SETTINGS = {
 }
 _DIRECTIVE = re.compile(r"(?m)^( *(?:[-*] +)?)\.\. +(?:\w+:)?([\w-]+) ?::(.*)((?:\n\1 +\S.*)*)")
 _OPTION = re.compile(r"(?m)^ +:[\w-]+:(?: .*)?$")
+# Directives that docutils reads well itself, that hold code, that show no text of their own, and that only group.
 _NATIVE = re.compile(r"(?:list-|csv-)?table|figure|rubric|math|parsed-literal|topic|sidebar|admonition|epigraph")
 _CODE = re.compile(r"code|code-block|sourcecode|doctest|testcode|testoutput|ipython|prompt")
 _UNSEEN = re.compile(
@@ -41,6 +42,7 @@ _LABELS = {
     "deprecated-removed": "Deprecated and removed in versions",
 }
 _AS_FIELD = "directive "
+# A role or reference that docutils cannot resolve, such as :func:`~os.open` or name_, and its visible words.
 _UNRESOLVED = re.compile(r"(?s)(?::[\w:+.-]+:)?`(?:~[\w.]*\.|[~!])?(.+?)(?:\s+<[^<>]+>)?`_*|(\w+)_+")
 
 

@@ -12,8 +12,10 @@ from .grids import unmarked_table
 from .lists import ListBuilder, split_marker
 from .utf8 import read_utf8
 
+# "-----", or a table's "|---|---|".
 _RULE = re.compile(r"([-=~*_#^+.─═])\1{2,}|(?=.*[-=]{3})[-=+|: ]++")
 _HASH_HEADING = re.compile(r"(#{1,6}) +(\S.*)")
+# "Care and cleaning", "2.1 Descaling" or "Day 2": a few words with no closing punctuation.
 _BARE_HEADING = re.compile(
     r"(?:\d+(?:\.\d+)*\.? +)?[^\W\d_a-z][^\d\s:=]*(?: [^\d\s:=]+){0,6}(?<![.,;!?。])|[A-Z][a-z]+ \d{1,3}"
 )
@@ -21,10 +23,13 @@ _SECTION_NUMBER = re.compile(r"((?:\d+|[A-Z])(?:\.\d+)+)\.?\s+[A-Z]")
 _NUMBERED_LINE = re.compile(r"((?:\d+|[A-Z](?=\.))(?:\.\d+)*)\.?\s+[A-Z].*(?<![.;:])")
 _COLUMN_GAP = re.compile(r" ?\.{4,} *|(?<![.?!:]) {2,}| {3,}|\t+| ?\| ?")
 _LEAD_IN_END = re.compile(r"(?<!:):$")
+# Up to five words, or a question.
 _TERM = re.compile(r"(?![QA]:)(?:\S+(?: \S+){0,4}(?<![.,;])|[^.]+\?)")
 _FENCE = "```"
-_FIRST_NUMBERED_LEVEL = 2
-_NARROWEST_MARGIN = 30
+_FIRST_NUMBERED_LEVEL = 2  # Level 1 is left for the document's title.
+_NARROWEST_MARGIN = 30  # Characters. No one wraps prose narrower.
+_FULL_LINE_SHARE = 0.75  # Of a paragraph's usual width, since wrapping leaves a ragged edge.
+_USUAL_WIDTH_QUANTILE = 0.9  # Not the longest line: an address may overshoot the margin.
 
 
 class _Line(NamedTuple):
@@ -192,9 +197,8 @@ def _items(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:
 
 def _unwrap(part: list[_Line], newline: str) -> str:
     """Mark the breaks that the margin does not explain."""
-    # An address may overshoot the margin.
-    usual_width = sorted(len(line.text) for line in part)[len(part) * 9 // 10]
-    margin = max(_NARROWEST_MARGIN, 0.75 * usual_width)
+    usual_width = sorted(len(line.text) for line in part)[int(len(part) * _USUAL_WIDTH_QUANTILE)]
+    margin = max(_NARROWEST_MARGIN, _FULL_LINE_SHARE * usual_width)
     is_prose = any(SENTENCE_END.search(line.text) or is_lead_in(line.text) for line in part)
     texts = [part[0].text]
     for above, line in pairwise(part):

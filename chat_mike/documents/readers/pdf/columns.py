@@ -5,14 +5,14 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from ...prose import SENTENCE_END, UNSPACED_END, is_wrapped
-from .spans import Line, to_lines
+from .spans import SIZE_TOLERANCE, Line, to_lines
 
-_GUTTERS_TRIED = 6
-_DEEPEST_SPLIT = 4
-_SHORTEST_COLUMN_LINE = 18
-_WRAPPED_SHARE = 0.3
-_SLACK = 2
-_BLANK = 1.6  # Times the type's size.
+_GUTTERS_TRIED = 6  # The commonest left edges of a page's text.
+_DEEPEST_SPLIT = 4  # Columns within columns.
+_SHORTEST_COLUMN_LINE = 18  # In bytes, so that a Chinese character counts for three letters.
+_WRAPPED_SHARE = 0.3  # Of a column's lines, at least so many break off in mid-sentence.
+_SLACK = 2  # Points by which a line may start to the left of its column.
+_BLANK = 1.6  # Times the type's size: lines further apart have a blank between them.
 
 
 def reading_order(lines: list[Line], depth: int = 0) -> list[Line]:
@@ -45,7 +45,7 @@ def _columns_end(lines: list[Line], gutter: float) -> int:
     last_on_right = max((number for number, line in enumerate(lines) if line.spans[-1].left >= gutter), default=0)
     for end, (above, line) in enumerate(pairwise(lines[last_on_right:]), start=last_on_right + 1):
         is_interrupted = line.gap_from(above) > _BLANK and not SENTENCE_END.search(above.spans[0].text)
-        if is_interrupted or line.main.size > above.main.size + 1:
+        if is_interrupted or line.main.size > above.main.size + SIZE_TOLERANCE:
             return end
     return len(lines)
 

@@ -9,14 +9,16 @@ from ...prose import SENTENCE_END, is_question, tidy
 from ..lists import ListBuilder, split_marker
 from .headings import Headings, wording
 from .paragraphs import Paragraphs
-from .spans import Bookmark, Line
+from .spans import SIZE_TOLERANCE, Bookmark, Line
 from .tables import table_end, to_table
 
+# The dots in "Soup ...... 4.50".
 _LEADER = re.compile(r"(?<![.…_] )(?<![.…_])(?:[.…_] ?){4,}+\s*(?=\S)")
 _CONTENTS = re.compile(r"(?i)(?:table of )?contents|(?:\w+ )*index|list of (?:figures|tables|examples)")
 _ENTRY = re.compile(rf"{_LEADER.pattern}[\divx, –-]+$")
-_WIDEST_CODE = 200
-_POINTS_AN_INDENT = 4
+_WIDEST_CODE = 200  # Columns, so that a stray letter far to the right pads no line without end.
+_NARROWEST_LETTER = 0.25  # Times the type's size.
+_POINTS_AN_INDENT = 4  # Left edges that differ by less are one indent.
 _DEFINITION_INDENT = 2.2  # Times the type's size: more than a paragraph's first line has.
 
 
@@ -48,7 +50,7 @@ class _Flow:
             if block is None:
                 end = self._run_end(start, self._goes_on)
                 marker, block = self._paragraph(self.lines[start:end], self.lines[end : end + 1])
-            is_footnote = isinstance(block, Paragraph) and first.main.size < self.headings.body_size - 1
+            is_footnote = isinstance(block, Paragraph) and first.main.size < self.headings.body_size - SIZE_TOLERANCE
             indent = 0 if is_footnote else min(line.left for line in self.lines[start:end])
             builder.add(block, round(indent / _POINTS_AN_INDENT), marker)
             start = end
@@ -86,7 +88,7 @@ def _code(lines: list[Line]) -> Code:
     for line in lines:
         text = ""
         for span in line.spans:
-            letter_width = max((span.right - span.left) / len(span.text), span.size / 4)
+            letter_width = max((span.right - span.left) / len(span.text), span.size * _NARROWEST_LETTER)
             column = min(round((span.left - margin) / letter_width), _WIDEST_CODE)
             text = (f"{text} " if text else "").ljust(column) + span.text
         texts.append(text)
@@ -116,7 +118,9 @@ def _with_footnotes_delayed(lines: list[Line], body_size: float) -> Iterator[Lin
     is_open = False
     for _, group in groupby(lines, key=lambda line: line.main.page):
         page = list(group)
-        small = list(takewhile(lambda line: line.main.size < body_size - 1 and len(line.spans) == 1, reversed(page)))
+        small = list(
+            takewhile(lambda line: line.main.size < body_size - SIZE_TOLERANCE and len(line.spans) == 1, reversed(page))
+        )
         for line in page[: len(page) - len(small)]:
             if waiting and not is_open:
                 yield from waiting

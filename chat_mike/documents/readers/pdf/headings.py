@@ -7,8 +7,9 @@ from ...blocks import BULLET, MINOR_LEVEL
 from ..lists import split_marker
 from .spans import Bookmark, Line
 
-_LARGER = 1.12
-_LONGEST_HEADING = 120
+_LARGER = 1.12  # Times the body's size: 12 points stand out from 10, and 11 do not.
+_LONGEST_HEADING = 120  # Characters.
+_TOP_BOOKMARK_LEVEL = 2  # Level 1 is left for the document's title.
 _NAME = re.compile(r"[A-Z][\w-]*(?: [\w#-]+){0,3}")
 _NUMBERING = re.compile(r"^(?:(?i:Chapter|Appendix|Part) \w+|\d+|[A-Z](?=[. ]))(?:\.\d+)*\.? ")
 
@@ -48,7 +49,7 @@ class Headings:
         """For the text of a paragraph whose lines may each be one."""
         size, page = first.main.size, first.main.page
         if (depth := self.depths.get((page, wording(text)))) is not None:
-            return min(depth + 2, MINOR_LEVEL - 1)
+            return min(depth + _TOP_BOOKMARK_LEVEL, MINOR_LEVEL - 1)
         is_statement = text.endswith((".", ":", "!")) or len(text) > _LONGEST_HEADING
         if (is_statement and not text.endswith("?")) or not any(map(str.isalpha, text)):
             return None

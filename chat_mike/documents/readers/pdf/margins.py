@@ -6,10 +6,10 @@ from collections import Counter
 from ...prose import FIELD
 from .spans import Line, Span
 
-_EDGE_LINES = 2
-_RECURS = 3
-_MOST_UNNUMBERED_PAGES = 60
-_NUMBERED_SHARE = 0.25
+_EDGE_LINES = 2  # At the top of a page, and at its foot, so many may be running lines.
+_RECURS = 3  # A line on two pages may be chance.
+_MOST_UNNUMBERED_PAGES = 60  # Before page 1.
+_NUMBERED_SHARE = 0.25  # Of the pages, so many must agree on a numbering.
 _SET_APART = 2  # Times the type's size.
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![.,]?\d)")
 _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(page )?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— ]*")

@@ -8,7 +8,7 @@ from ...blocks import BULLET
 from ...prose import HARD_BREAK, SENTENCE_END, SOFT_HYPHEN, UNSPACED_END, is_lead_in, is_question
 from ..lists import split_marker
 from .headings import Headings
-from .spans import Line
+from .spans import SIZE_TOLERANCE, Line
 
 _WORDS = re.compile(r"\w+(?:-\w+)?")
 _BROKEN_WORD = re.compile(r"\b[^\W\d]+-\n\w+")
@@ -16,15 +16,16 @@ _FIRST_HALF = re.compile(r"\b([^\W\d]+)-$")
 _BROKEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*(?<=[:./_=?#-]) [\w/~%#?=&.-]*(?:[/#_]|[.-]\w)")
 _CHAPTER = re.compile(r"(?i)(?:chapter|appendix|part) \w{1,4}")
 _SPEAKER = re.compile(r"[QA]: |Q\. ")
-_RAGGED_SHARE = 0.1
+_RAGGED_SHARE = 0.1  # Of a column's width, by which a full line may fall short.
+_SHORTEST_HALF = 4  # Of a compound. Shorter words, as in "in-come", are syllables too.
 # As shares of the type's size:
-_USUAL_LEADING = 1.2
-_WIDEST_LEADING = 2.4
-_PARAGRAPH_GAP = 0.15
-_HEADING_GAP = 0.35
-_NARROWEST_COLUMN = 12
-_INDENT = 0.6
-_LETTER_WIDTH = 0.6
+_USUAL_LEADING = 1.2  # From one baseline to the next,
+_WIDEST_LEADING = 2.4  # and the same in double-spaced text.
+_PARAGRAPH_GAP = 0.15  # So much more than the leading starts a paragraph,
+_HEADING_GAP = 0.35  # but a heading's lines may stand further apart.
+_NARROWEST_COLUMN = 12  # Anything narrower holds labels, not wrapped text.
+_INDENT = 0.6  # The least that a paragraph's first line has.
+_LETTER_WIDTH = 0.6  # On the wide side, to tell whether a word would have fitted.
 
 
 class Paragraphs:
@@ -74,7 +75,7 @@ class Paragraphs:
 
     def _starts_anew(self, above: Line, line: Line, in_mid_sentence: bool, may_be_wrapped: bool) -> bool:
         """Whether the line's type or its first words say so, wherever it stands."""
-        if abs(line.main.size - above.main.size) > 1 or _SPEAKER.match(line.text):
+        if abs(line.main.size - above.main.size) > SIZE_TOLERANCE or _SPEAKER.match(line.text):
             return True
         if marker := split_marker(line.text)[0]:
             follows_item = bool(split_marker(above.text)[0]) or above.text.endswith((";", "; and", "; or"))
@@ -89,7 +90,7 @@ class Paragraphs:
         if not second.islower() or f"{first}-{second}" in self.words:
             return True
         return first + second not in self.words and all(
-            len(half) > 3 and half in self.words for half in (first, second)
+            len(half) >= _SHORTEST_HALF and half in self.words for half in (first, second)
         )
 
 

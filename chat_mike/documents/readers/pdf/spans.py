@@ -23,17 +23,19 @@ _PDFIUM = threading.Lock()  # It is not safe to call from two threads, even for 
 _LINE_END_HYPHEN = "\x02"
 _WORD = re.compile(rf"[^\s\0{_LINE_END_HYPHEN}]+{_LINE_END_HYPHEN}?")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+# In the names of fonts, TeX's among them.
 _BOLD = re.compile(rb"(?i)bold|black|demi|-medi\b|bx|cmb\d")
 _FIXED_WIDTH = re.compile(rb"(?i)mono|monl|courier|consol|menlo|(?:cm|sf|ec)s?[li]?tt")
 _SECTION_NUMBER = re.compile(r"(?:\d+|[A-Z])(?:\.\d+)+\.?")
 _EXPONENT = "0123456789-−"
 _FONT_NAME_BYTES = 256
+SIZE_TOLERANCE = 1  # Type that differs by no more is of one size.
 # As shares of the type's size:
-_CELL_GAP = 1.0
-_LABEL_GAP = 3.0
-_TOUCHING = 0.1
-_RAISED = 0.2
-_SAME_LINE = 0.5
+_CELL_GAP = 1.0  # A wider gap is no space between words,
+_LABEL_GAP = 3.0  # except after a bullet or a section's number.
+_TOUCHING = 0.1  # Punctuation this near has no space before it.
+_RAISED = 0.2  # A digit this far up is an exponent.
+_SAME_LINE = 0.5  # Baselines this near are one.
 
 
 @dataclass(slots=True)

@@ -5,12 +5,14 @@ from itertools import pairwise
 
 from ...blocks import Row, Table
 from ..grids import unmarked_table
-from .spans import Line
+from .spans import SIZE_TOLERANCE, Line
 
 # As shares of the type's size:
-_WIDEST_ROW_GAP = 3.5
-_WIDEST_LINE_GAP = 1.5
-_ROW_PADDING = 0.15
+_WIDEST_ROW_GAP = 3.5  # A wider gap ends the table.
+_TIGHTEST_LINE_GAP = 1.1  # Between the lines of one cell,
+_WIDEST_LINE_GAP = 1.5  # and the most that those have.
+_ROW_PADDING = 0.15  # So much more than a cell's lines have starts a row.
+_CELL_OPENING = 2  # A long span belongs to the column in which this much of it ends.
 
 
 def table_end(lines: list[Line], start: int) -> int:
@@ -20,7 +22,7 @@ def table_end(lines: list[Line], start: int) -> int:
     for number in range(start + 1, len(lines)):
         above, line = lines[number - 1], lines[number]
         gap = line.gap_from(above)
-        if gap > _WIDEST_ROW_GAP or line.main.size > lines[start].main.size + 1:
+        if gap > _WIDEST_ROW_GAP or line.main.size > lines[start].main.size + SIZE_TOLERANCE:
             break
         if len(line.spans) > 1:
             second_column = min(second_column, line.spans[1].left)
@@ -42,13 +44,14 @@ def to_table(lines: list[Line]) -> Table | None:
 
     gaps = [0, *(line.gap_from(above) for above, line in pairwise(lines))]
     tightest = min((gap for gap in gaps if gap > 0), default=0)
-    tight = min(max(tightest, 1.1) + _ROW_PADDING, _WIDEST_LINE_GAP)
+    tight = min(max(tightest, _TIGHTEST_LINE_GAP) + _ROW_PADDING, _WIDEST_LINE_GAP)
     is_padded = sum(gap > tight for gap in gaps) > 1
     rows: list[Row] = []
     for line, gap in zip(lines, gaps, strict=True):
         cells = [""] * len(lefts)
         for span in line.spans:
-            column = max(bisect_right(lefts, min((span.left + span.right) / 2, span.left + 2 * span.size)) - 1, 0)
+            anchor = min((span.left + span.right) / 2, span.left + _CELL_OPENING * span.size)
+            column = max(bisect_right(lefts, anchor) - 1, 0)
             cells[column] = f"{cells[column]} {span.text}".lstrip()
         is_rest_of_row = rows and 0 < gap <= tight and (is_padded or not cells[0] or len(line.spans) == 1)
         if is_rest_of_row:
