@@ -2,7 +2,8 @@
 
 `Assistant` joins `documents` (files to pieces), `retrieval` (pieces to a turn's pool), the model and `writing`.
 The terminal, the page and the server are fronts over it. All of that may import `modeling_mike` and
-`baselines_mike`, but never `training_mike`, `datasets` or `evaluate`.
+`baselines_mike`, but never `training_mike`, `datasets` or `evaluate`. Only when `mike compare`, `sheet` or `tally` is
+asked for does `cli` hand over to `training_mike.comparison`.
 """
 
 from importlib import import_module

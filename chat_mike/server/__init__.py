@@ -2,7 +2,7 @@
 
     access (who may ask) -> app (routes, the queue) -> requests -> Assistant -> completions
 
-It holds no rule about answering, and only this package imports FastAPI.
+It holds no rule about answering. It may import `Assistant` and its types, and only this package imports FastAPI.
 """
 
 from .access import Access

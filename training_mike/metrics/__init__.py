@@ -1,4 +1,7 @@
-"""The paper's metrics, as local `evaluate` metrics and as one call over a system's predictions."""
+"""The paper's metrics, as local `evaluate` metrics and as one call over a system's predictions.
+
+`catalogue` names and describes each score. They import the data's and the predictions' formats, and no trainer.
+"""
 
 from training_mike.metrics.initiative import InitiativeF1
 from training_mike.metrics.meteor import Meteor, WordNetUnavailableError

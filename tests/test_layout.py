@@ -1,0 +1,53 @@
+"""Imports point one way, as docs/contributing.md says."""
+
+import ast
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+MAY_IMPORT = {
+    "modeling_mike": [],
+    "dataset_scripts": [],
+    "baselines_mike": ["modeling_mike"],
+    "training_mike": ["modeling_mike", "dataset_scripts"],
+    "chat_mike": ["modeling_mike", "baselines_mike"],
+    "chat_mike.documents": [],
+    "chat_mike.retrieval": ["modeling_mike", "chat_mike.documents", "chat_mike.cache", "chat_mike.files"],
+    "chat_mike.writing": ["modeling_mike"],
+}
+MODULES = {
+    ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+    for package in MAY_IMPORT
+    for file in (ROOT / package).rglob("*.py")
+}
+
+
+def imported_by(module, at_top_only=False):
+    """Our own modules only."""
+    tree, names = ast.parse(MODULES[module].read_bytes()), set()
+    package = ".".join(MODULES[module].parent.relative_to(ROOT).parts)
+    for node in tree.body if at_top_only else ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names |= {name if (name := f"{base}.{alias.name}") in MODULES else base for alias in node.names}
+    return names & MODULES.keys()
+
+
+def is_within(module, packages):
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_a_package_imports_only_what_it_may(package):
+    imports = [(module, name) for module in MODULES if is_within(module, [package]) for name in imported_by(module)]
+    assert imports
+    assert [(module, name) for module, name in imports if not is_within(name, [package, *MAY_IMPORT[package]])] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    TopologicalSorter({module: imported_by(module, at_top_only=True) for module in MODULES}).prepare()
