@@ -58,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _import_quickly(name: str) -> ModuleType:
-    """Importing torch and transformers makes many lasting objects. Collecting garbage meanwhile takes a third longer."""
+    """Importing torch and transformers makes many lasting objects. Collecting garbage adds a third to that time."""
     if name in sys.modules:
         return sys.modules[name]
     gc.disable()
