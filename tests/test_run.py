@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 import run_mike
-from training_mike.recipe import bundled_recipes
+from training_mike.recipe import built_in_recipes
 
 
 def run(folder, *flags):
@@ -29,7 +29,7 @@ def trained(tmp_path_factory, job_flags):
     return folder, run(folder, *job_flags, "--learning_rate", "1e-2", "--save_total_limit", "5")
 
 
-@pytest.mark.parametrize("recipe", bundled_recipes())
+@pytest.mark.parametrize("recipe", built_in_recipes())
 def test_every_recipe_trains_saves_reloads_and_evaluates(recipe, encoder, seq2seq, data_file, tmp_path, capsys):
     corpus = recipe.partition("-")[0]
     data, splits = ["--train_file", data_file, "--test_file", data_file], ["test"]

@@ -13,7 +13,7 @@ from modeling_mike.configuration_mike import OWN_SELECTORS
 from modeling_mike.loading import load_config
 from training_mike.data import CORPORA
 from training_mike.own_parts import import_files
-from training_mike.recipe import bundled_recipes, check_range, read_recipe
+from training_mike.recipe import built_in_recipes, check_range, read_recipe
 from training_mike.settings import DataArguments, DecodingArguments, MikeTrainingArguments, ModelArguments
 
 GROUPS = (ModelArguments, DecodingArguments, DataArguments, MikeTrainingArguments)
@@ -43,7 +43,7 @@ class Parser(HfArgumentParser):
 def parse_arguments(argv: Sequence[str]) -> Arguments:
     parser = Parser(GROUPS, prog="run_mike.py", description="Train and evaluate MIKe.", allow_abbrev=False)
     flags = {action.dest: action for action in reversed(parser._actions) if action.dest != "help"}
-    parser.add_argument("--recipe", help=f"{', '.join(bundled_recipes())}, or a YAML file.")
+    parser.add_argument("--recipe", help=f"{', '.join(built_in_recipes())}, or a YAML file.")
     # argparse fills in a default only where the namespace has no value yet.
     unset = object()
     parsed = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys([*flags, "recipe"], unset)))
@@ -86,7 +86,7 @@ def _choose_recipe(
     if "model_name_or_path" in given:
         # Fine-tune as the checkpoint was trained, but only on data that the user names.
         name = load_config(given["model_name_or_path"], revision_to_load(given)).recipe
-        name = name if name in bundled_recipes() else DEFAULT_RECIPE
+        name = name if name in built_in_recipes() else DEFAULT_RECIPE
         return name, _without(read_recipe(name, flags), (*DATA_SOURCES, "output_dir"))
     name = DEFAULT_RECIPE if any(source in given for source in DATA_SOURCES) else QUICKSTART
     return name, read_recipe(name, flags)

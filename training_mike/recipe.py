@@ -15,18 +15,20 @@ FOLDER = Path(__file__).parent / "recipes"
 MAX_BYTES = 100_000  # a larger file is data, given by mistake
 
 
-def bundled_recipes() -> list[str]:
+def built_in_recipes() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.yaml"))
 
 
 def read_recipe(name: str, flags: Mapping[str, argparse.Action], children: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """The settings of a bundled recipe or a file, laid over those of the recipe that it `extends`."""
-    path = (
-        FOLDER / f"{name}.yaml" if name in bundled_recipes() else (children[-1].parent if children else Path()) / name
-    )
+    """The settings of a built-in recipe or a file, laid over those of the recipe that it `extends`.
+
+    `children` are the recipes that led here, each by extending the next.
+    """
+    beside = children[-1].parent if children else Path()
+    path = FOLDER / f"{name}.yaml" if name in built_in_recipes() else beside / name
     if not path.is_file():
         place = f"{children[-1]}: extends an unknown" if children else "Unknown"
-        raise InputError(f"{place} recipe {name!r}. Choose from {', '.join(bundled_recipes())}, or give a YAML file.")
+        raise InputError(f"{place} recipe {name!r}. Choose from {', '.join(built_in_recipes())}, or give a YAML file.")
     if any(path.samefile(child) for child in children):
         raise InputError(f"{children[-1]}: extends {name}, which leads back to it.")
 
