@@ -1,4 +1,4 @@
-# A first run, on the bundled sample of model-written conversations. Short enough to need no checkpoints.
+# A first run, on a small sample of model-written conversations. Short enough to need no checkpoints.
 extends: mike-plus-cpu
 dataset_name: sample
 output_dir: mike-quickstart
