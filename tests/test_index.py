@@ -67,7 +67,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def index_command(chat, monkeypatch):
-    monkeypatch.setattr("chat_mike.commands.index.load_pipeline", lambda name: chat)
+    monkeypatch.setattr("chat_mike.commands.index.load_pipeline", lambda name, int8: chat)
     return lambda knowledge, output: main(["index", "--knowledge", str(knowledge), "--output", str(output)])
 
 

@@ -24,10 +24,13 @@ def uploading(repository: str) -> Iterator[None]:
         raise JobError(f"Could not upload to {repository}: {' '.join(str(error).split())}") from error
 
 
+def check_token(args: TrainingArguments) -> None:
+    if args.push_to_hub and not (args.hub_token or get_token()):
+        raise InputError("--push_to_hub needs a token. Run `hf auth login`, or set HF_TOKEN.")
+
+
 def create_repository(args: TrainingArguments) -> str:
     """The repository's full name. Called before any work, so that a bad token or name costs nothing."""
-    if not (args.hub_token or get_token()):
-        raise InputError("--push_to_hub needs a token. Run `hf auth login`, or set HF_TOKEN.")
     name = repository_name(args)
     with uploading(name):
         return HfApi(token=args.hub_token).create_repo(name, private=args.hub_private_repo, exist_ok=True).repo_id

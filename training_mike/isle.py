@@ -1,8 +1,9 @@
 """ISLe: initiative-aware self-supervised learning, which teaches the gate without labels."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean, pstdev
+from statistics import fmean
 
+import numpy
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -58,5 +59,5 @@ def summarise(*observations: Mapping[str, Sequence[float]]) -> dict[str, float]:
         summary = {"teacher_accuracy": 100 * fmean(found), "teacher_accuracy_by_chance": 100 * fmean(joined("chance"))}
     for name in ("p_teacher", "p_user"):
         if values := joined(name):
-            summary |= {f"{name}_mean": fmean(values), f"{name}_std": pstdev(values)}
+            summary |= {f"{name}_mean": fmean(values), f"{name}_std": float(numpy.std(values))}
     return summary

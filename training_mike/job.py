@@ -20,7 +20,7 @@ from training_mike.arguments import DATA_SOURCES, Arguments
 from training_mike.building import build
 from training_mike.data import Splits, has_field, load_splits
 from training_mike.errors import JobError, saving
-from training_mike.hub import create_repository, push_model
+from training_mike.hub import check_token, create_repository, push_model
 from training_mike.inference import measure_losses, predict_split
 from training_mike.metrics import score_predictions
 from training_mike.metrics.catalogue import METRICS, variants_of
@@ -37,6 +37,7 @@ logger = logging.getLogger(__name__)
 def run_job(arguments: Arguments) -> dict[str, Any]:
     """Do all that the arguments ask for, and return the contents of all_results.json."""
     args = arguments.training
+    check_token(args)
     with args.main_process_first():
         splits = load_splits(arguments.data)
     if arguments.data.predictions_file:
