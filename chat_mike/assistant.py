@@ -14,7 +14,7 @@ from modeling_mike.messages import check_text
 from modeling_mike.reading_selector import ReadingSelector
 
 from . import replies
-from .documents import MAX_PIECES, Notice, passage
+from .documents import Notice, passage
 from .documents.titles import SEPARATOR
 from .history import recover_history
 from .intents import Intent, IntentClassifier, plain
@@ -86,9 +86,9 @@ class Assistant:
         if isinstance(selector := self.chat.model.selector, ReadingSelector):
             selector.readers(self.chat.model.device)  # now, or the first question would wait for their download
 
-    def extended(self, knowledge: Knowledge, progress: Progress | None = None, max_pieces: int = MAX_PIECES) -> Self:
+    def extended(self, knowledge: Knowledge, progress: Progress | None = None) -> Self:
         """A further assistant that also has this knowledge. It shares the model and index, and writes no file."""
-        added = Indexer(self.encoder, progress, max_pieces).collections(knowledge, cache=False)
+        added = Indexer(self.encoder, progress).collections(knowledge, cache=False)
         further = copy.copy(self)
         further.index = Index([*self.index.collections, *added])
         return further

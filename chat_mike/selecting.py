@@ -8,7 +8,7 @@ from modeling_mike.pipeline_mike import Candidate
 from modeling_mike.reading_selector import ReadingSelector
 
 from .documents import passage
-from .doubt import is_a_guess, runners_up
+from .doubt import is_a_guess, worth_showing
 from .retrieval.encoding import Encoder
 from .retrieval.index import Index
 from .retrieval.pool import Question, picks_of
@@ -32,12 +32,13 @@ def select(index: Index, encoder: Encoder, question: Question, pool: Sequence[in
     rows = [each["knowledge"] and each["knowledge"]["row"] for each in ranked]
     for candidate, row in zip(ranked, rows, strict=True):
         candidate["knowledge"] = None if row is None else index.cited(row)
-    pick, beside = rows[0], tuple[int, ...]()
-    if pick is not None and may_decline and isinstance(encoder.chat.model.selector, ReadingSelector):
-        chances = {row: each["score"] for row, each in zip(rows, ranked, strict=True)}
-        beside = runners_up(index, pick, chances)
-        pick = None if is_a_guess(index, (pick, *beside), chances) else pick
-    return Choice(pick, output["p_user"], ranked, beside)
+    if not (pool and may_decline and isinstance(encoder.chat.model.selector, ReadingSelector)):
+        return Choice(rows[0], output["p_user"], ranked)
+    # Declining competes with the whole passage, since an answer's probability is often spread over its sentences.
+    pick = next(row for row in rows if row is not None)
+    chances = {row: each["score"] for row, each in zip(rows, ranked, strict=True)}
+    beside = worth_showing(index, pick, chances)
+    return Choice(None if is_a_guess(index, (pick, *beside), chances) else pick, output["p_user"], ranked, beside)
 
 
 def as_messages(index: Index, question: Question) -> list[dict[str, Any]]:

@@ -16,8 +16,8 @@ from .processing_mike import MikeProcessor
 BUNDLED = "bundled"
 BUNDLE_FOLDER = Path(__file__).with_name(BUNDLED)
 WEIGHTS_NAME, PROCESSOR_NAME = "selector.safetensors", "processor_settings.json"
-PROCESSOR_SETTINGS = ("titles_apart", "max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens")
-LOADING = """from modeling_mike import KnowledgeGroundedChatPipeline
+SAVED_SETTINGS = ("titles_apart", "max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens")
+CARD_EXAMPLE = """from modeling_mike import KnowledgeGroundedChatPipeline
 from modeling_mike.loading import load_checkpoint
 
 model, processor = load_checkpoint({name!r})
@@ -41,6 +41,6 @@ def load_bundle(folder: Path = BUNDLE_FOLDER) -> tuple[MikeModel, MikeProcessor]
 def save_bundle(model: MikeModel, processor: MikeProcessor, folder: Path = BUNDLE_FOLDER) -> None:
     model.config.to_json_file(folder / CONFIG_NAME)
     save_model(model.selector, str(folder / WEIGHTS_NAME))
-    settings = {name: getattr(processor, name) for name in PROCESSOR_SETTINGS}
+    settings = {name: getattr(processor, name) for name in SAVED_SETTINGS}
     (folder / PROCESSOR_NAME).write_text(json.dumps(settings, indent=2) + "\n")
-    model_card(model.config, BUNDLED, loading=LOADING).save(folder / "README.md")
+    model_card(model.config, BUNDLED, loading=CARD_EXAMPLE).save(folder / "README.md")

@@ -53,7 +53,7 @@ class InHand(NamedTuple):
     share_told: Tensor  # of its words, by the previous reply
 
 
-class Progress(NamedTuple):
+class ToFurthestPick(NamedTuple):
     """To the furthest pick in the candidate's document, where leading goes on after an interruption."""
 
     is_begun: Tensor
@@ -72,5 +72,5 @@ class Situation(NamedTuple):
     """What both selectors read, beside MIKe+'s relations."""
 
     in_hand: InHand
-    progress: Progress
+    progress: ToFurthestPick
     shape: Shape

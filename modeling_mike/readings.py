@@ -11,13 +11,13 @@ from .batch import NO_KNOWLEDGE
 from .follow_ups import Query, headings, restate_last
 from .questions import kinds_of, names_nothing
 from .readers import Extractor, Pair, Reader, Reranker
-from .reading_groups import Asking, InHand, Progress, Read, Shape, Situation, Standing
+from .reading_groups import Asking, InHand, Read, Shape, Situation, Standing, ToFurthestPick
 from .relations import NO_WORD, Relations, dot, likeness
 from .selection import IMPOSSIBLE, Dialogue
 from .wording import PoolWords, Wording
 from .words import stems
 
-# The shortlist holds a gold on 98% of turns over real manuals. Each place costs a reading.
+# Each place costs a reading, and half as many again answered no more questions over real manuals.
 SHORTLIST = 16
 ROUGH_MARGIN = 4  # What lies further behind the best rough score is not worth one.
 BEST_IN_HAND = 4  # So many under the last pick's title are read in any case, as are that pick and the next two.
@@ -136,13 +136,13 @@ class Readings(Relations):
             share_told=told / self.sentences.lengths.clamp(min=1),
         )
 
-    def to_furthest_pick(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Progress:
+    def to_furthest_pick(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> ToFurthestPick:
         earlier, in_window = dialogue.earlier(turns, dialogue.window)
         picked = (picks[earlier] * in_window)[:, None]  # [turns, 1, window]
         same_document = (dialogue.batch.documents[picked] == self.documents[..., None]) & self.titled[..., None]
         is_begun = same_document.any(-1)
         step = (self.positions - (dialogue.batch.positions[picked] * same_document).amax(-1)) * is_begun
-        return Progress(
+        return ToFurthestPick(
             is_begun=is_begun,
             is_furthest=is_begun & (step == 0),
             is_next=step == 1,

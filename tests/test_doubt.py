@@ -8,7 +8,8 @@ import tiny
 from chat_mike import Assistant
 from modeling_mike import KnowledgeGroundedChatPipeline
 
-KETTLE = ["It is steel.", "It holds a litre.", "It boils fast.", "It has a lid.", "It is light.", "It is blue."]
+FACTS = ["is steel", "holds a litre", "boils fast", "has a lid", "is light", "is blue"]
+KETTLE = [f"It {fact}, like every other kettle that we have made since the firm was founded in 1921." for fact in FACTS]
 PIECES = [*({"title": "Kettle", "text": text} for text in KETTLE), {"title": "Toaster", "text": "It has two slots."}]
 
 
@@ -41,13 +42,14 @@ def user(content):
 @pytest.mark.parametrize(
     ("chances", "shown"),
     [
-        ({1: 0.9, 2: 0.05}, [1]),
-        ({1: 0.5, 2: 0.3}, [1, 2]),
-        ({2: 0.5, 0: 0.3}, [0, 1, 2]),
-        ({1: 0.5, 5: 0.4}, [1]),  # too far
-        ({5: 0.5, 6: 0.4}, [5]),  # under another title
-        ({1: 0.2, 2: 0.15}, [1, 2]),
-        ({1: 0.2, 5: 0.15}, []),  # a guess
+        ({1: 0.98, 2: 0.01}, [1]),
+        ({1: 0.7, 2: 0.3}, [1, 2]),
+        ({5: 0.7, 3: 0.3}, [3, 4, 5]),
+        ({1: 0.51, 6: 0.49}, [1, 2]),  # In doubt, the answer may well come next.
+        ({5: 0.6, 6: 0.4}, [5]),  # under another title
+        ({5: 0.3, 4: 0.25, None: 0.45}, [4, 5]),
+        ({5: 0.45, None: 0.55}, []),
+        ({5: 0.35, 6: 0.33, None: 0.32}, []),  # a guess
     ],
 )
 def test_likely_neighbours_are_shown_and_a_guess_is_not(assistant, script, chances, shown):
@@ -59,9 +61,17 @@ def test_likely_neighbours_are_shown_and_a_guess_is_not(assistant, script, chanc
 
 @pytest.mark.parametrize("carries_knowledge", [False, True])
 def test_more_goes_on_after_all_that_was_shown(assistant, script, carries_knowledge):
-    script.chances = {1: 0.5, 2: 0.3}
+    script.chances = {1: 0.7, 2: 0.3}
     messages = [user("How fast does the kettle boil?")]
     first = assistant.reply(messages)
     knowledge = {"knowledge": first["knowledge"]} if carries_knowledge else {}
     messages += [{"role": "assistant", "content": first["generated_text"], **knowledge}, user("Tell me more.")]
     assert assistant.reply(messages)["generated_text"] == KETTLE[3]
+
+
+def test_doubt_shows_no_more_than_a_passage(assistant, script):
+    many = assistant.extended(
+        [{"title": "Urn", "text": f"Urn {number} " + "is very " * 30 + "big."} for number in range(9)]
+    )
+    script.chances = {len(PIECES): 0.36} | {len(PIECES) + number: 0.08 for number in range(1, 9)}
+    assert len(many.reply([user("How big is the urn?")])["sources"]) == 3

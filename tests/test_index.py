@@ -139,8 +139,13 @@ def test_an_extended_assistant_encodes_only_what_is_new_and_leaves_the_first_alo
     assert (len(large.index), len(further.index)) == (2000, 2001)
     assert further.index.cited(2000) == {"title": "Hive H0 (2)", "text": "Wasps sting.", "source": "", "position": 0}
     assert 2000 in pool_for(further, "Do wasps sting?")
+
+
+def test_too_many_pieces_are_refused_before_they_are_encoded(empty, encoded, monkeypatch):
+    monkeypatch.setattr("chat_mike.retrieval.indexing.MAX_PIECES", 5)
     with pytest.raises(DocumentError, match="the limit is 5"):
-        large.extended(CASES / "kettle.md", max_pieces=5)
+        empty.extended([{"text": f"Hive {number} is full."} for number in range(6)])
+    assert encoded == []
 
 
 def test_untitled_pieces_stay_untitled_and_later_titles_keep_their_vectors(empty):

@@ -27,7 +27,6 @@ Knowledge = Location | Mapping[str, Any] | Reading | Iterable[Location | Mapping
 class Indexer:
     encoder: Encoder
     progress: Progress | None = None
-    max_pieces: int = MAX_PIECES  # in one collection that has to be encoded
 
     def collections(self, knowledge: Knowledge, cache: bool) -> list[Collection]:
         if isinstance(knowledge, Reading):
@@ -80,8 +79,8 @@ class Indexer:
         return self._build(listing.read(), earlier), signature
 
     def _build(self, reading: Reading, earlier: Collection | None = None) -> Collection:
-        if len(reading.pieces) > self.max_pieces:
-            raise DocumentError(f"That is {len(reading.pieces):,} pieces of text; the limit is {self.max_pieces:,}.")
+        if len(reading.pieces) > MAX_PIECES:
+            raise DocumentError(f"That is {len(reading.pieces):,} pieces of text; the limit is {MAX_PIECES:,}.")
         return Collection.build(reading, self.encoder, earlier.known_vectors() if earlier else None, self.progress)
 
 
