@@ -92,13 +92,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--model", help="default: the bundled one")
+    parser.add_argument("--writer", help="see docs/writers.md")
     parser.add_argument("--int8", action="store_true")
     parser.add_argument("--alone", action="store_true", help="leave out retrieve-and-rerank")
     parser.add_argument("--among", type=Path, nargs="+", default=[], help="further documents, for our system only")
     parser.add_argument("--starts", action="store_true", help="also time a second start")
     args = parser.parse_args()
 
-    assistant = Assistant(args.among, args.model, int8=args.int8)
+    assistant = Assistant(args.among, args.model, writer=args.writer, int8=args.int8)
     ours = System("MIKe", assistant.extended)
     systems = [ours] if args.alone else [ours, plain_system()]
     for folder in args.folders:
