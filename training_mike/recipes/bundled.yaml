@@ -7,15 +7,15 @@ max_sentence_tokens: 80
 generator: none
 
 selector: reading
-question_prior: 5
-isle_weight: 5
+question_prior: 3
+isle_weight: 3
 train_pool_size: 512  # whole pools, so that a turn's shortlist is read once for all epochs
-topic_dropout: 0.1
+topic_dropout: 0.15
 
 learning_rate: 5e-3
 weight_decay: 0.2
 lr_scheduler_type: linear
 max_grad_norm: 1.0
-num_train_epochs: 12
-per_device_train_batch_size: 16
+num_train_epochs: 5
+per_device_train_batch_size: 12
 bf16: false
