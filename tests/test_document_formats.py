@@ -350,3 +350,40 @@ def test_a_table_of_contents_is_left_out_and_a_bare_heading_is_not(read):
     links = "".join(f"- [{name}](#{name})\n" for name in ("Brewing", "Pots", "Closed on Sundays"))
     content = f"# Tea\n## Contents\n{links}## Brewing\nBoil.\n## Pots\nWarm.\n## Closed on Sundays\n"
     assert read("a.md", content) == [("Tea > Brewing", "Boil."), ("Tea > Pots", "Warm."), ("Tea", "Closed on Sundays")]
+
+
+def test_myst_directives_that_hold_prose_are_not_code(read):
+    content = (
+        "(tea)=\n# Tea\n```{note}\n:class: wide\nSee {ref}`pots <pot-list>`.\n```\n"
+        "````{tab} Linux\n```\n{ref}`brew`\n```\n````\n```{r}\nplot(tea)\n```\n"
+    )
+    assert read("a.md", content, "title", "text", "kind", "line") == [
+        ("Tea", "Note: See pots.", None, 5),
+        ("Tea > Linux", "{ref}`brew`", "code", 8),
+        ("Tea", "plot(tea)", "code", 12),
+    ]
+
+
+def test_a_hash_is_a_comment_where_headings_are_underlined(read):
+    content = "Tea\n===\n\nRun it so.\n\n# brew it strong\nbrew --strong\n\nThen wait."
+    assert set(read("a.txt", content, "title")) == {("Tea",)}
+
+
+def test_a_page_may_class_a_statement_as_a_question(read):
+    content = (
+        '<table><tr class="toc"><td>1. <a href="#a">It hums.</a></td></tr>'
+        '<tr class="question"><td>1.</td><td>It hums.</td></tr>'
+        '<tr class="answer"><td></td><td>Oil it.</td></tr></table>'
+    )
+    assert read("faq.html", content) == [("Faq > 1. It hums.", "Oil it.")]
+
+
+def test_a_definitions_paragraphs_stay_apart(read):
+    assert read("a.md", "Tea\n: It is a leaf.\n\n  It grows.\n", "text") == [("It is a leaf.",), ("It grows.",)]
+
+
+def test_a_list_of_links_into_the_page_is_left_out_wherever_it_stands(read):
+    contents = '<dl><dt><a href="a.html#pots">Pots</a></dt><dd><a href="#warm">Warming them</a></dd></dl>'
+    elsewhere = '<ul><li><a href="b.html#cups">Cups</a></li><li><a href="b.html">Spoons</a></li></ul>'
+    content = f'<h1>Tea</h1>{contents}<h2 id="pots">Pots</h2><p id="warm">Warm it.</p>{elsewhere}'
+    assert read("a.html", content, "text") == [("Warm it.",), ("Cups",), ("Spoons",)]

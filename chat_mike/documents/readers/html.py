@@ -98,6 +98,8 @@ class _Walker:
             self.place = self.place_of(element) or self.place
         if tag in _STRUCTURES:
             self.blocks += self._structure(element)
+        elif tag in _CONTAINERS and _is_asked(element):
+            self.blocks.append(Heading(f"Q: {self._text_in(element)}", MINOR_LEVEL, self.place))
         elif tag in _CONTAINERS:
             self._visit_children(element)
             if tag in ("summary", "caption") or _LABEL_CLASS.search(element.get("class", "")):
@@ -189,7 +191,7 @@ class _Walker:
         lines = element.xpath("tr | */tr")
         cells = [[cell for cell in line if cell.tag in ("td", "th")] for line in lines]
         lays_out_page = next(element.iterdescendants("table", *_HEADINGS), None) is not None
-        if lays_out_page or len(lines) < 2 or max(map(len, cells)) < 2:
+        if lays_out_page or any(map(_is_asked, lines)) or len(lines) < 2 or max(map(len, cells)) < 2:
             return self.blocks_in(element)
 
         header_rows = 0
@@ -203,6 +205,12 @@ class _Walker:
         captions = filter(None, map(self._text_in, element.findall("caption")))
         lead_ins = [Paragraph(f"{caption.rstrip('.:')}:", self.place) for caption in captions]
         return [*lead_ins, grid_table(rows, map(self.place_of, lines), header_rows)]
+
+
+def _is_asked(element: Element) -> bool:
+    """The page's classes call it a question, and the next element its answer. It may be worded as a statement."""
+    answer = element.getnext()
+    return "question" in element.get("class", "") and answer is not None and "answer" in answer.get("class", "")
 
 
 def _unheaded(block: Block) -> Block:

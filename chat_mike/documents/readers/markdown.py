@@ -1,13 +1,14 @@
 """Markdown, read as the page that GitHub would make of it, with the front matter and admonitions of site builders."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import comrak
 
 from ..blocks import TITLE_LEVEL, Document, Heading
 from .html import Element, html_blocks
+from .myst import without_myst
 from .utf8 import read_utf8
 
 _KEY = r"""["']?[\w.-]+(?: [\w-]+){0,2}["']? ?:"""
@@ -23,6 +24,7 @@ _INDENTED_ADMONITION = re.compile(r'( *)(?:!!!|\?\?\?\+?|===(?= ")) *+([\w -]*+)
 _FENCED_ADMONITION = re.compile(r"( *):{3,} *\{?(\w*)\}?(?:\[(.*)\]| +(.*))? *")
 # A template's tag, such as `{% include x %}`, or an MDX import.
 _SITE_CODE = re.compile(r""" *(?:\{%[^{}]*%\}|\{\{[<%][^{}]*\}\}) *|import .* from ["'].*["'];?""")
+_DEFINITION = re.compile(r": +")
 _FOOTNOTE = re.compile(r"^(?=\[\^[^]]+\]:)")
 _HEADING_ID = re.compile(r"\{:? ?#[\w.-]+ ?\}(?=</h\d>)")  # "Care {#care}"
 _PRODUCT = re.compile(r"(?<=\w)<em data-[^>]*>([^<]*)</em>(?=\w)")
@@ -39,7 +41,7 @@ def read(file: Path) -> Document:
     text = read_utf8(file)
     front_matter = found[0] if (found := _FRONT_MATTER.match(text)) else ""
     lines = ("\n" * front_matter.count("\n") + text[len(front_matter) :]).split("\n")
-    page = _render("\n".join(_plain_markdown(lines)))
+    page = _render("\n".join(_parted_definitions(_plain_markdown(without_myst(lines)))))
     blocks = html_blocks(_with_placeholders_as_text(page), place=_source_line)
     if title := _TITLE.search(front_matter):
         blocks.insert(0, Heading(title[1].strip().strip("\"'"), TITLE_LEVEL))
@@ -61,7 +63,7 @@ def _source_line(element: Element) -> int:
     return int(element.get("data-sourcepos", "0").partition(":")[0])
 
 
-def _plain_markdown(lines: list[str]) -> Iterator[str]:
+def _plain_markdown(lines: Iterable[str]) -> Iterator[str]:
     """Undo what site builders add, line for line. An admonition becomes a label, and text without its indent."""
     margins: list[str] = []
     fence = ""
@@ -73,8 +75,8 @@ def _plain_markdown(lines: list[str]) -> Iterator[str]:
                 line = line.removeprefix(_INDENT)
             elif line.strip():
                 del margins[depth:]
-        if marks := _FENCE.match(line):
-            fence = marks[1] if not fence else "" if marks[1].startswith(fence) else fence
+        if _FENCE.match(line):
+            fence = _fence_after(line, fence)
         elif not fence and (opening := _INDENTED_ADMONITION.fullmatch(line) or _FENCED_ADMONITION.fullmatch(line)):
             margin, kind, *titles = opening.groups("")
             if opening.re is _INDENTED_ADMONITION:
@@ -84,6 +86,25 @@ def _plain_markdown(lines: list[str]) -> Iterator[str]:
         elif not fence:  # A footnote of one word would pass for a link's target, and vanish.
             line = "" if _SITE_CODE.fullmatch(line) else _FOOTNOTE.sub(r"\\", line)
         yield line
+
+
+def _parted_definitions(lines: Iterable[str]) -> Iterator[str]:
+    """comrak runs a definition's paragraphs together, with not even a space between them."""
+    fence = margin = above = ""
+    for line in lines:
+        fence = _fence_after(line, fence)
+        if line[:1].strip():
+            margin = " " * found.end() if not fence and (found := _DEFINITION.match(line)) else ""
+        elif margin and not (fence or above.strip()) and line.removeprefix(margin)[:1].isalpha():
+            line = f"{margin}<br>{line.lstrip()}"
+        yield (above := line)
+
+
+def _fence_after(line: str, fence: str) -> str:
+    """The marks that opened the code which is still open."""
+    if marks := _FENCE.match(line):
+        return marks[1] if not fence else "" if marks[1].startswith(fence) else fence
+    return fence
 
 
 def _with_placeholders_as_text(page: str) -> str:

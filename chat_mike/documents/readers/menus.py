@@ -9,7 +9,7 @@ _FURNITURE = etree.XPath(
     " | //a[starts-with(@href, '#')][contains('¶#§🔗', normalize-space()) or starts-with(., 'Skip to')]"
     " | //button[contains(@class, 'copy')] | //*[@class='linenos']"
 )
-_MAY_BE_MENUS = ("div", "ul", "aside", "header", "footer", "table")
+_MAY_BE_MENUS = ("div", "ul", "aside", "header", "footer", "table", "tr")
 _CONTENT = ("h1", "h2", "p")
 _MENU_NAME = re.compile(r"(?i)nav|menu|sidebar|breadcrumb|\btoc|header|footer|pagination")
 # The share of its letters that must be links, for an element named like a menu and for one that is not.
@@ -20,6 +20,10 @@ _NAMELESS_MENU_SHARE = 0.9
 def remove_menus(page: etree._Element) -> None:
     for element in _FURNITURE(page):
         element.clear(keep_tail=True)
+    anchors = set(page.xpath("//@id | //a/@name")) - {""}
+    for element in list(page.iter("dl", "ol", "ul")):
+        if _is_contents(element, anchors):
+            element.clear(keep_tail=True)
     opening = next(iter(page.xpath("//main | //*[@role='main']") or page.iter(*_CONTENT)), None)
     in_content = False
     for element in list(page.iter()):
@@ -34,6 +38,12 @@ def _is_menu(element: etree._Element, in_content: bool) -> bool:
         return element.find(".//h1") is None and _share_of_links(element) > _MENU_SHARE
     is_plain_row = element.tag == "div" and next(element.iterdescendants("div", "main", *_CONTENT), None) is None
     return not in_content and (element.tag == "ul" or is_plain_row) and _share_of_links(element) > _NAMELESS_MENU_SHARE
+
+
+def _is_contents(element: etree._Element, anchors: set[str]) -> bool:
+    """A list that is all links to places on this very page."""
+    links = [link for link in element.iter("a") if link.get("href", "").partition("#")[2] in anchors]
+    return len(links) > 1 and sum(map(_letters, links)) > _NAMELESS_MENU_SHARE * _letters(element)
 
 
 def _share_of_links(element: etree._Element) -> float:

@@ -77,7 +77,8 @@ def _chunks(lines: list[_Line]) -> Iterator[Heading | Code | list[_Line]]:
         found: Heading | Code | None = None
         if line.text.startswith(_FENCE) and _FENCE not in line.text.lstrip("`"):
             found = _code(list(iter(lambda: _unless_fence(next(rest, None)), None)))
-        elif (hashes := _HASH_HEADING.fullmatch(line.text)) and not line.indent:
+        elif (hashes := _HASH_HEADING.fullmatch(line.text)) and not line.indent and not (levels and hashes[1] == "#"):
+            # Where headings are underlined, one hash marks a comment.
             found = Heading(hashes[2].rstrip("# "), len(hashes[1]), line.place)
         elif _RULE.fullmatch(line.text):
             if run and _COLUMN_GAP.search(run[-1].text):  # It underlines the names of columns.
