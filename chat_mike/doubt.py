@@ -16,7 +16,7 @@ from .retrieval.index import Index
 REACH = 7  # pieces on either side of the pick's passage
 PRICE = 0.02 / 100  # A further hundred characters must add two points to the chance that the reply holds the answer.
 RUNS_ON = 0.05  # of the selector's doubt: that the pick only states the problem, and the answer comes next
-LEAST_CHANCE = 0.4  # that what is shown holds the answer
+LEAST_CHANCE = 0.5  # that what is shown holds the answer
 
 Chances = Mapping[int | None, float]  # of each row, and of None, which declines
 
@@ -50,7 +50,7 @@ def worth_showing(index: Index, pick: int, chances: Chances) -> tuple[int, ...]:
 
 
 def is_a_guess(index: Index, rows: tuple[int, ...], chances: Chances) -> bool:
-    return chance_of(index, rows, chances) < max(LEAST_CHANCE, chances[None])
+    return chance_of(index, rows, chances) < LEAST_CHANCE
 
 
 def shown_beside(index: Index, pick: int, reply: str) -> tuple[int, ...]:

@@ -49,7 +49,7 @@ def user(content):
         ({5: 0.6, 6: 0.4}, [5]),  # under another title
         ({5: 0.3, 4: 0.25, None: 0.45}, [4, 5]),
         ({5: 0.45, None: 0.55}, []),
-        ({5: 0.35, 6: 0.33, None: 0.32}, []),  # a guess
+        ({5: 0.45, 6: 0.33, None: 0.22}, []),  # a guess
     ],
 )
 def test_likely_neighbours_are_shown_and_a_guess_is_not(assistant, script, chances, shown):
