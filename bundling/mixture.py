@@ -23,7 +23,7 @@ CORPORA = {
     "selqa": Corpus("SelQA (Jurczyk, Zhai and Choi, 2016), Apache-2.0", limit=600),
     "quac": Corpus("QuAC (Choi et al., 2018), CC BY-SA 4.0"),
     "doqa": Corpus("DoQA (Campos et al., 2020), CC BY-SA 4.0"),
-    "cookdial": Corpus("CookDial (Jiang et al., 2022), MIT", limit=80),
+    "cookdial": Corpus("CookDial (Jiang et al., 2022), MIT"),
 }
 WRITTEN_CREDIT = "Model-written documents and model-labelled conversations (bundling/written), Apache-2.0"
 
