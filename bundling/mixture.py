@@ -1,4 +1,4 @@
-"""The bundled model's training data: four public corpora, and the model-written conversations in `written/`."""
+"""The bundled model's training data: four public corpora, and the model-written conversations of `written/` and `lookalikes.py`."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from dataset_scripts import load_conversations
 
+from .lookalikes import lookalikes
 from .scripts import read_script
 
 WRITTEN = Path(__file__).with_name("written")
@@ -25,7 +26,7 @@ CORPORA = {
     "doqa": Corpus("DoQA (Campos et al., 2020), CC BY-SA 4.0"),
     "cookdial": Corpus("CookDial (Jiang et al., 2022), MIT"),
 }
-WRITTEN_CREDIT = "Model-written documents and model-labelled conversations (bundling/written), Apache-2.0"
+WRITTEN_CREDIT = "Model-written documents and model-labelled conversations (bundling/), Apache-2.0"
 
 
 def mixture(folder: Path, without: str | None = None) -> Iterator[dict[str, Any]]:
@@ -41,6 +42,7 @@ def mixture(folder: Path, without: str | None = None) -> Iterator[dict[str, Any]
             for conversation in read_script(documents):
                 # These are the most like real use, so each counts twice.
                 yield from (conversation, varied(conversation, topic=documents.name.replace("-", " ")))
+        yield from lookalikes()
 
 
 def varied(conversation: dict[str, Any], topic: str) -> dict[str, Any]:
