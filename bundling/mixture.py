@@ -1,4 +1,4 @@
-"""The bundled model's training data: four public corpora, and the model-written conversations of `written/` and `lookalikes.py`."""
+"""The bundled model's training data: four public corpora, and model-written conversations."""
 
 from collections.abc import Iterator
 from itertools import islice
