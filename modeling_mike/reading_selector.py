@@ -129,6 +129,10 @@ class ReadingSelector(MikePlusSelector):
         super().__init__(config)
         self.load_reader = load_reader  # `use_int8` replaces it
 
+    def declining_parts(self) -> list[nn.Module]:
+        user = self.user
+        return [user.relations["answering"], user.is_answerable] if isinstance(user, UserSelector) else []
+
     def readers(self, device: torch.device) -> tuple[Reranker, Extractor]:
         """Downloaded and loaded on first use."""
         reranker = self.load_reader(Reranker, self.config.reranker, device)

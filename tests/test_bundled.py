@@ -72,6 +72,19 @@ def test_it_fine_tunes_and_saves_as_an_ordinary_checkpoint(data_file, tmp_path):
     assert "QuAC" in (tmp_path / "README.md").read_text()
 
 
+@pytest.mark.parametrize("declined", [0, 1])
+def test_fine_tuning_changes_when_it_declines_only_if_the_data_declines(declined, tmp_path):
+    turns = [{"utterance": "Who rules a hive?", "gold": [1]}] + declined * [{"utterance": "Who am I?", "gold": []}]
+    data, out = tmp_path / "data.jsonl", tmp_path / "out"
+    data.write_text(json.dumps({"knowledge": ["Bees make honey.", "One queen rules each hive."], "turns": turns}))
+    run_mike.main(["--model_name_or_path", "bundled", "--train_file", str(data), "--output_dir", str(out)])
+
+    before, after = load_file(BUNDLE_FOLDER / WEIGHTS_NAME), load_checkpoint(out)[0].selector.state_dict()
+    changed = {name for name, weight in before.items() if not torch.equal(weight, after[name])}
+    assert any("ranking" in name for name in changed)
+    assert any("answer" in name for name in changed) == bool(declined)
+
+
 def test_its_own_files_are_small():
     assert sum(file.stat().st_size for file in BUNDLE_FOLDER.iterdir()) < 2_000_000
 

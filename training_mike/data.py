@@ -60,6 +60,12 @@ def load_splits(arguments: DataArguments) -> Splits:
     return Splits(splits.get("train"), validations, tests, names)
 
 
+def declined_share(conversations: Dataset) -> float:
+    """Of the labelled turns, those whose reply used no knowledge."""
+    golds = [turn["gold"] for turns in conversations["turns"] for turn in turns if turn["gold"] is not None]
+    return golds.count([]) / len(golds)
+
+
 def has_field(conversations: Dataset, field: str) -> bool:
     """Whether any turn has a value for this field."""
     return any(turn[field] is not None for turns in conversations["turns"] for turn in turns)

@@ -1,5 +1,7 @@
 """Which weights learn in a stage of training, and at what rate."""
 
+import logging
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,7 +14,10 @@ from transformers import PreTrainedModel
 from modeling_mike import InputError, MikeModel
 from training_mike.settings import MikeTrainingArguments
 
+logger = logging.getLogger(__name__)
+
 Stage = Literal["joint", "selector", "generator"]
+LEAST_DECLINED_SHARE = 0.1
 
 
 def learning_weights(model: MikeModel, stage: Stage, encoder_layers: int | None) -> set[nn.Parameter]:
@@ -25,6 +30,18 @@ def learning_weights(model: MikeModel, stage: Stage, encoder_layers: int | None)
     if stage != "selector" and model.generator:
         parts.append(model.generator)
     return {weight for part in parts for weight in part.parameters() if weight.requires_grad}
+
+
+def keep_declining(model: MikeModel, declined_share: float) -> None:
+    """Data in which nearly every turn has an answer would teach a trained model to answer anything."""
+    if declined_share < LEAST_DECLINED_SHARE and (parts := model.selector.declining_parts()):
+        nn.ModuleList(parts).requires_grad_(False)
+        logger.warning(
+            'The weights that decide when to decline stay as they are: %.0f%% of the training turns have "gold": [], '
+            "and they learn from %.0f%% or more.",
+            math.floor(100 * declined_share),
+            100 * LEAST_DECLINED_SHARE,
+        )
 
 
 def give_own_rates(optimizer: torch.optim.Optimizer, model: MikeModel, args: MikeTrainingArguments) -> None:
