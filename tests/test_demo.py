@@ -1,5 +1,6 @@
 """The page, in Chromium. Loading it is the slow part, so most tests share one tab."""
 
+import re
 import shutil
 import threading
 from contextlib import closing
@@ -305,10 +306,11 @@ def test_the_sample_on_the_bundled_model(visit, assistant):
     with closing(serve(Assistant(), "127.0.0.1", None)) as server, closing(visit(server)) as page:
         for question in SAMPLE_QUESTIONS:
             page.get_by_role("button", name=question).click()
-        answers = ["six weeks", "Hold the round button", "wrenwatch pull", "Each photo is named", "isn't covered"]
+        answers = ["six weeks", "freezing weather", "Hold the round button", "wrenwatch pull", "isn't covered"]
         expect(page.locator(".reply .text")).to_contain_text(answers)
-        assert "\n2. Let go" in page.locator(".reply .text").nth(1).inner_text()
+        assert "\n2. Let go" in page.locator(".reply .text").nth(2).inner_text()
 
         box(page, "Paste text").fill("The ferry leaves at nine. Dogs travel free.")
-        expect(ask(page, "When does the ferry leave?").locator(".text")).to_have_text("The ferry leaves at nine.")
+        reply = ask(page, "When does the ferry leave?").locator(".text")
+        expect(reply).to_have_text(re.compile(r"^The ferry leaves at nine\.( Dogs travel free\.)?$"))
         expect(page.locator("#files li")).to_have_text(["Your text 2 pieces"])

@@ -43,7 +43,7 @@ def test_every_command_parses(checkpoint):
     for flags in commands:
         flags = re.sub(r"(?<=--model_name_or_path )\S+", checkpoint, flags)
         arguments = parse_arguments(shlex.split(flags))
-        assert arguments.training.do_train != ("--model_name_or_path" in flags)
+        assert arguments.training.do_train == ("--train_file" in flags or "--model_name_or_path" not in flags)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -22,9 +22,9 @@ TABS_KEPT = 32  # Any other tab's documents are read again when it next asks.
 QUESTIONS = ["What can I ask?"]
 SAMPLE_QUESTIONS = [
     "How long does the battery last?",
-    "How do I reset it?",
-    "How do I download photos?",
     "Tell me more.",
+    "How do I reset the camera?",
+    "How do I download photos?",
     "Does it work with Alexa?",
 ]
 
