@@ -18,7 +18,7 @@ from modeling_mike.model_card import METRIC_NAMES, Score, model_card
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, Arguments
 from training_mike.building import build
-from training_mike.data import Splits, declined_share, has_field, load_splits
+from training_mike.data import Splits, has_field, load_splits
 from training_mike.errors import JobError, saving
 from training_mike.hub import check_token, create_repository, push_model
 from training_mike.inference import measure_losses, predict_split
@@ -109,7 +109,7 @@ class Job:
         about = {"recipe": self.arguments.recipe, "trained_on": self.splits.names["train"], "scores": None}
         self.model.config.update(about)
         if self.arguments.model.model_name_or_path:
-            keep_declining(self.model, declined_share(self.splits.train))
+            keep_declining(self.model, self.splits.train)
         trainer = MikeTrainer(self.model, args, self.processor, self.splits.train, validation, vectors=self.vectors)
         with args.main_process_first(local=False), saving(self.folder.path):
             if self.writes:

@@ -8,10 +8,12 @@ from functools import partial
 from typing import Literal
 
 import torch
+from datasets import Dataset
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from modeling_mike import InputError, MikeModel
+from training_mike.data import declined_share
 from training_mike.settings import MikeTrainingArguments
 
 logger = logging.getLogger(__name__)
@@ -32,14 +34,15 @@ def learning_weights(model: MikeModel, stage: Stage, encoder_layers: int | None)
     return {weight for part in parts for weight in part.parameters() if weight.requires_grad}
 
 
-def keep_declining(model: MikeModel, declined_share: float) -> None:
+def keep_declining(model: MikeModel, conversations: Dataset) -> None:
     """Data in which nearly every turn has an answer would teach a trained model to answer anything."""
-    if declined_share < LEAST_DECLINED_SHARE and (parts := model.selector.declining_parts()):
+    parts = model.selector.declining_parts()
+    if parts and (share := declined_share(conversations)) < LEAST_DECLINED_SHARE:
         nn.ModuleList(parts).requires_grad_(False)
         logger.warning(
             'The weights that decide when to decline stay as they are: %.0f%% of the training turns have "gold": [], '
             "and they learn from %.0f%% or more.",
-            math.floor(100 * declined_share),
+            math.floor(100 * share),
             100 * LEAST_DECLINED_SHARE,
         )
 
