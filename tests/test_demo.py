@@ -1,6 +1,5 @@
 """The page, in Chromium. Loading it is the slow part, so most tests share one tab."""
 
-import re
 import shutil
 import threading
 from contextlib import closing
@@ -312,5 +311,5 @@ def test_the_sample_on_the_bundled_model(visit, assistant):
 
         box(page, "Paste text").fill("The ferry leaves at nine. Dogs travel free.")
         reply = ask(page, "When does the ferry leave?").locator(".text")
-        expect(reply).to_have_text(re.compile(r"^The ferry leaves at nine\.( Dogs travel free\.)?$"))
+        expect(reply).to_have_text("The ferry leaves at nine. Dogs travel free.")
         expect(page.locator("#files li")).to_have_text(["Your text 2 pieces"])
