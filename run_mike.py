@@ -6,7 +6,6 @@ accelerate launch run_mike.py --recipe mike-plus-cpu --train_file A --validation
 import sys
 from collections.abc import Sequence
 
-import baselines_mike  # noqa: F401  (enters the rivals for --selector)
 from dataset_scripts import DataError, printable
 from modeling_mike import InputError
 from training_mike import report

@@ -1,17 +1,5 @@
-"""The six selectors that MIKe's paper compares it with, one a file. Importing this enters them in `SELECTORS`.
+"""The rival selectors' classes, to subclass. They live in `modeling_mike` so that they travel with a checkpoint."""
 
-`parts` holds the layers and losses that they share. This package imports `modeling_mike`, and no other of ours.
-"""
-
-from modeling_mike import SELECTORS
-
-from .diffks import DiffKS
-from .dukenet import DukeNet
-from .postks import PostKS
-from .skt import SKT
-from .skt_pipm import SKTWithPIPM
-from .tmemnet import TMemNet
-
-SELECTORS.update(tmemnet=TMemNet, postks=PostKS, skt=SKT, skt_pipm=SKTWithPIPM, dukenet=DukeNet, diffks=DiffKS)
+from modeling_mike.selector_rivals import SKT, DiffKS, DukeNet, PostKS, SKTWithPIPM, TMemNet
 
 __all__ = ["SKT", "DiffKS", "DukeNet", "PostKS", "SKTWithPIPM", "TMemNet"]

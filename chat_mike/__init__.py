@@ -1,8 +1,8 @@
 """Answering from your own documents, and the `mike` command.
 
 `Assistant` joins `documents` (files to pieces), `retrieval` (pieces to a turn's pool), the model and `writing`.
-The terminal, the page and the server are fronts over it. All of that may import `modeling_mike` and
-`baselines_mike`, but never `training_mike`, `datasets` or `evaluate`. Only when `mike compare`, `sheet` or `tally` is
+The terminal, the page and the server are fronts over it. All of that may import `modeling_mike`,
+but never `training_mike`, `datasets` or `evaluate`. Only when `mike compare`, `sheet` or `tally` is
 asked for does `cli` hand over to `training_mike.comparison`.
 """
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from typing import Self
 
-import baselines_mike  # noqa: F401  (registers the rival selectors)
 from modeling_mike import KnowledgeGroundedChatPipeline
 from modeling_mike.bundle import BUNDLED
 from modeling_mike.int8 import use_int8

@@ -14,7 +14,6 @@ from .documents import printable
 class Command(NamedTuple):
     module: str
     summary: str
-    loads_models: bool = True
 
 
 COMMANDS = {
@@ -23,8 +22,8 @@ COMMANDS = {
     "serve": Command("chat_mike.commands.serve", "Answer over HTTP, in the protocol of OpenAI's chat API."),
     "index": Command("chat_mike.commands.index", "Encode documents once, for chat, demo and serve."),
     "compare": Command("training_mike.comparison.compare", "Train and score several systems on the same data."),
-    "sheet": Command("training_mike.comparison.sheet", "Write a blind sheet of replies for people to judge.", False),
-    "tally": Command("training_mike.comparison.tally", "Count the judgements in filled-in sheets.", False),
+    "sheet": Command("training_mike.comparison.sheet", "Write a blind sheet of replies for people to judge."),
+    "tally": Command("training_mike.comparison.tally", "Count the judgements in filled-in sheets."),
 }
 USER_ERRORS = {"chat_mike.documents": "DocumentError", "dataset_scripts": "DataError", "modeling_mike": "InputError"}
 
@@ -45,10 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             args.training_flags = unknown
         elif unknown:
             subparsers.choices[args.command].error(f"unrecognized arguments: {' '.join(unknown)}")
-        command = COMMANDS[args.command]
-        if command.loads_models:
-            import_module("baselines_mike")  # registers the rival selectors
-        import_module(command.module).run(args)
+        import_module(COMMANDS[args.command].module).run(args)
     except _user_errors() as error:
         print(f"mike: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
         return 1

@@ -1,26 +1,25 @@
-"""The model that comes with the package. Its folder holds only what was trained; the frozen parts are downloaded."""
+"""The model that comes with the package. A bundle holds only what was trained; the frozen parts are downloaded."""
 
+import copy
 import json
 from pathlib import Path
+from typing import Any
 
-from safetensors.torch import load_model, save_model
-from transformers import AutoModel
+from safetensors.torch import load_file, save_model
+from torch import Tensor
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel, ProcessorMixin
 from transformers.utils import CONFIG_NAME
 
 from .configuration_mike import MikeConfig
-from .model_card import model_card
-from .modeling_mike import MikeModel
-from .pretrained import load_pretrained
-from .processing_mike import MikeProcessor
+from .model_card import CARD_NAME, model_card
+from .pretrained import load_pretrained, pin, pinned_revision
 
 BUNDLED = "bundled"
 BUNDLE_FOLDER = Path(__file__).with_name(BUNDLED)
 WEIGHTS_NAME, PROCESSOR_NAME = "selector.safetensors", "processor_settings.json"
-SAVED_SETTINGS = ("titles_apart", "max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens")
-CARD_EXAMPLE = """from modeling_mike import KnowledgeGroundedChatPipeline
-from modeling_mike.loading import load_checkpoint
+CARD_EXAMPLE = """from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 
-model, processor = load_checkpoint({name!r})
+model, processor = MikeModel.from_pretrained({name!r}), MikeProcessor.from_pretrained({name!r})
 chat = KnowledgeGroundedChatPipeline(model=model, processor=processor)"""
 
 
@@ -29,18 +28,40 @@ def is_bundled(name_or_path: str | Path) -> bool:
     return name_or_path == BUNDLED and not Path(BUNDLED, CONFIG_NAME).exists()
 
 
-def load_bundle(folder: Path = BUNDLE_FOLDER) -> tuple[MikeModel, MikeProcessor]:
-    config = MikeConfig.from_pretrained(folder)
-    [encoder] = config.base_models or []
-    model = MikeModel(config, load_pretrained(AutoModel, encoder, use_safetensors=True))
-    load_model(model.selector, folder / WEIGHTS_NAME)
-    processor = MikeProcessor.from_parts(encoder, **json.loads((folder / PROCESSOR_NAME).read_bytes()))
-    return model.eval(), processor
+def find_bundle(name_or_path: str | Path) -> Path | None:
+    """The folder of the bundle that is meant, or None for an ordinary checkpoint."""
+    folder = BUNDLE_FOLDER if is_bundled(name_or_path) else Path(name_or_path)
+    return folder if (folder / WEIGHTS_NAME).is_file() else None
 
 
-def save_bundle(model: MikeModel, processor: MikeProcessor, folder: Path = BUNDLE_FOLDER) -> None:
+def bundle_weights(folder: Path, **download: Any) -> dict[str, Tensor]:
+    """The whole model's state dict."""
+    name, revision = _encoder(folder)
+    encoder = load_pretrained(AutoModel, name, use_safetensors=True, **download | {"revision": revision})
+    frozen = {f"encoder.model.{key}": weight for key, weight in encoder.state_dict().items()}
+    trained = {f"selector.{key}": weight for key, weight in load_file(folder / WEIGHTS_NAME).items()}
+    return {key: weight for key, weight in frozen.items() if not key.startswith("encoder.model.pooler.")} | trained
+
+
+def bundle_processor_arguments(folder: Path, **download: Any) -> dict[str, Any]:
+    name, revision = _encoder(folder)
+    tokenizer = AutoTokenizer.from_pretrained(name, **download | {"revision": revision})
+    settings = json.loads((folder / PROCESSOR_NAME).read_bytes())
+    return {"tokenizer": tokenizer, "generator_tokenizer": copy.deepcopy(tokenizer), **settings}
+
+
+def save_bundle(model: PreTrainedModel, processor: ProcessorMixin, folder: Path = BUNDLE_FOLDER) -> None:
+    pin(model.config, [*model.config.base_models, *model.selector.downloads()])
     model.config.to_json_file(folder / CONFIG_NAME)
     save_model(model.selector, str(folder / WEIGHTS_NAME))
-    settings = {name: getattr(processor, name) for name in SAVED_SETTINGS}
+    settings = {
+        name: value for name, value in processor.to_dict().items() if name not in ("auto_map", "processor_class")
+    }
     (folder / PROCESSOR_NAME).write_text(json.dumps(settings, indent=2) + "\n")
-    model_card(model.config, BUNDLED, loading=CARD_EXAMPLE).save(folder / "README.md")
+    model_card(model.config, BUNDLED, loading=CARD_EXAMPLE).save(folder / CARD_NAME)
+
+
+def _encoder(folder: Path) -> tuple[str, str | None]:
+    config = MikeConfig.from_pretrained(folder)
+    [name] = config.base_models or []
+    return name, pinned_revision(config, name)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from .bundle import BUNDLE_FOLDER, is_bundled, load_bundle
+from .bundle import find_bundle
 from .configuration_mike import MikeConfig
 from .errors import InputError
 from .modeling_mike import MikeModel
@@ -26,8 +26,7 @@ def opening(name: str) -> Iterator[None]:
 
 
 def load_config(name_or_path: str | Path, revision: str | None = None) -> MikeConfig:
-    if is_bundled(name_or_path):
-        return MikeConfig.from_pretrained(BUNDLE_FOLDER)
+    name_or_path = find_bundle(name_or_path) or name_or_path
     with opening(str(name_or_path)):
         settings, _ = MikeConfig.get_config_dict(name_or_path, revision=revision)
         if settings.get("model_type") != MikeConfig.model_type:
@@ -40,7 +39,5 @@ def load_checkpoint(name_or_path: str | Path, revision: str | None = None) -> tu
     """The model and processor in a folder or Hub repository, or "bundled". Only the installed code runs."""
     config = load_config(name_or_path, revision)
     with opening(str(name_or_path)):
-        if is_bundled(name_or_path):
-            return load_bundle()
         model = MikeModel.from_pretrained(name_or_path, config=config, revision=revision, use_safetensors=True)
         return model, MikeProcessor.from_pretrained(name_or_path, revision=revision, trust_remote_code=False)

@@ -1,18 +1,19 @@
 """Opening the pretrained parts of a new model, and reading what their authors say about using them."""
 
+import hashlib
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from transformers import PreTrainedModel
-from transformers.utils import cached_file, logging
+from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file, logging
 
-from .configuration_mike import MINILM_UNGROUNDED_LIKENESS, POOLED_TOKENS
+from .configuration_mike import MINILM_UNGROUNDED_LIKENESS, POOLED_TOKENS, MikeConfig
 from .errors import InputError
 
 # The older form of a sentence-transformers pooling configuration has one flag for each mode.
@@ -24,6 +25,7 @@ POOLING_FLAGS = {
     "pooling_mode_weightedmean_tokens": "weightedmean",
     "pooling_mode_lasttoken": "lasttoken",
 }
+FINGERPRINTED = (CONFIG_NAME, SAFE_WEIGHTS_NAME, "tokenizer.json", "tokenizer_config.json", "vocab.txt", "vocab.json")
 FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
 E5_NAME = re.compile(r"\be5-(small|base|large)\b")
 
@@ -47,15 +49,57 @@ def quietly() -> Iterator[None]:
 
 
 def load_pretrained(auto_class: Any, name: str, **options: Any) -> PreTrainedModel:
-    """In full precision, warning of missing weights only.
+    """In full precision, with no GPU kernels fetched from the Hub, and warning of missing weights only.
 
     transformers also reports unused heads, and flan-t5's untied output layer. Both are expected here.
     """
+    options = {"dtype": torch.float32, "use_kernels": False, **options}
     with quietly():
-        model, report = auto_class.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
+        model, report = auto_class.from_pretrained(name, output_loading_info=True, **options)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         warnings.warn(f"{name} lacks {len(missing)} weights, such as {missing[0]}. They start at random.", stacklevel=2)
     return model
+
+
+def pin(config: MikeConfig, names: Iterable[str]) -> None:
+    """Record today's version of these models, unless they are pinned already or lie in a folder."""
+    pins = dict(config.pins or {})
+    for name in names:
+        if name not in pins and not Path(name).exists():
+            commit = Path(cached_file(name, CONFIG_NAME)).parent.name
+            pins[name] = {"revision": commit, "fingerprint": fingerprint(name, commit)}
+    config.pins = pins or None
+
+
+def pinned_revision(config: MikeConfig, name: str) -> str | None:
+    """The `revision` at which to load this model and its tokenizer.
+
+    Some mirrors of the Hub serve only the main branch. That will do while its files are the pinned ones.
+    """
+    pinned = (config.pins or {}).get(name)
+    if not pinned:
+        return None
+    try:
+        cached_file(name, CONFIG_NAME, revision=pinned["revision"])
+    except OSError:
+        cached_file(name, CONFIG_NAME)  # says why, if no revision can be reached
+        if fingerprint(name) == pinned["fingerprint"]:
+            return None
+        raise InputError(
+            f"{name} has changed since this model was trained on its commit {pinned['revision']}, "
+            "and that commit cannot be downloaded."
+        ) from None
+    return pinned["revision"]
+
+
+def fingerprint(name: str, revision: str | None = None) -> str:
+    """Of the files that decide a model's outputs."""
+    digest = hashlib.sha256()
+    for filename in FINGERPRINTED:
+        if path := cached_file(name, filename, revision=revision, _raise_exceptions_for_missing_entries=False):
+            with open(path, "rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 def encoder_settings(name: str, pooling: str | None) -> dict[str, Any]:

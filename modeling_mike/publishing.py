@@ -8,7 +8,7 @@ from typing import Any
 from huggingface_hub import CommitInfo, HfApi
 from transformers import PreTrainedModel
 
-from .model_card import model_card
+from .model_card import CARD_NAME, model_card
 from .processing_mike import MikeProcessor
 
 # Left in place, an earlier push's single file would be loaded instead of the new shards.
@@ -34,6 +34,6 @@ def publish(
     with TemporaryDirectory() as folder:
         model.save_pretrained(folder, **({"max_shard_size": max_shard_size} if max_shard_size else {}))
         processor.save_pretrained(folder)
-        model_card(model.config, repo_id, tags).save(Path(folder, "README.md"))
+        model_card(model.config, repo_id, tags).save(Path(folder, CARD_NAME))
         commit = {"delete_patterns": WEIGHT_FILES, **commit}
         return hub.upload_folder(repo_id=repo_id, folder_path=folder, revision=revision, **commit)

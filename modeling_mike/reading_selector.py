@@ -129,6 +129,9 @@ class ReadingSelector(MikePlusSelector):
         super().__init__(config)
         self.load_reader = load_reader  # `use_int8` replaces it
 
+    def downloads(self) -> list[str]:
+        return [self.config.reranker, self.config.extractor]
+
     def declining_parts(self) -> list[nn.Module]:
         user = self.user
         return [user.relations["answering"], user.is_answerable] if isinstance(user, UserSelector) else []

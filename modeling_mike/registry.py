@@ -1,7 +1,7 @@
-"""The selectors and generators that a configuration can name. Other packages and users' files add their own."""
+"""The selectors and generators that a configuration can name. Users' files add their own."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .configuration_mike import MikeConfig
 from .copy_generator import CopyGenerator
@@ -11,6 +11,7 @@ from .mike_plus import MikePlusSelector
 from .mixed_initiative import MixedInitiativeSelector
 from .reading_selector import ReadingSelector
 from .selection import Selector
+from .selector_rivals import SKT, DiffKS, DukeNet, PostKS, SKTWithPIPM, TMemNet
 from .seq2seq_generator import Seq2SeqGenerator
 
 Part = TypeVar("Part")
@@ -19,6 +20,12 @@ SELECTORS: dict[str, type[Selector]] = {
     "mike": MixedInitiativeSelector,
     "mike_plus": MikePlusSelector,
     "reading": ReadingSelector,
+    "tmemnet": TMemNet,
+    "postks": PostKS,
+    "skt": SKT,
+    "skt_pipm": SKTWithPIPM,
+    "dukenet": DukeNet,
+    "diffks": DiffKS,
 }
 GENERATORS: dict[str, Callable[..., Generator | None]] = {
     "copy": CopyGenerator,
@@ -26,17 +33,29 @@ GENERATORS: dict[str, Callable[..., Generator | None]] = {
     "none": lambda *parts: None,
 }
 OWN_GENERATORS = tuple(GENERATORS)
-RIVALS_PACKAGE = "baselines_mike"
 
 
 def registered_parts(config: MikeConfig) -> tuple[type[Selector], Callable[..., Generator | None]]:
     """The constructors of the selector and the generator."""
-    # Checkpoints that record no imports can still hold a rival.
-    imports = config.imports or [RIVALS_PACKAGE]
     return (
-        _registered("selector", config.selector_type, SELECTORS, imports),
-        _registered("generator", config.generator_type, GENERATORS, config.imports or []),
+        _registered("selector", config.selector_type, SELECTORS, config.imports),
+        _registered("generator", config.generator_type, GENERATORS, config.imports),
     )
+
+
+def complete_settings(selector: type[Selector], config: MikeConfig) -> dict[str, Any]:
+    """The selector's `default_settings`, overridden by the configuration's, which must match them in name and type."""
+    defaults, given = selector.default_settings, config.selector_settings or {}
+    for name, value in given.items():
+        if name not in defaults:
+            known = ", ".join(defaults) or "none"
+            raise InputError(f"The selector {config.selector_type} has no setting {name!r}. Its settings: {known}.")
+        kind = type(defaults[name])
+        if defaults[name] is not None and type(value) not in {float: (int, float), tuple: (list, tuple)}.get(
+            kind, [kind]
+        ):
+            raise InputError(f"The selector's setting {name} must be of type {kind.__name__}, not {value!r}.")
+    return defaults | given
 
 
 def defining_modules(*parts: object) -> list[str]:
@@ -45,7 +64,7 @@ def defining_modules(*parts: object) -> list[str]:
     return sorted(modules - {__name__.partition(".")[0], "__main__"})
 
 
-def _registered(kind: str, name: str, known: Mapping[str, Part], imports: list[str]) -> Part:
+def _registered(kind: str, name: str, known: Mapping[str, Part], imports: list[str] | None) -> Part:
     if name not in known:
         hint = f" Others need the module that adds them: `import {', '.join(imports)}`." if imports else ""
         raise InputError(f"Unknown {kind} {name!r}. Choose from {', '.join(known)}.{hint}")

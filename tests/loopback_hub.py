@@ -20,6 +20,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
 from urllib.parse import parse_qs, unquote, urlsplit
 
+import yaml
+
 USER = "user"
 TOKEN = "hf_loopback"
 LFS_SUFFIXES = (".safetensors", ".bin", ".parquet")
@@ -103,6 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
         return {"type": "user", "name": USER, "orgs": [], "auth": {"accessToken": {"role": "write"}}}
 
     def validate_card(self) -> object:
+        _check_card(json.loads(self.body)["content"])
         return {}
 
     def create_repository(self) -> object:
@@ -146,6 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
                     files[value["path"]] = self.server.lfs_objects[value["oid"]]
                 case "deletedFile" | "deletedFolder":
                     files = {path: files[path] for path in files if not _is_within(path, value["path"])}
+        _check_card(files.get("README.md", b"").decode())
         repository = self.server.repositories[kind, repo_id]
         repository.commit(files, revision)
         head = repository.branches[revision]
@@ -253,6 +257,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         """Keep requests out of the test output."""
+
+
+def _check_card(text: str) -> None:
+    """The real Hub's rules for the names in a card's metadata."""
+    block = re.match(r"\s*---\n(.*?)\n---", text, re.DOTALL)
+    metadata = (block and yaml.safe_load(block[1])) or {}
+    results = [result for model in metadata.get("model-index", ()) for result in model["results"]]
+    names = [*metadata.get("datasets", ()), *metadata.get("base_model", ())]
+    for name in [*names, *(result["dataset"]["type"] for result in results)]:
+        if not re.fullmatch(r"(?:[\w-]+/)?[\w.-]+", name, re.ASCII):
+            raise _Refusal(400, f"Invalid metadata in README.md: {name!a} fails to match the required pattern.")
 
 
 def _digest(content: bytes) -> str:

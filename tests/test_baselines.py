@@ -6,9 +6,7 @@ import pytest
 import tiny
 import torch
 
-from baselines_mike.dukenet import reinforce, standardised
-from baselines_mike.parts import bag_of_words_loss, divergence
-from baselines_mike.skt import smoothed_gold_loss
+from modeling_mike.rival_parts import bag_of_words_loss, divergence, reinforce, smoothed_gold_loss, standardised
 
 FROZEN = {"freeze_encoder": True, "pooling": "unit", "score_scale": 10.0, "identity_init": True}
 

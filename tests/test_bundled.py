@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 import run_mike
 from chat_mike import Assistant, cli
 from chat_mike.cases import play
-from modeling_mike import KnowledgeGroundedChatPipeline
+from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 from modeling_mike.bundle import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled
 from modeling_mike.loading import load_checkpoint
 
@@ -83,6 +83,15 @@ def test_fine_tuning_changes_when_it_declines_only_if_the_data_declines(declined
     changed = {name for name, weight in before.items() if not torch.equal(weight, after[name])}
     assert any("ranking" in name for name in changed)
     assert any("answer" in name for name in changed) == bool(declined)
+
+
+def test_it_opens_like_any_model(tmp_path):
+    model = MikeModel.from_pretrained("bundled", dtype="bfloat16")
+    assert (model.encoder.model.dtype, model.name_or_path) == (torch.bfloat16, "bundled")
+    torch.testing.assert_close(model.selector.state_dict(), load_file(BUNDLE_FOLDER / WEIGHTS_NAME), atol=0, rtol=0)
+    assert MikeProcessor.from_pretrained("bundled", max_reply_tokens=9).max_reply_tokens == 9
+    model.save_pretrained(tmp_path)
+    assert "QuAC" in (tmp_path / "README.md").read_text()
 
 
 def test_its_own_files_are_small():

@@ -6,7 +6,6 @@ import pytest
 import tiny
 from picking import always_pick_a_sentence
 
-import baselines_mike  # noqa: F401
 from chat_mike import session
 from chat_mike.cli import main
 from chat_mike.terminal import Terminal

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import tiny
@@ -11,7 +12,8 @@ from huggingface_hub import ModelCard
 from loopback_hub import loopback_hub
 
 import run_mike
-from modeling_mike import MikeConfig
+from modeling_mike import MikeConfig, MikeModel, MikeProcessor
+from modeling_mike.bundle import save_bundle
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.model_card import model_card
 
@@ -33,7 +35,7 @@ ours = "modeling_mike configuration_mike training_mike dataset_scripts chat_mike
 sys.modules.update(dict.fromkeys(ours.split()))
 from transformers import AutoModel, AutoProcessor, pipeline
 
-data, folder, first_push, snippet = sys.argv[1:]
+data, folder, first_push, snippet, *others = sys.argv[1:]
 conversations = [json.loads(line) for line in open(data)]
 AutoModel.from_pretrained(folder, trust_remote_code=True).push_to_hub("user/copy")
 made = {}
@@ -50,6 +52,9 @@ for name, revision in [(folder, None), ("user/mike-wow", None), ("user/copy", No
         "chat": out["generated_text"],
     }
 exec(snippet)
+for name in others:
+    chat = pipeline("knowledge-grounded-chat", model=name, trust_remote_code=True)
+    made[name] = chat.model.select(chat.processor(conversations)).scores.log_probs.flatten().tolist()
 print(json.dumps(made))
 """
 
@@ -62,6 +67,15 @@ def python(environment, *arguments, cwd=tiny.ROOT):
 def test_a_pushed_model_gives_a_stranger_the_same_predictions(encoder, seq2seq, data_file, tmp_path):
     folder = tmp_path / "mike-wow"
     flags = ["--recipe", "mike-plus-cpu", "--encoder", encoder, "--generator", seq2seq, "--max_steps", 2, "--use_cpu"]
+    (tmp_path / "bundle").mkdir()
+    save_bundle(*tiny.build(encoder, selector_type="reading", generator_type="none"), tmp_path / "bundle")
+    others = {
+        str(tmp_path / "rival"): tiny.build(encoder, selector_type="skt"),
+        str(tmp_path / "unbundled"): [kind.from_pretrained(tmp_path / "bundle") for kind in (MikeModel, MikeProcessor)],
+    }
+    for name, parts in others.items():
+        for part in parts:
+            part.save_pretrained(name)
     with loopback_hub() as hub:
         pushed = python(hub.environment(tmp_path / "publisher"), "-c", PUBLISHER, data_file, folder, *flags)
         assert pushed.returncode == 0, pushed.stderr
@@ -79,13 +93,16 @@ def test_a_pushed_model_gives_a_stranger_the_same_predictions(encoder, seq2seq, 
         first_push = next(commit for commit, contents in commits.items() if "config.json" in contents)
         assert commits[first_push]["model.safetensors"] != files["model.safetensors"]
         snippet = card.text.split("```python")[1].split("```")[0]
-        arguments = ["-c", STRANGER, data_file, folder, first_push, snippet]
+        arguments = ["-c", STRANGER, data_file, folder, first_push, snippet, *others]
         pulled = python(hub.environment(tmp_path / "stranger"), *arguments, cwd=tmp_path)
     assert pulled.returncode == 0, pulled.stderr
 
     made = json.loads(pulled.stdout.splitlines()[-1])
     predictions = [json.loads(line) for line in (folder / "predictions.jsonl").read_text().splitlines()]
     assert len(made.pop("midway")["responses"]) == len(predictions)
+    for name, (model, processor) in others.items():
+        scores = model.select(processor([json.loads(line) for line in Path(data_file).read_text().splitlines()])).scores
+        assert made.pop(name) == pytest.approx(scores.log_probs.flatten().tolist(), abs=1e-4)
     for outputs in made.values():
         assert outputs["p_user"] == pytest.approx([prediction["p_user"] for prediction in predictions], abs=1e-5)
         assert outputs["responses"] == [prediction["response"] for prediction in predictions]

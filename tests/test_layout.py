@@ -13,7 +13,7 @@ MAY_IMPORT = {
     "dataset_scripts": [],
     "baselines_mike": ["modeling_mike"],
     "training_mike": ["modeling_mike", "dataset_scripts"],
-    "chat_mike": ["modeling_mike", "baselines_mike"],
+    "chat_mike": ["modeling_mike"],
     "chat_mike.documents": [],
     "chat_mike.retrieval": ["modeling_mike", "chat_mike.documents", "chat_mike.cache", "chat_mike.files"],
     "chat_mike.writing": ["modeling_mike"],

@@ -71,3 +71,13 @@ def test_an_own_generator_receives_the_pretrained_model(parts, encoder, seq2seq)
 def test_the_layers_over_earlier_picks_start_unalike(encoder):
     first, second = tiny.build(encoder, turn_layers=2)[0].selector.system.history.layers.layers
     assert not first.linear1.weight.equal(second.linear1.weight)
+
+
+def test_a_selectors_settings_are_checked_and_saved(parts, encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(Cosine, "default_settings", {"temperature": 1.0, "layers": 2})
+    tiny.build(encoder, selector_type="cosine", selector_settings={"temperature": 3})[0].save_pretrained(tmp_path)
+    monkeypatch.setattr(Cosine, "default_settings", {"temperature": 1.0, "layers": 5})
+    assert AutoModel.from_pretrained(tmp_path).config.selector_settings == {"temperature": 3, "layers": 2}
+    for settings, message in [({"layer": 1}, "no setting 'layer'.*temperature, layers"), ({"layers": "a"}, "type int")]:
+        with pytest.raises(InputError, match=message):
+            tiny.build(encoder, selector_type="cosine", selector_settings=settings)

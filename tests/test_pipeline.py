@@ -4,7 +4,6 @@ import pytest
 import tiny
 from transformers import TextIteratorStreamer, pipeline
 
-import baselines_mike  # noqa: F401
 from modeling_mike import SELECTORS, InputError, messages, predict
 from modeling_mike.pipeline_mike import PIPELINE_TASK
 

@@ -8,7 +8,7 @@ import tiny
 import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import processors
-from transformers import AutoTokenizer, BartConfig
+from transformers import AutoModel, AutoTokenizer, BartConfig
 from transformers.utils import logging
 
 from modeling_mike import MikeProcessor
@@ -120,3 +120,9 @@ def test_an_untied_generator_loads_without_a_warning_and_a_missing_weight_with_o
         model, _ = tiny.build(encoder, str(flan))
     assert model.generator.model.lm_head.weight.equal(weights["lm_head.weight"])
     assert not caplog.records
+
+
+def test_no_part_would_fetch_gpu_kernels(encoder, seq2seq, checkpoint):
+    for model in (tiny.build(encoder, seq2seq)[0], AutoModel.from_pretrained(checkpoint)):
+        assert not [name for name, part in model.train().named_modules() if getattr(part, "use_kernels", False)]
+    assert AutoModel.from_pretrained(checkpoint, use_kernels=True).use_kernels

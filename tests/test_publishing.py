@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 from functools import partial
@@ -9,12 +10,13 @@ from functools import partial
 import pytest
 import tiny
 from huggingface_hub import HfApi, ModelCard, constants
-from loopback_hub import TOKEN, loopback_hub
+from loopback_hub import TOKEN, Repository, loopback_hub
 from transformers import pipeline
 
-from modeling_mike import MikeConfig
+from modeling_mike import InputError, MikeConfig
 from modeling_mike.model_card import model_card
 from modeling_mike.pipeline_mike import PIPELINE_TASK
+from modeling_mike.pretrained import pin, pinned_revision
 
 LOADER = """
 import sys
@@ -72,3 +74,53 @@ def test_the_card_states_licence_data_base_models_and_turns():
     assert card.data.to_dict()["base_model_relation"] == "finetune"
     assert "| 1.00 | 345 |" in card.text
     assert model_card(MikeConfig(trained_on="/home/me/chats.jsonl"), "user/mike").data.datasets is None
+
+
+@pytest.mark.parametrize("data", ["My Data/test.jsonl", "wow-v1.2/test.jsonl", "données/été.jsonl", "数据", "a/b/c"])
+def test_the_hub_takes_the_card_whatever_the_data_is_called(hub, data):
+    score = {"data": data, "split": "test", "history": "gold", "metric": "f1", "value": 1.0}
+    card = model_card(MikeConfig(trained_on=data, scores=[score]), "user/mike")
+    card.validate()
+    assert card.data.eval_results[0].dataset_name == data
+    card.data.eval_results[0].dataset_type = data
+    with pytest.raises(ValueError, match="required pattern"):
+        card.validate()
+
+
+def test_saving_adds_a_card_but_replaces_no_readme(encoder, tmp_path):
+    model, _ = tiny.build(encoder, data_credits=["QuAC, CC BY-SA 4.0"])
+    model.save_pretrained(tmp_path)
+    assert all(part in (tmp_path / "README.md").read_text() for part in ("QuAC, CC BY-SA 4.0", "transformers>=5.27"))
+    (tmp_path / "README.md").write_text("Mine")
+    model.save_pretrained(tmp_path)
+    assert (tmp_path / "README.md").read_text() == "Mine"
+
+
+def test_the_code_names_the_transformers_that_it_needs(monkeypatch):
+    monkeypatch.setattr("importlib.metadata.version", lambda package: "5.20.0")
+    monkeypatch.delattr("transformers.configuration_utils.SubConfigSpec")
+    with pytest.raises(ImportError, match=r'pip install -U "transformers>=5\.27"'):
+        runpy.run_path(str(tiny.ROOT / "modeling_mike" / "configuration_mike.py"), run_name="modeling_mike.again")
+
+
+def test_a_pinned_part_outlasts_a_change_upstream(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
+    repository = hub.repositories["model", "user/part"] = Repository()
+    files = {"config.json": b"{}", "model.safetensors": b"old"}
+    repository.commit(files)
+    config, first = MikeConfig(), repository.branches["main"]
+
+    def after(changes):
+        """The revision that a user with an empty cache would load."""
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / str(len(list(tmp_path.iterdir())))))
+        if changes:
+            repository.commit(files | changes)
+        pin(config, ["user/part"])
+        return pinned_revision(config, "user/part")
+
+    assert after({}) == after({"model.safetensors": b"new"}) == first
+    del repository.commits[first]  # as on a mirror
+    assert after({"README.md": b"reworded"}) is None
+    with pytest.raises(InputError, match="user/part has changed"):
+        after({"model.safetensors": b"new"})

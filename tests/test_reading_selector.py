@@ -5,8 +5,9 @@ import tiny
 import torch
 
 from modeling_mike import InputError
-from modeling_mike.bundle import load_bundle, save_bundle
+from modeling_mike.bundle import save_bundle
 from modeling_mike.int8 import use_int8
+from modeling_mike.loading import load_checkpoint
 from modeling_mike.readers import Pair
 from modeling_mike.readings import EXTRACTED, SHORTLIST
 
@@ -71,7 +72,7 @@ def test_a_missing_reader_is_named(encoder, conversations, tmp_path):
 
 def test_a_bundle_holds_the_selector_alone_and_loads_whole(built, conversations, tmp_path):
     save_bundle(*built, tmp_path)
-    model, processor = load_bundle(tmp_path)
+    model, processor = load_checkpoint(tmp_path)
     torch.testing.assert_close(model.state_dict(), built[0].state_dict(), atol=0, rtol=0)
     assert processor(conversations).sentences == built[1](conversations).sentences
     assert [file.name for file in tmp_path.glob("*.safetensors")] == ["selector.safetensors"]

@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 from transformers import AutoModel, AutoProcessor
 
-import baselines_mike  # noqa: F401
 from dataset_scripts import load_conversations
 from modeling_mike import predict
 

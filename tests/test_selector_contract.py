@@ -9,7 +9,6 @@ import torch
 from picking import to_rounding
 from transformers import AutoModel
 
-import baselines_mike  # noqa: F401
 from modeling_mike import SELECTORS, VectorCache, predict
 from modeling_mike.batch import ABSENT
 

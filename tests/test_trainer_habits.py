@@ -10,7 +10,6 @@ import tiny
 import torch
 from transformers import Trainer, TrainingArguments
 
-import baselines_mike  # noqa: F401
 from modeling_mike import InputError
 from training_mike.inference import predict_split
 from training_mike.settings import MikeTrainingArguments

@@ -9,8 +9,6 @@ from pathlib import Path
 
 from modeling_mike import GENERATORS, SELECTORS, InputError
 
-PACKAGES = ("modeling_mike", "baselines_mike")
-
 
 def import_files(files: Iterable[str]) -> None:
     """Run each file once, as the module of its name. An error in its code keeps its traceback."""
@@ -36,5 +34,5 @@ def own_code(selector: str, generator: str) -> dict[str, str]:
     return {
         f"the code of {name}": hashlib.sha256(Path(inspect.getfile(part)).read_bytes()).hexdigest()[:16]
         for name, part in parts.items()
-        if part and not part.__module__.startswith(PACKAGES)
+        if part and not part.__module__.startswith("modeling_mike.")
     }

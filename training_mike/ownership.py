@@ -120,6 +120,7 @@ def save_model(folder: Path, model: Any, processor: Any, **options: Any) -> list
     """The files that saving makes in an empty folder."""
     model.save_pretrained(folder, **options)
     processor.save_pretrained(folder)
+    (folder / CARD_NAME).unlink(missing_ok=True)  # A run writes its card last, with the scores.
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 

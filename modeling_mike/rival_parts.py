@@ -1,13 +1,16 @@
-"""The layers and losses that several rivals share."""
+"""The layers and losses of the rival selectors."""
 
 import torch
 from torch import Tensor, nn
 from transformers import initialization
 
-from modeling_mike import ConversationBatch, MikeConfig
-from modeling_mike.batch import ABSENT, pad
-from modeling_mike.layers import IdentityLinear, Match
-from modeling_mike.selection import Dialogue, Loss
+from .batch import ABSENT, ConversationBatch, pad
+from .configuration_mike import MikeConfig
+from .layers import IdentityLinear, Match, read_spans
+from .selection import Dialogue, Loss
+
+LABEL_SMOOTHING = 0.1  # as in SKT's code
+LEAST_SPREAD = 1e-5  # rewards that lie closer together differ only by rounding
 
 
 def projection(config: MikeConfig, vectors: int, bias: bool = False) -> nn.Linear:
@@ -53,6 +56,10 @@ def gru(config: MikeConfig, input_width: int, width: int, bidirectional: bool = 
     return kind(input_width, width, batch_first=True, bidirectional=bidirectional)
 
 
+def read(reader: nn.GRU, sequence: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    return read_spans(lambda rows: nn.functional.pad(reader(rows)[0], (0, 0, 1, 0)), sequence, starts, ends)
+
+
 def answered(batch: ConversationBatch) -> Tensor:
     """[turns] has a reply."""
     return torch.tensor([bool(target) for target in batch.targets], device=batch.gold.device)
@@ -82,3 +89,22 @@ def bag_of_words_loss(log_probs: Tensor, batch: ConversationBatch) -> Loss:
     real = words != ABSENT
     totals = (log_probs.gather(1, words.clamp(min=0)) * real).sum(1)
     return Loss(-(totals / real.sum(1).clamp(min=1))[answered(batch)].sum(), "reply_turns")
+
+
+def smoothed_gold_loss(log_probs: Tensor, batch: ConversationBatch) -> Loss:
+    """Cross-entropy with a target that spreads `LABEL_SMOOTHING` over the real candidates."""
+    real = batch.candidates != ABSENT
+    targets = (1 - LABEL_SMOOTHING) * batch.is_gold + LABEL_SMOOTHING * real / real.sum(1, keepdim=True)
+    return Loss(-(targets * log_probs)[batch.is_gold.any(1)].sum(), "gold_turns")
+
+
+def standardised(rewards: Tensor) -> Tensor:
+    """Zero mean and unit spread, without gradient. Rewards that are all alike teach nothing, and become zero."""
+    rewards = rewards.detach()
+    if len(rewards) < 2 or rewards.std() < LEAST_SPREAD:
+        return rewards.new_zeros(len(rewards))
+    return (rewards - rewards.mean()) / rewards.std()
+
+
+def reinforce(log_probs: Tensor, places: Tensor, rewards: Tensor) -> Loss:
+    return Loss(-(standardised(rewards) * log_probs.gather(1, places[:, None])[:, 0]).sum(), "gold_turns")
