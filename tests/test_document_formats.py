@@ -1,7 +1,6 @@
-"""What each format's reader makes of a file. PDF has its own tests."""
+"""What each format's reader makes of a file. PDF, office files and tables have their own tests."""
 
 import json
-import zipfile
 
 import pytest
 
@@ -230,29 +229,6 @@ def test_a_web_page_is_read_without_menus_and_with_merged_cells(read):
     ]
 
 
-def test_a_word_document_keeps_its_title_headings_lists_and_tables(tmp_path):
-    def paragraph(text, style="Normal"):
-        return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>'
-
-    def row(*cells):
-        return f"<w:tr>{''.join(f'<w:tc>{paragraph(cell)}</w:tc>' for cell in cells)}</w:tr>"
-
-    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-    names = ["Title", "Heading 1", "List Bullet"]
-    styles = "".join(f'<w:style w:type="paragraph" w:styleId="{n}"><w:name w:val="{n}"/></w:style>' for n in names)
-    body = "".join(map(paragraph, ["Handbook", "Leave", "Ask first"], names))
-    body += f"<w:tbl>{row('Kind', 'Days')}{row('Annual', '25')}</w:tbl>"
-    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
-        archive.writestr("word/styles.xml", f"<w:styles {space}>{styles}</w:styles>")
-        archive.writestr("word/footer1.xml", f"<w:ftr {space}>{paragraph('Ring 0800')}{paragraph('Page 1')}</w:ftr>")
-        archive.writestr("word/document.xml", f"<w:document {space}><w:body>{body}</w:body></w:document>")
-    assert [(piece["title"], piece["text"], piece.get("kind")) for piece in read_file(tmp_path / "a.docx").pieces] == [
-        ("Handbook > Leave", "Ask first", "item"),
-        ("Handbook > Leave", "Kind: Annual; Days: 25", "row"),
-        ("Handbook > Header and footer", "Ring 0800", None),
-    ]
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -387,3 +363,95 @@ def test_a_list_of_links_into_the_page_is_left_out_wherever_it_stands(read):
     elsewhere = '<ul><li><a href="b.html#cups">Cups</a></li><li><a href="b.html">Spoons</a></li></ul>'
     content = f'<h1>Tea</h1>{contents}<h2 id="pots">Pots</h2><p id="warm">Warm it.</p>{elsewhere}'
     assert read("a.html", content, "text") == [("Warm it.",), ("Cups",), ("Spoons",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.html", "<style>.old{display:none}</style><p>It is <i class='x old'>free</i> £5.", ["It is £5."]),
+        ("a.html", "<style>@media print{.tip{display:none}}</style><p class=tip>Rinse it.", ["Rinse it."]),
+        ("a.html", "<style>.a{display:none}.open .a{display:block}</style><p class=a>Rinse it.", ["Rinse it."]),
+        ("a.html", "<a aria-controls=a></a><div id=a hidden>Rinse it.</div>", ["Rinse it."]),
+        (
+            "a.html",
+            "<script></script><p>Press <span><span hidden>Command</span><span hidden>Ctrl</span></span>.",
+            ["Press Command / Ctrl."],
+        ),
+        ("a.html", "<aside><label>Index</label><input type=search></aside><p>Rinse it.", ["Rinse it."]),
+        (
+            "a.html",
+            "<p>Rinse it.<div class=nav><a accesskey=n href=b>Next</a> Chapter 2. Drying it</div>",
+            ["Rinse it."],
+        ),
+        ("a.html", "<p><input type=checkbox> Flood<p><input type=checkbox checked> Fire", ["☐ Flood", "☒ Fire"]),
+        ("a.html", "<p>Size: <select><option>S<option selected>L</select> for <input value=Ann>", ["Size: L for Ann"]),
+        ("a.html", "<p>Add <math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> cup.", ["Add 1/2 cup."]),
+        ("a.html", "<p>Take 50 <font face=Symbol>m</font>g.", ["Take 50 μg."]),
+        ("a.html", "<p>Press <img alt=Start> twice.<img><p><img alt=Kettle>", ["Press Start twice."]),
+        ("a.md", "It is <span hidden>free</span> £5.", ["It is £5."]),
+        (
+            "a.md",
+            "- Pots\n- Cups\n- Lids\n## Pots\n## Cups\n## Lids\nRed.",
+            ["Pots", "Cups", "Lids", "Pots", "Cups", "Red."],
+        ),
+        ("a.md", "## Contents\n1. Pots\n2. Cups\n## 1. Pots\nWarm.\n## 2. Cups\nRed.", ["Warm.", "Red."]),
+        ("a.txt", "Q1: Sales rose.\n\nQ2: Sales fell.", ["Q1: Sales rose.", "Q2: Sales fell."]),
+        ("a.txt", "Q: Which is hot?\n\nA) Tea\n\nB) Ice", ["A) Tea", "B) Ice"]),
+        ("a.txt", "- 18 C in the freezer.\n+ 4 C in the fridge.", ["- 18 C in the freezer.", "+ 4 C in the fridge."]),
+        ("a.txt", "- 2 eggs\n- 3 figs", ["2 eggs", "3 figs"]),
+    ],
+)
+def test_what_is_seen_is_read_and_nothing_else(read, name, content, texts):
+    assert read(name, content, "text") == [(text,) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("a.html", "<p>Press <img src=a.png> twice.", "Press [unread picture] twice."),
+        ("a.md", "| Plan | Export |\n|-|-|\n| Pro | ![](a.png) |", "Plan: Pro; Export: [unread picture]"),
+        ("a.html", "<p>It is <math><mtable></mtable></math>.", "It is [unread equation]."),
+        ("a.txt", "Take 50 \uf06dg.", "Take 50 \ufffdg."),
+    ],
+)
+def test_what_cannot_be_read_leaves_a_gap_and_a_notice(tmp_path, name, content, text):
+    (tmp_path / name).write_bytes(content.encode())
+    (piece,), (notice,) = read_file(tmp_path / name)
+    assert piece["text"] == text
+    assert notice.place == f"line {piece['line']}"
+    assert "could not be read" in notice.cause
+
+
+def test_items_keep_the_numerals_that_they_show(read):
+    assert read("a.html", "<ol type=I start=14><li>Pay.</ol>", "prefix") == [("\nXIV. ",)]
+    assert read("a.rst", "b. Pay.\nc. Go.", "prefix") == [("\nb. ",), ("\nc. ",)]
+
+
+def test_a_very_long_line_of_restructured_text_is_read(read):
+    assert read("a.rst", "Tea is hot. " * 1000, "text") == [("Tea is hot.",)] * 1000
+
+
+def test_rows_of_html_in_markdown_have_their_lines(read):
+    content = "Sizes.\n\n<table>\n<tr><th>Cup<th>Holds</tr>\n<tr><td>Small<td>4</tr>\n<tr><td>Large<td>9</tr></table>"
+    assert read("a.md", content, "text", "line")[1:] == [("Cup: Small; Holds: 4", 5), ("Cup: Large; Holds: 9", 6)]
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"),
+    [
+        ("a.html", '<h2 id="care">Cleaning</h2>'),
+        ("a.html", '<h2><a name="care"></a>Cleaning</h2>'),
+        ("a.html", '<a name="care"></a><h2>Cleaning</h2>'),
+        ("a.html", '<section id="care"><h2>Cleaning</h2>'),
+        ("a.md", "## Cleaning {#care}"),
+        ("a.md", "(care)=\n## Cleaning"),
+        ("a.rst", ".. _care:\n\nCleaning\n========"),
+    ],
+)
+def test_pieces_carry_the_anchor_of_their_heading(read, name, heading):
+    assert read(name, f"It boils.\n\n{heading}\n\nRinse it.", "anchor") == [(None,), ("care",)]
+
+
+def test_a_json_lines_url_stays_with_its_own_pieces(read):
+    content = '{"text": "It is hot. It is wet.", "url": "https://example.org/tea"}\n{"text": "Cups vary.", "url": null}'
+    assert read("a.jsonl", content, "url") == [("https://example.org/tea",)] * 2 + [(None,)]

@@ -153,3 +153,25 @@ def test_scanned_pages_get_a_notice_and_blank_ones_do_not(tmp_path):
 def test_a_locked_pdf_gets_a_notice(tmp_path):
     (notice,) = read_file(write_pdf(tmp_path, [lines("Tea is hot.")], password="secret")).notices
     assert notice.cause == "the PDF is encrypted. Save a copy without a password."
+
+
+def test_a_kits_contents_are_no_table_of_contents(tmp_path):
+    page = lines("Contents", "Screws ...... 12", "Legs ...... 4")
+    assert read(write_pdf(tmp_path, [page]), "text")[1:] == [("Screws: 12",), ("Legs: 4",)]
+
+
+def test_struck_letters_are_left_out_and_underlined_ones_are_not(tmp_path):
+    page = [at(0, "Leave is 2025 days."), "89.5 753 m 100.6 753 l S", "50 748.5 m 77 748.5 l S"]
+    assert read(write_pdf(tmp_path, [page]), "text") == [("Leave is 25 days.",)]
+
+
+def test_a_drawn_box_in_a_line_leaves_a_gap(tmp_path):
+    pieces, notices = read_file(write_pdf(tmp_path, [["38 749 9 9 re S", at(0, "Flood damage")]]))
+    assert [piece["text"] for piece in pieces] == ["[unread picture] Flood damage"]
+    assert [notice.place for notice in notices] == ["page 1"]
+
+
+def test_names_that_miss_a_column_name_none(tmp_path):
+    rows = [("City", "Small parcel", ""), ("York", "4", "6"), ("Leeds", "3", "5")]
+    page = [at(2 * n, cell, x) for n, row in enumerate(rows) for x, cell in zip((50, 150, 250), row, strict=True)]
+    assert read(write_pdf(tmp_path, [page]), "text")[1:] == [("York; 4; 6",), ("Leeds; 3; 5",)]

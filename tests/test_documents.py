@@ -15,7 +15,7 @@ from chat_mike.documents import (
     DocumentError,
     Notice,
     as_piece,
-    cutting,
+    pieces,
     read_documents,
     read_file,
     read_paths,
@@ -23,10 +23,14 @@ from chat_mike.documents import (
     split_text,
 )
 from chat_mike.documents.prose import MAX_PIECE_CHARACTERS
-from chat_mike.documents.readers import docx
+from chat_mike.documents.readers.office import package
 
 CASES = Path(__file__).with_name("documents")
-EXPECTED = [json.loads(line) for line in (CASES / "expected.jsonl").read_text(encoding="utf-8").splitlines()]
+EXPECTED = [
+    pytest.param(folder / case["file"], case["holds"], case.get("lacks", []), id=case["file"])
+    for folder in (CASES, CASES / "misreads")
+    for case in map(json.loads, (folder / "expected.jsonl").read_text(encoding="utf-8").splitlines())
+]
 
 
 def write(folder, name, content):
@@ -44,12 +48,20 @@ def texts(text):
     return [piece["text"] for piece in split_text(text, "Tea", "pasted")]
 
 
-@pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
-def test_ordinary_files_keep_their_facts(case):
-    pieces = [f"{title} {text}" for title, text in read(CASES / case["file"])]
-    for parts in case["holds"]:
+@pytest.mark.parametrize(("file", "holds", "lacks"), EXPECTED)
+def test_ordinary_files_keep_their_facts(file, holds, lacks):
+    pieces = [f"{piece['title']} {piece.get('prefix', '')}{piece['text']}" for piece in read_paths(file).pieces]
+    for parts in holds:
         assert any(all(part in piece for part in parts) for piece in pieces), pieces
-    assert not [piece for piece in pieces for part in case.get("lacks", []) if part in piece]
+    assert not [piece for piece in pieces for part in lacks if part in piece]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_read_as_windows_saves_it_and_only_a_guess_gets_a_notice(tmp_path, encoding):
+    text = "Excess weight is charged at €11 per kilo, in the hold or in the cabin."
+    pieces, notices = read_file(write(tmp_path, "a.txt", text.encode(encoding)))
+    assert [piece["text"] for piece in pieces] == [text]
+    assert ["Windows-1252" in notice.cause for notice in notices] == [True] * (encoding == "cp1252")
 
 
 def test_read_documents_gives_a_title_a_text_and_the_file(tmp_path):
@@ -100,6 +112,7 @@ def test_a_heading_in_pasted_text_starts_a_document():
 
 def test_a_given_piece_keeps_its_place_and_cannot_point_at_others():
     assert as_piece({"text": "Hot.", "page": 2, "under": 7}) == {"title": "", "text": "Hot.", "source": "", "page": 2}
+    assert as_piece({"text": "Hot.", "url": "https://example.org/tea"})["url"] == "https://example.org/tea"
     with pytest.raises(DocumentError, match='"text" is a string'):
         as_piece({"title": "Tea"})
 
@@ -142,9 +155,12 @@ def test_folders_are_read_in_order_and_once_and_the_rest_is_summed_up(tmp_path):
         ("a.txt", "", ": the file is empty"),
         ("a.md", " \n", ": the file has no text"),
         ("a.html", "<title>App</title><script>start()</script>", ": the file has no text"),
-        ("a.txt", "Tea.\nCafé.".encode("latin-1"), ", line 2: not UTF-8"),
+        ("a.txt", "Гарантия два года.".encode("cp1251"), ": not UTF-8"),
+        ("a.csv", "保証は二年です".encode("shift_jis"), ": not UTF-8"),
         ("a.md", "Tea.".encode("utf-16-le"), ": not UTF-8"),
-        ("a.xlsx", "Tea.", ": not a kind of file that can be read (.txt, "),
+        ("a.doc", "Tea.", ": not a kind of file that can be read (.txt, "),
+        ("a.xlsx", "Tea.", ": the file is damaged"),
+        ("a.xls", "Tea is hot.", ": cannot be opened"),
         ("a.docx", "Tea.", ": the file is damaged"),
         ("a.docx", b"\xd0\xcf\x11\xe0", ": has a password"),
         ("a.csv", 'a,b\n1,"open\n2,3', ", line 2: not a valid row"),
@@ -188,7 +204,7 @@ def test_paths_that_hold_no_document_are_refused(tmp_path):
 def test_oversized_files_are_refused_unread(tmp_path, monkeypatch):
     with (tmp_path / "a.txt").open("wb") as large:
         large.truncate(MAX_TEXT_BYTES + 1)
-    monkeypatch.setattr(docx, "MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(package, "MAX_UNPACKED_BYTES", 1_000_000)
     with zipfile.ZipFile(tmp_path / "b.docx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", " " * 1_000_001)
     with pytest.raises(DocumentError, match=r"a\.txt: larger than the limit of 50 MB.*\n.*b\.docx: .* limit of 1 MB"):
@@ -197,7 +213,7 @@ def test_oversized_files_are_refused_unread(tmp_path, monkeypatch):
 
 def test_the_limit_on_pieces_counts_all_files_together(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "MAX_PIECES", 3)
-    monkeypatch.setattr(cutting, "MAX_PIECES", 3)
+    monkeypatch.setattr(pieces, "MAX_PIECES", 3)
     write(tmp_path, "a.txt", "One is here. Two is here.")
     write(tmp_path, "b.txt", "Three is here.")
     assert len(read(tmp_path)) == 3
@@ -208,7 +224,18 @@ def test_the_limit_on_pieces_counts_all_files_together(tmp_path, monkeypatch):
         texts("Tea is hot. " * 4)
 
 
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [("a.txt", "Tea.\n\n"), ("a.md", "Tea.\n\n"), ("a.rst", "- Tea\n"), ("a.csv", "tea,4\n"), ("a.html", "<p>Tea.")],
+)
+def test_too_many_paragraphs_are_refused_before_they_are_cut(tmp_path, monkeypatch, name, unit):
+    monkeypatch.setattr(pieces, "MAX_PIECES", 3)
+    monkeypatch.delattr(reading, "cut_into_pieces")
+    with pytest.raises(DocumentError, match="limit of 3 pieces"):
+        read(write(tmp_path, name, unit * 9))
+
+
 def test_importing_loads_no_model_library_and_no_formats_library():
-    heavy = {"torch", "transformers", "datasets", "lxml", "pypdfium2", "docutils", "mammoth", "comrak"}
+    heavy = {"torch", "transformers", "datasets", "lxml", "pypdfium2", "docutils", "anydoc", "openpyxl", "markdown_it"}
     code = f"import sys, chat_mike.documents; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1]).strip() == b""

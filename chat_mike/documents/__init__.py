@@ -6,10 +6,9 @@ Imports nothing else of the project and no model library. A format's library is 
 """
 
 from .files import MAX_TEXT_BYTES, find_files
-from .notices import DocumentError, Notice
+from .notices import DocumentError, Notice, printable
 from .passages import Shown, passage, selector_text
 from .pieces import MAX_PIECES, Piece, Sentence, as_piece
-from .prose import printable
 from .readers import READERS
 from .reading import Reading, combine, read_documents, read_file, read_paths, split_text
 

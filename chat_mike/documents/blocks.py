@@ -5,11 +5,18 @@ A block's `place` is its line or page, counted from 1, or 0 where the format has
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 TITLE_LEVEL = 0
 MINOR_LEVEL = 7  # A heading by its looks alone, such as a bold line, ranks below every marked one.
 BULLET = "-"
+
+
+class Link(TypedDict, total=False):
+    """Where a section is to be found. Its pieces carry these keys."""
+
+    url: str
+    anchor: str
 
 
 @dataclass(slots=True)
@@ -19,6 +26,7 @@ class Heading:
     text: str
     level: int
     place: int = 0
+    link: Link = field(default_factory=Link)
 
 
 @dataclass(slots=True)
@@ -49,6 +57,7 @@ class ItemList:
 class Row(NamedTuple):
     cells: list[str]
     place: int = 0
+    look: Literal["", "bold", "header"] = ""  # Of the whole row. Only the format's own markup makes it "header".
 
 
 @dataclass(slots=True)
@@ -67,6 +76,7 @@ class Section:
     name: str
     blocks: list["Block"]
     place: int = 0
+    link: Link = field(default_factory=Link)
 
 
 Block = Heading | Paragraph | Code | ItemList | Table | Section
@@ -74,11 +84,11 @@ Block = Heading | Paragraph | Code | ItemList | Table | Section
 
 @dataclass
 class Document:
-    """`gaps` are the parts that could not be read, each as its place in words and the cause."""
+    """`remarks` become notices. Each is a cause, and its place in words or else nothing."""
 
     blocks: list[Block]
     unit: Literal["line", "page"] = "line"
-    gaps: dict[str, str] = field(default_factory=dict)
+    remarks: list[tuple[str, str]] = field(default_factory=list)
 
 
 def with_running_lines(blocks: list[Block], lines: list[Paragraph]) -> list[Block]:

@@ -1,30 +1,38 @@
 """A table of contents, whose lines match a question as well as the answer does, and answer nothing."""
 
 import re
+from collections.abc import Iterable
 
 from .blocks import Block, Heading, ItemList, Section, texts_of
-from .prose import is_question
+from .prose import is_question, tidy
 
-CONTENTS_HEADING = re.compile(r"(?i)(?:(?:table of )?contents|on this page|in this \w+):?")
+CONTENTS_HEADING = re.compile(
+    r"(?i)(?:(?P<of_anything>contents)|table of contents|on this page"
+    r"|in this (?:article|chapter|guide|section|topic)):?"
+)
 _SHARE_IN_HEADINGS = 0.9  # Of its words. A few may be its own, such as "page".
 _FEWEST_ENTRIES = 3
+_NUMBERED = re.compile(r"\d[\d.]*[.)]? +\w+")
 
 
 def without_contents(blocks: list[Block]) -> list[Block]:
-    """Leave out what only repeats the headings: under "Contents", as a list of questions, or as an opening list."""
+    """Leave out what only repeats the headings. So may a kit's "Contents", so one more sign is needed."""
     headings = [block.text for block in blocks if isinstance(block, Heading)]
     headings += [block.name for block in blocks if isinstance(block, Section)]
     known = {word for heading in headings for word in _words(heading)}
+    numbered = {found[0] for heading in headings if (found := _NUMBERED.match(tidy(heading)))}
     kept: list[Block] = []
-    is_named = False
+    name = None
     for block in blocks:
         if isinstance(block, Heading):
-            if is_named and isinstance(kept[-1], Heading):  # Or it would head the lesser headings that follow it.
+            if name and isinstance(kept[-1], Heading):  # Or it would head the lesser headings that follow it.
                 kept.pop()
-            is_named = bool(CONTENTS_HEADING.fullmatch(block.text))
-        elif is_named or _looks_like_contents(block, kept):
-            words = _words(" ".join(texts_of([block])))
-            if words and sum(word in known for word in words) >= _SHARE_IN_HEADINGS * len(words):
+            name = CONTENTS_HEADING.fullmatch(block.text)
+        elif name or _looks_like_contents(block, kept):
+            text = tidy(" ".join(_lines(block)))
+            is_sure = (name and not name["of_anything"]) or "?" in text or numbered & set(_NUMBERED.findall(text))
+            words = _words(text)
+            if is_sure and words and sum(word in known for word in words) >= _SHARE_IN_HEADINGS * len(words):
                 continue
         kept.append(block)
     return kept
@@ -35,6 +43,12 @@ def _looks_like_contents(block: Block, above: list[Block]) -> bool:
         return False
     is_opening = len(above) <= 1 and all(isinstance(each, Heading) for each in above)
     return is_opening or is_question(" ".join(texts_of([block])))
+
+
+def _lines(block: Block) -> Iterable[str]:
+    if isinstance(block, ItemList):
+        return (f"{marker * marker[:1].isdigit()} {' '.join(texts_of(blocks))}" for marker, blocks in block.items)
+    return texts_of([block])
 
 
 def _words(text: str) -> list[str]:

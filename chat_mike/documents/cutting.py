@@ -2,15 +2,14 @@
 
 import re
 import textwrap
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from .binding import Binder
-from .blocks import BULLET, Block, Code, Document, ItemList, Paragraph, Section, Table, texts_of
+from .blocks import BULLET, Block, Code, Document, ItemList, Link, Paragraph, Section, Table, texts_of
 from .contents import CONTENTS_HEADING
 from .cues import ANNOUNCES, LEANS_BACK, QUALIFIES, RESTRICTS, YES_OR_NO
-from .notices import UnreadableError
 from .outline import outline
-from .pieces import MAX_PIECES, Kind, Piece
+from .pieces import Kind, Piece, check_count
 from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, is_lead_in, is_question, split_sentences, without_control_codes
 from .rows import describe_rows
 from .titles import join_headings, shortened
@@ -32,6 +31,7 @@ class _Setting:
     shown_heading: str = ""
     under: int | None = None
     indent: str = ""
+    link: Link = field(default_factory=Link)
 
 
 def cut_into_pieces(document: Document, name: str, source: str) -> list[Piece]:
@@ -75,7 +75,7 @@ class _Cutter:
     def _add_section(self, section: Section, outer: _Setting) -> None:
         start = len(self.pieces)
         name = shortened(section.name)
-        inner = _under_heading(outer, name, section.role)
+        inner = replace(_under_heading(outer, name, section.role), link=outer.link | section.link)
         as_text = Paragraph(section.name, section.place, is_whole=True)
         if name != section.name and outer.headings:  # The title holds only its beginning.
             self._add_paragraph(as_text, replace(inner, shown_heading=""))
@@ -164,9 +164,8 @@ class _Cutter:
             self.binder.show_onwards(start, len(self.pieces))
 
     def _add(self, text: str, setting: _Setting, place: int, prefix: str, kind: Kind | None = None) -> None:
-        if len(self.pieces) == MAX_PIECES:
-            raise UnreadableError(f"has more than the limit of {MAX_PIECES:,} pieces.")
-        piece = Piece(title=setting.title, text=text, source=self.source)
+        check_count(len(self.pieces) + 1)
+        piece = Piece(title=setting.title, text=text, source=self.source, **setting.link)
         if place:
             piece[self.unit] = place
         if kind:

@@ -13,8 +13,8 @@ MAX_ILLUSTRATED_BYTES = 200_000_000
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_ILLUSTRATED = (".pdf", ".docx")
-_HIDDEN = (".", "~$")  # Word keeps a "~$" file beside each open document.
+_ILLUSTRATED = ("pdf", "office", "office.excel")
+_HIDDEN = (".", "~$")  # Office keeps a "~$" file beside each open document.
 _KINDS_NAMED = 8
 
 
@@ -31,7 +31,7 @@ def find_files(paths: Paths) -> tuple[list[Path], list[Notice]]:
 
 
 def size_limit(file: Path) -> int:
-    return MAX_ILLUSTRATED_BYTES if file.suffix.lower() in _ILLUSTRATED else MAX_TEXT_BYTES
+    return MAX_ILLUSTRATED_BYTES if READERS.get(file.suffix.lower()) in _ILLUSTRATED else MAX_TEXT_BYTES
 
 
 def _documents_in(root: Path, notices: list[Notice]) -> list[Path]:

@@ -1,8 +1,14 @@
 """What is said about knowledge that could not be read."""
 
+import re
 from dataclasses import dataclass
 
-from .prose import printable
+_UNSAFE_TO_SHOW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out, as Python would, the characters that a terminal obeys instead of showing."""
+    return _UNSAFE_TO_SHOW.sub(lambda character: ascii(character[0])[1:-1], text)
 
 
 class DocumentError(ValueError):
@@ -20,7 +26,7 @@ class UnreadableError(Exception):
 
 @dataclass(frozen=True)
 class Notice:
-    """A file, or a part of one, that was left out. Its `str` is one line that is safe to print."""
+    """A file, or a part of one, that was left out or may be misread. Its `str` is one line that is safe to print."""
 
     source: str
     cause: str

@@ -1,28 +1,40 @@
 """Blocks to nested sections, with an FAQ's questions found however they were written."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
-from .blocks import MINOR_LEVEL, TITLE_LEVEL, Block, Heading, ItemList, Paragraph, Section
+from .blocks import BULLET, MINOR_LEVEL, TITLE_LEVEL, Block, Heading, Item, ItemList, Paragraph, Section
 from .contents import without_contents
 from .prose import SENTENCE_END, is_lead_in, is_question, tidy
 from .questions import QUESTION_MARKER, with_questions
 
 _ASIDE = re.compile(r"(?i)\W*(?:note|tip|hint|warning|caution|important|danger|example)")
 _FIGURE = re.compile(r"[-+$£€ ]*+\d[-\d.,:/ %$£€]*")
+_BOXES = ("☐", "☑", "☒")
 _MAX_LABEL_WORDS = 3  # A longer lead-in is a sentence of its own.
 _UNTELLING_NAMES = ("readme", "index")  # Such a file goes by its folder's name.
 
 
 def outline(blocks: list[Block], name: str) -> list[Block]:
     """Nest a document under its own title, or else under `name`."""
-    blocks = without_contents(blocks)
+    blocks = list(_with_checklists(without_contents(blocks)))
     match blocks:
         case [Heading(text, level) as first, Heading(level=below), *_] if level == below and not is_question(text):
             first.level = TITLE_LEVEL  # It heads nothing, so it names all.
     if not blocks or _names_itself(blocks, name):
         return _nest(blocks)
     return _nest([Heading(name, TITLE_LEVEL), *blocks])
+
+
+def _with_checklists(blocks: list[Block]) -> Iterator[Block]:
+    """Paragraphs that each open with a tick box are one list."""
+    for are_ticked, run in groupby(
+        blocks, key=lambda block: isinstance(block, Paragraph) and block.text.startswith(_BOXES)
+    ):
+        parts = list(run)
+        yield from [ItemList([Item(BULLET, [block]) for block in parts])] if are_ticked else parts
 
 
 def _nest(blocks: list[Block]) -> list[Block]:
@@ -72,8 +84,8 @@ def _names_itself(blocks: list[Block], name: str) -> bool:
 def _section(heading: Heading) -> Section:
     text = tidy(heading.text)
     if marker := QUESTION_MARKER.match(text):
-        return Section("question", text[marker.end() :], [], heading.place)
-    return Section("question" if is_question(text) else "heading", text, [], heading.place)
+        return Section("question", text[marker.end() :], [], heading.place, heading.link)
+    return Section("question" if is_question(text) else "heading", text, [], heading.place, heading.link)
 
 
 def _as_label(block: Block) -> Block:

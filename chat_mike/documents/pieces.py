@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
-from .notices import DocumentError
+from .notices import DocumentError, UnreadableError
 
 MAX_PIECES = 500_000
 
@@ -24,6 +24,8 @@ class Piece(Sentence, total=False):
 
     line: int
     page: int
+    url: str  # As its JSON line or dict gives it. It is the user's text, and may be no address at all.
+    anchor: str  # Of the nearest heading above that has one, without "#".
     kind: Kind  # Prose has none.
     prefix: str  # The layout before the text, such as "\n2. ", where that is not one space.
     heading: str  # A heading, question or term without which the text would mislead.
@@ -33,8 +35,14 @@ class Piece(Sentence, total=False):
     continues: bool  # Its list or code goes on past those.
 
 
+def check_count(count: int) -> None:
+    """Readers count paragraphs and rows as they go, so that too long a file is refused before it is parsed."""
+    if count > MAX_PIECES:
+        raise UnreadableError(f"has more than the limit of {MAX_PIECES:,} pieces. Split it into parts.")
+
+
 def as_piece(entry: str | Mapping[str, Any]) -> Piece:
-    """Make a lone piece of a string, or of a dict with a `text` and perhaps a `title`, `source`, `line` or `page`."""
+    """A lone piece from a string, or from a dict with a `text` and perhaps `title`, `source`, `line`, `page`, `url`."""
     fields = {"text": entry} if isinstance(entry, str) else entry
     if not isinstance(fields, Mapping) or not isinstance(fields.get("text"), str):
         raise DocumentError('A piece of knowledge is a string, or a dict whose "text" is a string.')
@@ -42,4 +50,6 @@ def as_piece(entry: str | Mapping[str, Any]) -> Piece:
     for unit in ("line", "page"):
         if isinstance(place := fields.get(unit), int):
             piece[unit] = place
+    if isinstance(url := fields.get("url"), str) and url.strip():
+        piece["url"] = url.strip()
     return piece

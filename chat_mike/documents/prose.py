@@ -7,6 +7,7 @@ from typing import NamedTuple
 MAX_PIECE_CHARACTERS = 700  # Leaves room for a lead-in within a passage.
 SOFT_HYPHEN = "\u00ad"
 HARD_BREAK = "\u2028"
+UNKNOWN_SYMBOL = "\N{REPLACEMENT CHARACTER}"
 _UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese, for a character class.
 
 UNSPACED = re.compile(rf"[{_UNSPACED}]")
@@ -48,10 +49,10 @@ _SHORT_LINES_TOGETHER = 160  # and in five of them.
 _WRAP_WITHOUT_SPACE = re.compile(rf"(?<=[{_UNSPACED}])\n *(?=[{_UNSPACED}])|(?<=\w[-{SOFT_HYPHEN}])\n *(?=\w)")
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 # Control codes would drive the terminal that shows the text, and no tokenizer takes a lone surrogate.
-_UNPRINTABLE = re.compile(
+_CONTROL_CODE = re.compile(
     rf"{COLOUR_CODE.pattern}|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
-_UNSAFE_TO_SHOW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff]")  # Only the author's font knows what these show.
 # All the rest if it fits; or else up to a comma or semicolon in its second half, a space, or the limit.
 _SHORT_ENOUGH = re.compile(
     rf"(?s).{{1,{MAX_PIECE_CHARACTERS}}}\Z|.{{{MAX_PIECE_CHARACTERS // 2},{MAX_PIECE_CHARACTERS - 1}}}[;,；，](?!\d)"
@@ -66,19 +67,14 @@ class Segment(NamedTuple):
 
 
 def without_control_codes(text: str) -> str:
-    return _UNPRINTABLE.sub("", text)
+    return _PRIVATE_USE.sub(UNKNOWN_SYMBOL, _CONTROL_CODE.sub("", text))
 
 
 def tidy(text: str) -> str:
-    """Put text on one line of printable characters."""
+    """Put text on one line, without control codes."""
     if not text.isprintable():
         text = without_control_codes(_WRAP_WITHOUT_SPACE.sub("", text))
     return " ".join(text.split())
-
-
-def printable(text: str) -> str:
-    """Spell out, as Python would, the characters that a terminal obeys instead of showing."""
-    return _UNSAFE_TO_SHOW.sub(lambda character: ascii(character[0])[1:-1], text)
 
 
 def cut(sentence: str) -> list[str]:
@@ -92,6 +88,10 @@ def is_question(text: str) -> bool:
 
 def is_lead_in(text: str) -> bool:
     return text.endswith((":", "："))
+
+
+def as_lead_in(label: str) -> str:
+    return label if not label or is_lead_in(label) or SENTENCE_END.search(label) else f"{label}:"
 
 
 def is_wrapped(line: str, following: str) -> bool:

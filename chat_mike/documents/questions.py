@@ -8,10 +8,14 @@ from itertools import groupby
 from .blocks import BULLET, MINOR_LEVEL, Block, Heading, ItemList, Paragraph, Section, Table, texts_of
 from .prose import is_question, tidy
 
-QUESTION_MARKER = re.compile(r"(?:Q ?\d*[:.)]|Question ?\d*:|问[:：])\s*")
+# "Q1:" may be a quarter of a year, unless it asks something or is answered.
+QUESTION_MARKER = re.compile(
+    r"(?:(?!Q[1-4]\b)Q ?\d*[:.)]|Q\d[:.)](?=(?s:.{0,500}?)(?:[?？]|\sA\d?[:.)]))|Question ?\d*:|问[:：])\s*"
+)
 
 _LEVEL = MINOR_LEVEL + 1  # A question ranks below every heading.
 _ANSWER_MARKER = re.compile(r"(?:A ?\d*[:)]|A\d*\.(?= [A-Z][a-z]*[ ,.])|Answer ?\d*:|答[:：])\s*")
+_SECOND_OPTION = re.compile(r"(?m)^B[:.)] ")  # Then "A)" is the first.
 # "Q: Is it free", up to an answer's marker or a question mark that ends a line.
 _MARKED = re.compile(rf"(?s){QUESTION_MARKER.pattern}.+?(?:(?<=\s)(?={_ANSWER_MARKER.pattern})|(?<=[?？]\n)|$)")
 # "Is it free?" or "2. Is it free?": one sentence that ends its line.
@@ -31,6 +35,7 @@ def with_questions(blocks: list[Block]) -> Iterator[Block]:
     for are_headings, group in groupby(parts, key=lambda block: isinstance(block, Heading)):
         run = list(group)
         has_many = not are_headings and sum(map(_opens_with_question, run)) > 1
+        has_options = any(isinstance(block, Paragraph) and _SECOND_OPTION.search(block.text) for block in run)
         for block in run:
             if isinstance(block, Heading):
                 in_faq = is_question(block.text) or bool(QUESTION_MARKER.match(block.text))
@@ -41,7 +46,7 @@ def with_questions(blocks: list[Block]) -> Iterator[Block]:
                     in_faq = True
                     yield Heading(question[0], _LEVEL, place)
                     text, place = text[question.end() :].lstrip(), place and place + question[0].count("\n")
-                if in_faq and (marker := _ANSWER_MARKER.match(text)):
+                if in_faq and (marker := _ANSWER_MARKER.match(text)) and not has_options:
                     text = text[marker.end() :]
                 if text.strip():
                     yield Paragraph(text.strip(), place)
@@ -69,7 +74,7 @@ def _taken_apart(block: Block) -> Iterator[Block]:
                     opening = Heading(opening.text, _LEVEL, opening.place)
                 yield from (opening, *rest)
         case Table() if {"question", "answer"} <= set(names := [tidy(name).lower() for name in block.columns]):
-            for cells, place in block.rows:
+            for cells, place, _ in block.rows:
                 fields = dict(zip(names, map(tidy, cells), strict=False))
                 question, answer = fields.pop("question", ""), fields.pop("answer", "")
                 others = (f"{name.capitalize()}: {value}" for name, value in fields.items() if value)

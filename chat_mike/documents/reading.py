@@ -10,10 +10,10 @@ from typing import NamedTuple
 from .blocks import TITLE_LEVEL, Document, Heading
 from .cutting import cut_into_pieces
 from .files import MAX_TEXT_BYTES, Paths, find_files, size_limit
-from .notices import DocumentError, Notice, UnreadableError
+from .gaps import gap_notices
+from .notices import DocumentError, Notice, UnreadableError, printable
 from .outline import document_name
 from .pieces import MAX_PIECES, Piece, Sentence
-from .prose import printable
 from .readers import reader_for
 from .readers.text import text_blocks
 from .titles import with_distinct_titles
@@ -57,7 +57,7 @@ def read_file(file: str | os.PathLike[str], source: str | None = None) -> Readin
     except Exception as error:  # On a damaged file, parsers raise KeyError, TypeError and whatever else they run into.
         logger.debug("%s could not be read", source, exc_info=True)
         return Reading([], [Notice(source, _cause(error))])
-    notices = [Notice(source, cause, place) for place, cause in document.gaps.items()]
+    notices = [*(Notice(source, *remark) for remark in document.remarks), *gap_notices(pieces)]
     return Reading(pieces, notices if pieces or notices else [Notice(source, "the file has no text.")])
 
 
@@ -79,11 +79,11 @@ def split_text(text: str, title: str, source: str) -> list[Piece]:
     """Read pasted text as a text file, in which a line such as "# Tea" starts a document of that title."""
     if len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
         raise DocumentError(f"{source}: {_too_large(MAX_TEXT_BYTES)}")
-    blocks = text_blocks(text)
-    for block in blocks:
-        if isinstance(block, Heading) and block.level == 1:
-            block.level = TITLE_LEVEL
     try:
+        blocks = text_blocks(text)
+        for block in blocks:
+            if isinstance(block, Heading) and block.level == 1:
+                block.level = TITLE_LEVEL
         return cut_into_pieces(Document(blocks), title, source)
     except UnreadableError as error:
         raise DocumentError(f"{source}: {error.cause}") from None

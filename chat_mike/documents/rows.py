@@ -1,7 +1,7 @@
 """A table's row as text that makes sense alone."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from .blocks import Table
 from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, split_sentences, tidy
@@ -10,18 +10,17 @@ _MAX_NAME_CHARACTERS = 200  # A column's name is repeated in every row, and must
 
 
 def describe_rows(table: Table) -> Iterator[tuple[str, int]]:
-    """Each row's text and place. A table with no rows has only its header to tell."""
+    """Each row's text and place."""
     names = [tidy(name)[:_MAX_NAME_CHARACTERS].removesuffix(":") for name in table.columns]
     for row in table.rows:
         yield from ((text, row.place) for text in _describe(names, row.cells))
-    if not table.rows:
-        yield from ((text, 0) for text in _describe([], table.columns))
 
 
 def _describe(columns: list[str], cells: list[str]) -> Iterator[str]:
     """Name each cell by its column: "Planet: Mars; Moons: 2". Each part of a long row repeats its first cell."""
     named = [(name, cell) for name, cell in zip_longest(columns[: len(cells)], map(tidy, cells), fillvalue="") if cell]
-    if len(named) == 2 and not any(columns) and len(label := named[0][1]) <= _MAX_NAME_CHARACTERS:
+    is_pair = len(named) == 2 and not any(columns) and (cells[0] or any(map(all, pairwise(cells))))
+    if is_pair and len(label := named[0][1]) <= _MAX_NAME_CHARACTERS:
         value = named[1][1]
         named = [("", f"{label} {value}") if SENTENCE_END.search(label) else (label.removesuffix(":"), value)]
     whole = "; ".join(_field(name, cell) for name, cell in named)

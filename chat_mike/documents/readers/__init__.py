@@ -19,7 +19,13 @@ READERS = {
     ".rst": "rst",
     ".html": "html",
     ".htm": "html",
-    ".docx": "docx",
+    ".docx": "office",
+    ".pptx": "office",
+    ".xlsx": "office.excel",
+    ".xls": "office.excel",
+    ".odt": "office",
+    ".odp": "office",
+    ".ods": "office",
     ".pdf": "pdf",
     ".csv": "delimited",
     ".tsv": "delimited",
@@ -27,9 +33,9 @@ READERS = {
 }
 
 _SAVE_AS = {
-    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], ".docx"),
-    **dict.fromkeys([".xls", ".xlsx", ".ods", ".numbers"], ".csv"),
-    **dict.fromkeys([".ppt", ".pptx", ".odp"], ".pdf"),
+    **dict.fromkeys([".doc", ".rtf", ".pages"], ".docx"),
+    **dict.fromkeys([".xlsb", ".xlsm", ".numbers"], ".xlsx"),
+    **dict.fromkeys([".ppt", ".key"], ".pptx"),
 }
 
 

@@ -7,24 +7,24 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-from ..blocks import Block, Document, Paragraph, Row
+from ..blocks import Block, Document, Row
 from ..notices import UnreadableError
-from .grids import sheet_table
-from .utf8 import read_utf8
+from ..pieces import check_count
+from .decoding import read_as_text
+from .tables import table_blocks
 
 _DELIMITERS = "\t;,|"
-_NO_ROW = re.compile(r"(?m)^(?:sep=.|```\w*)$")  # Excel's hint, and the fence that comes along from a chat.
-_ROWS_SAMPLED = 50  # To find the delimiter and the header.
+_NO_ROW = re.compile(r"\A\s*(?:sep=.|```\w*)(?=\n)|\n```\s*\Z")  # Excel's hint, and a fence copied from a chat.
+_ROWS_SAMPLED = 50  # To find the delimiter.
 
 
 def read(file: Path) -> Document:
-    text = _NO_ROW.sub("", read_utf8(file))
-    rows = _rows(text, max(_DELIMITERS, key=lambda delimiter: _agreement(text, delimiter)))
-    # Spreadsheets are often saved with a title or a note above the header.
-    widths = [sum(bool(cell.strip()) for cell in row.cells) for row in rows[:_ROWS_SAMPLED]]
-    header = next((number for number, width in enumerate(widths) if width > 1 and 2 * width >= max(widths)), 0)
-    blocks: list[Block] = [Paragraph(" ".join(row.cells).strip(), row.place) for row in rows[:header]]
-    return Document([*blocks, sheet_table(rows[header:])] if rows else [])
+    return read_as_text(file, delimited_blocks)
+
+
+def delimited_blocks(text: str) -> list[Block]:
+    text = _NO_ROW.sub(lambda found: "\n" * found[0].count("\n"), text)
+    return table_blocks(_rows(text, max(_DELIMITERS, key=lambda delimiter: _agreement(text, delimiter))))
 
 
 def _agreement(text: str, delimiter: str) -> tuple[int, int]:
@@ -36,11 +36,14 @@ def _agreement(text: str, delimiter: str) -> tuple[int, int]:
 
 def _rows(text: str, delimiter: str, quote: str | None = '"') -> list[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
-    rows, line = [], 1
+    rows: list[Row] = []
+    line, filled = 1, 0
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
+            if any(cells := [cell.strip() for cell in cells]) or (rows and any(rows[-1].cells)):
                 rows.append(Row(cells, line))
+                filled += any(cells)
+                check_count(filled)
             line = reader.line_num + 1
     except csv.Error as error:
         if quote and delimiter == "\t":  # Spreadsheets quote the cells of a TSV file, and other programs do not.

@@ -1,11 +1,12 @@
-"""HTML, which is also the form in which Markdown, reStructuredText and Word documents arrive."""
+"""HTML, which is also the form in which Markdown and office documents arrive."""
 
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal
 
 from lxml import etree
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
 from ..blocks import (
     BULLET,
@@ -17,20 +18,23 @@ from ..blocks import (
     Heading,
     Item,
     ItemList,
+    Link,
     Paragraph,
+    Row,
     Section,
     texts_of,
 )
+from ..gaps import gap
 from ..notices import UnreadableError
-from ..prose import FIELD, HARD_BREAK, SENTENCE_END, is_lead_in, is_question, tidy
-from .grids import Cell, grid_table
-from .menus import remove_menus
-from .utf8 import read_utf8
-
-Element: TypeAlias = etree._Element
+from ..pieces import check_count
+from ..prose import FIELD, HARD_BREAK, SENTENCE_END, as_lead_in, is_question, tidy
+from .decoding import plain_lines, read_as_text
+from .lists import numeral
+from .menus import remove_contents, remove_menus
+from .tables import Cell, spread, table_blocks
+from .visible import Element, keep_visible
 
 _HEADINGS = {f"h{level}": level for level in range(TITLE_LEVEL, MINOR_LEVEL)}  # The Word reader gives a title as h0.
-_UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "title", "del", "s", "strike", "rt"}
 _CONTAINERS = {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div", "dt"),
     *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "option", "p"),
@@ -42,22 +46,50 @@ _STATEMENT = re.compile(r"[.!:：。]$|: |[$£€%]")  # Bold words that state s
 # A <br> that only wraps a long line in mid-sentence.
 _WRAPPING_BREAK = re.compile(rf"{HARD_BREAK}(?<=[^\n{HARD_BREAK}]{{50}}[\w,]{HARD_BREAK})(?=\s*[a-z]+[ ,.])")
 _LONGEST_BOLD_HEADING = 80
+_EXPONENT = re.compile(r"[-+−]?\d+(?:\.\d+)?|[a-z]")
+_NUMERALS = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
+_LIST_STYLE = re.compile("|".join(_NUMERALS))
+_PLAIN_TEXT = etree.XPath(".//img | .//text()[normalize-space()][not(ancestor::b or ancestor::strong)]")
+_ANCHORS = [  # The nearest first: its own, one inside it, its section's, and one just before it.
+    etree.XPath(path)
+    for path in (
+        "@id",
+        ".//a/@id | .//a/@name",
+        "ancestor::*[position() < 5][self::section or contains(@class, 'sect') or contains(@class, 'chapter')][1]"
+        "[starts-with(normalize-space(), $text)]/@id",
+        "preceding-sibling::*[1][not(normalize-space())]/descendant-or-self::a/@*[name() = 'id' or name() = 'name']",
+    )
+]
 
 
 def read(file: Path) -> Document:
-    page = _parse(read_utf8(file))
+    raw = file.read_bytes()
+    if html_body_declared_encoding(raw):
+        return Document(_page_blocks(plain_lines(html_to_unicode(None, raw)[1])))
+    return read_as_text(file, _page_blocks)
+
+
+def html_blocks(html: str) -> list[Block]:
+    """For HTML made from another format. `data-line` gives an element's place in that file."""
+    page = _parse(html)
+    keep_visible(page)
+    remove_contents(page)
+    return _Walker(lambda element: _number(element, "data-line", 0)).blocks_in(page)
+
+
+def _page_blocks(html: str) -> list[Block]:
+    page = _parse(html)
+    check_count(int(page.xpath("count(//p[normalize-space()])")))
     title = tidy(page.findtext("head/title") or "")
     remove_menus(page)
+    keep_visible(page)
     blocks = _Walker(lambda element: element.sourceline or 0).blocks_in(page)
     top_headings = [block for block in blocks if isinstance(block, Heading) and block.level == 1]
-    if len(top_headings) == 1:  # Unlike the page's title, it comes without the site's name.
+    if (
+        len(top_headings) == len(page.xpath("//h1[normalize-space()]")) == 1
+    ):  # Unlike the page's title, it comes without the site's name.
         title = top_headings[0].text
-    return Document([Heading(title, TITLE_LEVEL), *blocks] if title and blocks else blocks)
-
-
-def html_blocks(html: str, place: Callable[[Element], int] = lambda _: 0) -> list[Block]:
-    """`place` gives an element's line in the file that the HTML was made from, or 0."""
-    return _Walker(place).blocks_in(_parse(html))
+    return [Heading(title, TITLE_LEVEL), *blocks] if title and blocks else blocks
 
 
 def _parse(html: str) -> Element:
@@ -99,7 +131,7 @@ class _Walker:
         if tag in _STRUCTURES:
             self.blocks += self._structure(element)
         elif tag in _CONTAINERS and _is_asked(element):
-            self.blocks.append(Heading(f"Q: {self._text_in(element)}", MINOR_LEVEL, self.place))
+            self.blocks.append(Heading(f"Q: {self._text_in(element)}", MINOR_LEVEL, self.place, _link(element)))
         elif tag in _CONTAINERS:
             self._visit_children(element)
             if tag in ("summary", "caption") or _LABEL_CLASS.search(element.get("class", "")):
@@ -107,9 +139,11 @@ class _Walker:
             self._end_paragraph()
         elif tag == "br":
             self._write(HARD_BREAK)
-        elif tag not in _UNSEEN:
+        elif tag == "img":
+            self._write_picture(element)
+        else:
             opens_paragraph = not self.texts
-            if tag == "sup" and re.fullmatch(r"[-+−]?\d+|[a-z]", element.text or "") and self.texts:
+            if tag == "sup" and _EXPONENT.fullmatch("".join(element.itertext())) and self.texts:
                 self._write("^")  # Or 2 to the 16th would read 216.
             self._visit_children(element)
             if opens_paragraph and tag in ("b", "strong"):
@@ -119,12 +153,20 @@ class _Walker:
         if text and (self.texts or text.strip()):
             self.texts.append(text)
 
+    def _write_picture(self, picture: Element) -> None:
+        """One that stands for words does so within a sentence, or to open an item. Any other is a figure."""
+        before, alt = "".join(self.texts[-3:]).strip(" \n"), picture.get("alt")
+        is_within = before and not (SENTENCE_END.search(before) or before.endswith(HARD_BREAK))
+        opens_item = alt and not before and picture.getparent().tag == "li" and (picture.tail or "").strip()
+        if (is_within or opens_item) and next(picture.iterancestors(*_HEADINGS), None) is None:
+            self._write(gap("picture") if alt is None else alt and f" {alt} ")
+
     def _end_label(self) -> None:
         label = "".join(self.texts).strip()
         if is_question(label):
             self.bold_opening = label
-        elif label and not (is_lead_in(label) or SENTENCE_END.search(label)):
-            self.texts = [f"{label}:"]
+        else:
+            self.texts = [as_lead_in(label)]
 
     def _end_paragraph(self) -> None:
         text, bold = _WRAPPING_BREAK.sub(" ", "".join(self.texts).strip()), self.bold_opening
@@ -143,27 +185,30 @@ class _Walker:
             case "pre":
                 return [Code(_code_text(element), self.place)]
             case "ul" | "ol":
-                return [*self._loose(element.text), ItemList(list(self._items(element)))]
+                items = list(self._items(element))
+                return [*self._loose(element.text), *[ItemList(items)] * bool(items)]
             case "dl":
                 return list(self._definitions(element))
             case "table":
                 return self._table(element)
         text = self._text_in(element)
-        return [Heading(text, _HEADINGS[element.tag], self.place)] if text else []
+        return [Heading(text, _HEADINGS[element.tag], self.place, _link(element))] if text else []
 
     def _text_in(self, element: Element) -> str:
         return tidy(" ".join(texts_of(self.blocks_in(element))) if len(element) else element.text or "")
 
     def _items(self, element: Element) -> Iterator[Item]:
-        start = element.get("start", "")
-        number = int(start) if start.isdecimal() else 1
+        step = -1 if "reversed" in element.attrib else 1
+        number = _number(element, "start", len(element.findall("li")) if step < 0 else 1)
+        named = _LIST_STYLE.search(element.get("style", ""))
+        style = _NUMERALS[named[0]] if named else element.get("type", "1")
         item = None
         for child in element:
             if child.tag == "li" or item is None:
-                item = Item(
-                    f"{number}." if element.tag == "ol" else BULLET, list(map(_unheaded, self.blocks_in(child)))
-                )
-                number += 1
+                number = _number(child, "value", number)
+                marker = f"{numeral(number, style)}." if element.tag == "ol" else BULLET
+                item = Item(tidy(child.get("data-marker", marker)), list(map(_unheaded, self.blocks_in(child))))
+                number += step
                 yield item
             else:  # Editors put an inner list after its item, not into it.
                 item.blocks.extend(self._structure(child) if child.tag in _STRUCTURES else self.blocks_in(child))
@@ -184,8 +229,8 @@ class _Walker:
                 section.name += f", {self._text_in(child)}"
             else:
                 term = self._text_in(child)
-                section = Section("question" if is_question(term) else "term", term, [], self.place_of(child))
-                yield section
+                role: Literal["question", "term"] = "question" if is_question(term) else "term"
+                yield (section := Section(role, term, [], self.place_of(child), _link(child)))
 
     def _table(self, element: Element) -> list[Block]:
         lines = element.xpath("tr | */tr")
@@ -194,17 +239,28 @@ class _Walker:
         if lays_out_page or any(map(_is_asked, lines)) or len(lines) < 2 or max(map(len, cells)) < 2:
             return self.blocks_in(element)
 
-        header_rows = 0
-        for line, row in zip(lines, cells, strict=True):
-            if line.getparent().tag != "thead" and not all(map(_is_header_cell, row)):
-                break
-            header_rows += 1
-        rows = (
-            [Cell(self._text_in(cell), _span(cell, "colspan"), _span(cell, "rowspan")) for cell in row] for row in cells
-        )
+        grid = spread([self._cell(cell) for cell in row] for row in cells)
+        rows = [
+            Row(texts, self.place_of(line), _look(line, row))
+            for line, row, texts in zip(lines, cells, grid, strict=True)
+        ]
         captions = filter(None, map(self._text_in, element.findall("caption")))
-        lead_ins = [Paragraph(f"{caption.rstrip('.:')}:", self.place) for caption in captions]
-        return [*lead_ins, grid_table(rows, map(self.place_of, lines), header_rows)]
+        return [*(Paragraph(f"{caption.rstrip('.:')}:", self.place) for caption in captions), *table_blocks(rows)]
+
+    def _cell(self, cell: Element) -> Cell:
+        """Where a cell has no words, its picture or icon is its value."""
+        text = self._text_in(cell)
+        if not text and len(cell):
+            names = cell.xpath(".//@alt | .//@aria-label | .//@title")
+            is_unnamed = cell.xpath(".//img[not(@alt)] | .//i[@class]")
+            text = tidy(next(filter(None, names), gap("picture") if is_unnamed else ""))
+        return Cell(text, max(_number(cell, "colspan", 1), 1), max(_number(cell, "rowspan", 1), 1))
+
+
+def _link(heading: Element) -> Link:
+    text = heading.xpath("normalize-space()")
+    anchor = next((str(found) for anchors in _ANCHORS for found in anchors(heading, text=text) if found), "")
+    return Link(anchor=anchor) if anchor else Link()
 
 
 def _is_asked(element: Element) -> bool:
@@ -220,13 +276,16 @@ def _unheaded(block: Block) -> Block:
     return block
 
 
-def _span(cell: Element, direction: str) -> int:
-    span = cell.get(direction, "")
-    return max(int(span), 1) if span.isdecimal() else 1
+def _number(element: Element, name: str, default: int) -> int:
+    value = element.get(name, "").strip()
+    return int(value) if value.isdecimal() and len(value) < 10 else default
 
 
-def _is_header_cell(cell: Element) -> bool:
-    return cell.tag == "th" or not cell.xpath(".//text()[normalize-space()][not(ancestor::b or ancestor::strong)]")
+def _look(line: Element, cells: list[Element]) -> Literal["", "bold", "header"]:
+    filled = [cell for cell in cells if len(cell) or (cell.text or "").strip()]
+    if line.getparent().tag == "thead" or (len(filled) > 1 and all(cell.tag == "th" for cell in filled)):
+        return "header"
+    return "bold" if filled and all(cell.tag == "th" or not _PLAIN_TEXT(cell) for cell in filled) else ""
 
 
 def _code_text(element: Element) -> str:

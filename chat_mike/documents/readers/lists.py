@@ -4,13 +4,29 @@ import re
 
 from ..blocks import BULLET, Block, Heading, Item, ItemList, Section
 
-_MARKER = re.compile(r"[•◦▪●○■‣\uf0b7\uf0a7]\s*(?=\S)|[-*+–·]\s+(?=\S)|(\d{1,2}[.)]|\(?[a-z]\)|\(\d{1,2}\))\s+(?=\S)")
+_MARKER = re.compile(
+    r"[•◦▪●○■‣\uf0b7\uf0a7]\s*(?=\S)|(?:[-*–·]|\+(?! [$£€]?\d))\s+(?=\S)"
+    r"|(?=[☐☑☒] ?\w)|(\d{1,2}[.)]|\(?[a-z]\)|\(\d{1,2}\))\s+(?=\S)"
+)
+_ROMAN = ("", "0", "00", "000", "01", "1", "10", "100", "1000", "02")  # Each digit in ones, fives and tens.
 
 
 def split_marker(line: str) -> tuple[str, str]:
     """A line's list marker, which may be empty, and the rest of it."""
     marker = _MARKER.match(line)
     return (marker[1] or BULLET, line[marker.end() :]) if marker else ("", line)
+
+
+def numeral(number: int, style: str) -> str:
+    """`style` is how HTML writes the first: "1", "a", "A", "i" or "I"."""
+    if style in ("a", "A") and number > 0:
+        rest, letter = divmod(number - 1, 26)
+        return (numeral(rest, style) if rest else "") + chr(ord(style) + letter)
+    if style in ("i", "I") and 0 < number < 4000:
+        digits = zip(f"{number:04}", ("m", "cdm", "xlc", "ivx"), strict=True)
+        roman = "".join(letters[int(which)] for digit, letters in digits for which in _ROMAN[int(digit)])
+        return roman if style == "i" else roman.upper()
+    return str(number)
 
 
 class ListBuilder:

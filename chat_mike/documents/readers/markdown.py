@@ -1,16 +1,23 @@
 """Markdown, read as the page that GitHub would make of it, with the front matter and admonitions of site builders."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from html import escape
+from itertools import count
 from pathlib import Path
 
-import comrak
+from markdown_it import MarkdownIt
+from mdit_py_plugins.deflist import deflist_plugin
 
-from ..blocks import TITLE_LEVEL, Document, Heading
-from .html import Element, html_blocks
-from .myst import without_myst
-from .utf8 import read_utf8
+from ..blocks import TITLE_LEVEL, Block, Document, Heading
+from ..prose import as_lead_in
+from .decoding import check_paragraphs, read_as_text
+from .html import html_blocks
+from .myst import ONE_LINE_OF_HTML, without_myst
 
+# Inline HTML is passed on to be read; it is never shown. Past `maxNesting`, text would vanish without a word.
+_PARSER = MarkdownIt("js-default", {"html": True, "maxNesting": sys.maxsize}).use(deflist_plugin)
 _KEY = r"""["']?[\w.-]+(?: [\w-]+){0,2}["']? ?:"""
 _FRONT_MATTER = re.compile(
     rf"\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+{_KEY}.*\n(?:(?:{_KEY}|[ \t#\]}}]|- ).*\n|\n)*+(?:---|\.\.\.)[ \t]*$"
@@ -24,43 +31,44 @@ _INDENTED_ADMONITION = re.compile(r'( *)(?:!!!|\?\?\?\+?|===(?= ")) *+([\w -]*+)
 _FENCED_ADMONITION = re.compile(r"( *):{3,} *\{?(\w*)\}?(?:\[(.*)\]| +(.*))? *")
 # A template's tag, such as `{% include x %}`, or an MDX import.
 _SITE_CODE = re.compile(r""" *(?:\{%[^{}]*%\}|\{\{[<%][^{}]*\}\}) *|import .* from ["'].*["'];?""")
-_DEFINITION = re.compile(r": +")
+_ALERT = re.compile(r"(?i)( *> *)\[!(note|tip|important|warning|caution)\] *")
 _FOOTNOTE = re.compile(r"^(?=\[\^[^]]+\]:)")
-_HEADING_ID = re.compile(r"\{:? ?#[\w.-]+ ?\}(?=</h\d>)")  # "Care {#care}"
-_PRODUCT = re.compile(r"(?<=\w)<em data-[^>]*>([^<]*)</em>(?=\w)")
-_RANGES = re.compile(r"(?s)<sub data-[^>]*>(.*?)</sub>")
-# Only blocks need their line, and a large table is parsed faster without its cells'.
-_NEEDLESS_PLACE = re.compile(r'<(td|th|a|code|em|strong) data-sourcepos="[^"]*"')
+_HEADING_ID = re.compile(r"\{:? ?#([\w.:-]+) ?\}(?=</h\d>)")  # "Care {#care}"
+_PRODUCT = re.compile(r"(?<=\w)<em>([^<]*)</em>(?=\w)")  # The stars in "2*3*4" were meant to be read.
+_BLOCK_TAG = re.compile(r"(?i)<(?:p|div|h[1-6]|li|dt|dd|pre|table|tr|summary)(?=[\s>]|$)")
 _OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]*)(?=[\s>])(?![^<>]*/>)")
 _CLOSING_TAG = re.compile(r"</([\w-]+)")
-_NEED_NO_CLOSING = {"a", "br", "col", "div", "hr", "img", "li", "meta", "p", "source", "td", "th", "tr", "wbr"}
+_NEED_NO_CLOSING = {"a", "br", "col", "div", "hr", "img", "input", "li", "meta", "p", "source", "td", "th", "tr", "wbr"}
 _INDENT = " " * 4
 
 
 def read(file: Path) -> Document:
-    text = read_utf8(file)
+    return read_as_text(file, _markdown_blocks)
+
+
+def _markdown_blocks(text: str) -> list[Block]:
+    check_paragraphs(text)
     front_matter = found[0] if (found := _FRONT_MATTER.match(text)) else ""
     lines = ("\n" * front_matter.count("\n") + text[len(front_matter) :]).split("\n")
-    page = _render("\n".join(_parted_definitions(_plain_markdown(without_myst(lines)))))
-    blocks = html_blocks(_with_placeholders_as_text(page), place=_source_line)
+    blocks = html_blocks(_render("\n".join(_plain_markdown(without_myst(lines)))))
     if title := _TITLE.search(front_matter):
         blocks.insert(0, Heading(title[1].strip().strip("\"'"), TITLE_LEVEL))
-    return Document(blocks)
+    return blocks
 
 
 def _render(markdown: str) -> str:
-    extensions, rendering = comrak.ExtensionOptions(), comrak.RenderOptions()
-    extensions.table = extensions.strikethrough = extensions.description_lists = extensions.alerts = True
-    extensions.subscript = True  # Or single tildes would strike out.
-    rendering.unsafe_ = rendering.sourcepos = True  # Inline HTML is passed on to be read; it is never shown.
-    page = comrak.render_markdown(markdown, extension_options=extensions, render_options=rendering)
-    # The marks in "2*3*4" and "10~20 or 30~40" were meant to be read.
-    page = _RANGES.sub(r"~\1~", _PRODUCT.sub(r"*\1*", page))
-    return _NEEDLESS_PLACE.sub(r"<\1", _HEADING_ID.sub("", page))
-
-
-def _source_line(element: Element) -> int:
-    return int(element.get("data-sourcepos", "0").partition(":")[0])
+    """As HTML in which each block has its line."""
+    tokens = _PARSER.parse(markdown)
+    for token in tokens:
+        if token.map and token.nesting == 1:
+            token.attrSet("data-line", token.map[0] + 1)
+        elif token.map and token.type == "html_block":
+            lines = zip(count(token.map[0] + 1), token.content.split("\n"))
+            token.content = "\n".join(_BLOCK_TAG.sub(rf"\g<0> data-line={at} ", line) for at, line in lines)
+        elif token.map and token.tag == "code":
+            token.type, token.content = "html_block", f"<pre data-line={token.map[0] + 1}>{escape(token.content)}</pre>"
+    page = _PARSER.renderer.render(tokens, _PARSER.options, {}).replace(' alt=""', "")
+    return _with_placeholders_as_text(_HEADING_ID.sub(r'<a id="\1"></a>', _PRODUCT.sub(r"*\1*", page)))
 
 
 def _plain_markdown(lines: Iterable[str]) -> Iterator[str]:
@@ -81,23 +89,12 @@ def _plain_markdown(lines: Iterable[str]) -> Iterator[str]:
             margin, kind, *titles = opening.groups("")
             if opening.re is _INDENTED_ADMONITION:
                 margins.append(margin)
-            label = ": ".join(filter(None, [kind.strip().capitalize(), *titles]))
-            line = margin + (label if not label or label.endswith((".", "?", "!", ":")) else f"{label}:")
+            line = margin + as_lead_in(": ".join(filter(None, [kind.strip().capitalize(), *titles])))
+        elif not fence and (alert := _ALERT.fullmatch(line)):
+            line = f"{alert[1]}{ONE_LINE_OF_HTML}{alert[2].capitalize()}:"
         elif not fence:  # A footnote of one word would pass for a link's target, and vanish.
             line = "" if _SITE_CODE.fullmatch(line) else _FOOTNOTE.sub(r"\\", line)
         yield line
-
-
-def _parted_definitions(lines: Iterable[str]) -> Iterator[str]:
-    """comrak runs a definition's paragraphs together, with not even a space between them."""
-    fence = margin = above = ""
-    for line in lines:
-        fence = _fence_after(line, fence)
-        if line[:1].strip():
-            margin = " " * found.end() if not fence and (found := _DEFINITION.match(line)) else ""
-        elif margin and not (fence or above.strip()) and line.removeprefix(margin)[:1].isalpha():
-            line = f"{margin}<br>{line.lstrip()}"
-        yield (above := line)
 
 
 def _fence_after(line: str, fence: str) -> str:

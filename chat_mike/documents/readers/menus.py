@@ -6,9 +6,14 @@ from lxml import etree
 
 _FURNITURE = etree.XPath(
     "//nav | //*[@role='navigation' or @role='search' or @role='menu' or @role='menubar']"
-    " | //a[starts-with(@href, '#')][contains('¶#§🔗', normalize-space()) or starts-with(., 'Skip to')]"
     " | //button[contains(@class, 'copy')] | //*[@class='linenos']"
 )
+# Controls, with no heading or sentence among their labels.
+_IS_PANEL = etree.XPath(
+    "(.//input or .//button) and not(.//h1 or .//h2 or .//p[contains(., '. ')] or contains(., ':'))"
+)
+_NO_WORDS = re.compile(r"(?s)\W*|Skip to.*")  # A link such as the "¶" beside a heading.
+_TURNS_PAGE = etree.XPath(".//a[@accesskey or @rel='prev' or @rel='next'] and not(.//p or .//h2)")
 _MAY_BE_MENUS = ("div", "ul", "aside", "header", "footer", "table", "tr")
 _CONTENT = ("h1", "h2", "p")
 _MENU_NAME = re.compile(r"(?i)nav|menu|sidebar|breadcrumb|\btoc|header|footer|pagination")
@@ -18,12 +23,13 @@ _NAMELESS_MENU_SHARE = 0.9
 
 
 def remove_menus(page: etree._Element) -> None:
-    for element in _FURNITURE(page):
+    links = page.xpath("//a[starts-with(@href, '#')][not(.//img)]")
+    for element in [*_FURNITURE(page), *(link for link in links if _NO_WORDS.fullmatch("".join(link.itertext())))]:
+        anchor = element.get("id") or element.get("name")
         element.clear(keep_tail=True)
-    anchors = set(page.xpath("//@id | //a/@name")) - {""}
-    for element in list(page.iter("dl", "ol", "ul")):
-        if _is_contents(element, anchors):
-            element.clear(keep_tail=True)
+        if anchor:
+            element.set("id", anchor)
+    remove_contents(page)
     opening = next(iter(page.xpath("//main | //*[@role='main']") or page.iter(*_CONTENT)), None)
     in_content = False
     for element in list(page.iter()):
@@ -32,18 +38,30 @@ def remove_menus(page: etree._Element) -> None:
             element.clear(keep_tail=True)
 
 
+def remove_contents(page: etree._Element) -> None:
+    anchors = set(page.xpath("//@id | //a/@name")) - {""}
+    for element in list(page.iter("dl", "ol", "ul")):
+        if _is_contents(element, anchors):
+            element.clear(keep_tail=True)
+
+
 def _is_menu(element: etree._Element, in_content: bool) -> bool:
     """The name alone will not do: a restaurant's page has a "menu" too."""
+    if element.tag in ("aside", "header") and _IS_PANEL(element):
+        return True
     if _MENU_NAME.search(f"{element.tag} {element.get('class', '')} {element.get('id', '')}"):
-        return element.find(".//h1") is None and _share_of_links(element) > _MENU_SHARE
+        return element.find(".//h1") is None and (_TURNS_PAGE(element) or _share_of_links(element) > _MENU_SHARE)
     is_plain_row = element.tag == "div" and next(element.iterdescendants("div", "main", *_CONTENT), None) is None
     return not in_content and (element.tag == "ul" or is_plain_row) and _share_of_links(element) > _NAMELESS_MENU_SHARE
 
 
 def _is_contents(element: etree._Element, anchors: set[str]) -> bool:
-    """A list that is all links to places on this very page."""
-    links = [link for link in element.iter("a") if link.get("href", "").partition("#")[2] in anchors]
-    return len(links) > 1 and sum(map(_letters, links)) > _NAMELESS_MENU_SHARE * _letters(element)
+    """A list of links to places on this very page."""
+    targets = ((link, link.get("href", "")) for link in element.iter("a"))
+    links = [link for link, target in targets if target.startswith("#") or target.partition("#")[2] in anchors]
+    entries = sum(_letters(link) == _letters(link.getparent()) > 0 for link in links if link.getparent().tag == "li")
+    is_mostly_entries = entries > max(len(element.findall(".//li")) / 2, 1)
+    return is_mostly_entries or sum(map(_letters, links)) > _NAMELESS_MENU_SHARE * _letters(element)
 
 
 def _share_of_links(element: etree._Element) -> float:

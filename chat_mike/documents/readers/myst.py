@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from typing import NamedTuple
 
+from ..prose import as_lead_in
+
 _FENCE = re.compile(r"(?P<margin>\s*)(?P<marks>`{3,}(?=[^`]*$)|~{3,})(?:\{(?P<name>[\w-]+)\} *(?P<title>.*))?")
 # Directives that hold prose, with their labels. Any other, such as `{code-block}` or R's `{r}`, stays code.
 _LABELS = {
@@ -18,9 +20,9 @@ _LABELS = {
 }
 # A tab's name, such as "Windows", must stay with all that is in it, as a definition's term does.
 _TABS = ("tab", "tab-item")
-_ONE_LINE_OF_HTML = "<!---->"  # Markdown goes on after a line that opens with a comment.
+ONE_LINE_OF_HTML = "<!---->"  # Markdown goes on after a line that opens with a comment.
 _OPTION = re.compile(r"\s*:[\w-]+:(?: .*)?")
-_TARGET = re.compile(r"\([\w .:/-]+\)=\s*")
+_TARGET = re.compile(r"\(([\w .:/-]+)\)=\s*")
 _ROLE = re.compile(r"(?<![\w`$])\{[a-z:-]+\}`([^`]+?)(?: <[^<>`]+>)?`")
 
 
@@ -46,16 +48,17 @@ def without_myst(lines: Iterable[str]) -> Iterator[str]:
             takes_options = ending is not None
             fences.append(_Open(fence["marks"], ending))
             yield opening
+        elif target := _TARGET.fullmatch(line):
+            yield f'{ONE_LINE_OF_HTML}<a id="{target[1]}"></a>'
         else:
-            yield "" if takes_options or _TARGET.fullmatch(line) else _ROLE.sub(r"`\1`", line)
+            yield "" if takes_options else _ROLE.sub(r"`\1`", line)
 
 
 def _opening_and_ending(fence: re.Match[str]) -> tuple[str, str | None]:
     margin, name, title = fence.group("margin", "name", "title")
     if name in _TABS:
-        html = margin + _ONE_LINE_OF_HTML
+        html = margin + ONE_LINE_OF_HTML
         return f"{html}<dl><dt>{escape(title)}</dt><dd>", f"{html}</dd></dl>"
     if name in _LABELS:
-        label = f"{_LABELS[name]} {title}".strip()
-        return margin + (label if not label or label[-1] in ".?!:" else f"{label}:"), ""
+        return margin + as_lead_in(f"{_LABELS[name]} {title}".strip()), ""
     return fence.string, None

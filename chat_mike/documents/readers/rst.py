@@ -1,16 +1,19 @@
 """reStructuredText, with the directives and roles of Sphinx read for their text."""
 
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from docutils import nodes
 from docutils.core import publish_doctree
 
-from ..blocks import BULLET, MINOR_LEVEL, Block, Code, Document, Heading, Item, ItemList, Paragraph, Section, Table
+from ..blocks import BULLET, MINOR_LEVEL, Block, Code, Document, Heading, Item, ItemList, Link, Paragraph, Row, Section
+from ..gaps import gap
 from ..prose import HARD_BREAK, is_question, tidy
-from .grids import Cell, grid_table
-from .utf8 import read_utf8
+from .decoding import check_paragraphs, read_as_text
+from .lists import numeral
+from .tables import Cell, spread, table_blocks
 
 _SETTINGS = {
     "_disable_config": True,
@@ -21,14 +24,15 @@ _SETTINGS = {
     "syntax_highlight": "none",
     "report_level": 5,
     "halt_level": 5,
+    "line_length_limit": sys.maxsize,  # Past it, docutils gives up on the whole file.
 }
 _DIRECTIVE = re.compile(r"(?m)^( *(?:[-*] +)?)\.\. +(?:\w+:)?([\w-]+) ?::(.*)((?:\n\1 +\S.*)*)")
 _OPTION = re.compile(r"(?m)^ +:[\w-]+:(?: .*)?$")
 # Directives that docutils reads well itself, that hold code, that show no text of their own, and that only group.
-_NATIVE = re.compile(r"(?:list-|csv-)?table|figure|rubric|math|parsed-literal|topic|sidebar|admonition|epigraph")
+_NATIVE = re.compile(r"(?:list-|csv-)?table|figure|image|rubric|math|parsed-literal|topic|sidebar|admonition|epigraph")
 _CODE = re.compile(r"code|code-block|sourcecode|doctest|testcode|testoutput|ipython|prompt")
 _UNSEEN = re.compile(
-    r"toctree|index|contents|(?:literal)?include|raw|image|meta|highlight|(?:current|auto)?module|\w+author"
+    r"toctree|index|contents|(?:literal)?include|raw|meta|highlight|(?:current|auto)?module|\w+author"
     r"|test(?:setup|cleanup)|role|default-role|tabularcolumns|rst-class|sectnum|program"
 )
 _WRAPPER = re.compile(r"only|container|compound|glossary|hlist|tabs|tab-set|grid|impl-detail")
@@ -41,15 +45,20 @@ _LABELS = {
     "deprecated": "Deprecated since version",
     "deprecated-removed": "Deprecated and removed in versions",
 }
+_NUMERALS = {"loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upperroman": "I"}
 _AS_FIELD = "directive "
 # A role or reference that docutils cannot resolve, such as :func:`~os.open` or name_, and its visible words.
 _UNRESOLVED = re.compile(r"(?s)(?::[\w:+.-]+:)?`(?:~[\w.]*\.|[~!])?(.+?)(?:\s+<[^<>]+>)?`_*|(\w+)_+")
 
 
 def read(file: Path) -> Document:
-    text = read_utf8(file).replace("\N{NO-BREAK SPACE}", " ")
-    tree = publish_doctree(_DIRECTIVE.sub(_known_directive, text), settings_overrides=_SETTINGS)
-    return Document(_blocks_in(tree, level=0))
+    return read_as_text(file, _rst_blocks)
+
+
+def _rst_blocks(text: str) -> list[Block]:
+    check_paragraphs(text)
+    text = _DIRECTIVE.sub(_known_directive, text.replace("\N{NO-BREAK SPACE}", " "))
+    return _blocks_in(publish_doctree(text, settings_overrides=_SETTINGS), level=0)
 
 
 def _known_directive(directive: re.Match[str]) -> str:
@@ -79,7 +88,7 @@ def _blocks(node: nodes.Element, level: int) -> Iterator[Block]:
             if "system-messages" not in node["classes"]:
                 yield from _blocks_in(node, level + 1)
         case nodes.title(parent=nodes.section()):
-            yield Heading(_text(node), min(level, MINOR_LEVEL), max(line - 1, 0))
+            yield Heading(_text(node), min(level, MINOR_LEVEL), max(line - 1, 0), _link(node.parent))
         case nodes.title():
             yield Paragraph(f"{_text(node)}:", line)
         case nodes.rubric():
@@ -92,7 +101,8 @@ def _blocks(node: nodes.Element, level: int) -> Iterator[Block]:
             yield ItemList([Item(BULLET, _blocks_in(item, level)) for item in node.children])
         case nodes.enumerated_list():
             numbered = enumerate(node.children, start=node.get("start", 1))
-            yield ItemList([Item(f"{number}.", _blocks_in(item, level)) for number, item in numbered])
+            style = _NUMERALS.get(node["enumtype"], "1")
+            yield ItemList([Item(f"{numeral(at, style)}.", _blocks_in(item, level)) for at, item in numbered])
         case nodes.definition_list_item() | nodes.option_list_item():
             *terms, definition = node.children
             term = tidy(" : ".join(map(_text, terms)))
@@ -100,7 +110,9 @@ def _blocks(node: nodes.Element, level: int) -> Iterator[Block]:
         case nodes.field():
             yield from _field(node, level)
         case nodes.tgroup():
-            yield _table(node)
+            yield from _table(node)
+        case nodes.paragraph() if not any(text.strip() for text in node.findall(nodes.Text)):  # A row of badges.
+            pass
         case nodes.TextElement():
             yield Paragraph(_text(node), line)
         case _:
@@ -128,19 +140,32 @@ def _field(field: nodes.field, level: int) -> Iterator[Block]:
         yield from blocks
 
 
-def _table(group: nodes.tgroup) -> Table:
+def _link(section: nodes.Element) -> Link:
+    """The label that the author put before a section. Its first id is only made from its title."""
+    return Link(anchor=section["ids"][-1]) if len(section["ids"]) > 1 else Link()
+
+
+def _table(group: nodes.tgroup) -> list[Block]:
     rows = [row for part in group.children for row in part.children]
-    cells = [
-        [Cell(_text(cell), cell.get("morecols", 0) + 1, cell.get("morerows", 0) + 1) for cell in row] for row in rows
-    ]
-    lines = [next((paragraph.line for paragraph in row.findall(nodes.paragraph)), 0) or 0 for row in rows]
-    return grid_table(cells, lines, header_rows=sum(isinstance(row.parent, nodes.thead) for row in rows))
+    grid = spread(
+        [Cell(tidy(_text(cell)), cell.get("morecols", 0) + 1, cell.get("morerows", 0) + 1) for cell in row]
+        for row in rows
+    )
+    lines = (next((paragraph.line for paragraph in row.findall(nodes.paragraph)), 0) or 0 for row in rows)
+    return table_blocks(
+        [
+            Row(cells, line, "header" if isinstance(row.parent, nodes.thead) else "")
+            for row, cells, line in zip(rows, grid, lines, strict=True)
+        ]
+    )
 
 
 def _text(node: nodes.Node) -> str:
     match node:
         case nodes.problematic():
             return _UNRESOLVED.sub(r"\1\2", node.astext())
+        case nodes.image(parent=nodes.paragraph() | nodes.entry()):  # docutils names a substituted one after itself.
+            return node.get("alt") or gap("picture")
         case nodes.system_message() | nodes.comment() | nodes.image():
             return ""
         case nodes.footnote_reference():

@@ -6,11 +6,12 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Section, Table
+from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Section
 from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED, is_lead_in, is_question, is_wrapped
-from .grids import unmarked_table
+from .decoding import check_paragraphs, read_as_text
+from .delimited import delimited_blocks
 from .lists import ListBuilder, split_marker
-from .utf8 import read_utf8
+from .tables import table_blocks
 
 # "-----", or a table's "|---|---|".
 _RULE = re.compile(r"([-=~*_#^+.─═])\1{2,}|(?=.*[-=]{3})[-=+|: ]++")
@@ -22,6 +23,10 @@ _BARE_HEADING = re.compile(
 _SECTION_NUMBER = re.compile(r"((?:\d+|[A-Z])(?:\.\d+)+)\.?\s+[A-Z]")
 _NUMBERED_LINE = re.compile(r"((?:\d+|[A-Z](?=\.))(?:\.\d+)*)\.?\s+[A-Z].*(?<![.;:])")
 _COLUMN_GAP = re.compile(r" ?\.{4,} *|(?<![.?!:]) {2,}| {3,}|\t+| ?\| ?")
+_INNER_TAB = re.compile(r"\S *\t+ *\S")
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]|"")*+"(?![^\t\n])')
+_SAMPLE = 100_000  # Characters.
+_SIGNED = re.compile(r"([-+–−])( ?)[$£€]?\d")
 _LEAD_IN_END = re.compile(r"(?<!:):$")
 # Up to five words, or a question.
 _TERM = re.compile(r"(?![QA]:)(?:\S+(?: \S+){0,4}(?<![.,;])|[^.]+\?)")
@@ -36,16 +41,26 @@ class _Line(NamedTuple):
     text: str
     indent: int
     place: int
+    raw: str = ""
+    is_underlined: bool = False
 
 
 def read(file: Path) -> Document:
-    return Document(text_blocks(read_utf8(file)))
+    return read_as_text(file, lambda text: delimited_blocks(text) if _is_sheet(text) else text_blocks(text))
+
+
+def _is_sheet(text: str) -> bool:
+    """Excel saves a sheet as text with as many tabs in each row. A cell's own lines are in quotation marks."""
+    lines = [line for line in _QUOTED_CELL.sub("x", text[:_SAMPLE]).split("\n")[:-1] if line]
+    has_columns = any(_INNER_TAB.search(line) and not split_marker(line.strip())[0] for line in lines)
+    return has_columns and len(lines) > 1 and len({line.count("\t") for line in lines}) == 1
 
 
 def text_blocks(text: str, place: int | None = None) -> list[Block]:
     """Read text whose blocks are all at `place`, or else each at its own line."""
+    check_paragraphs(text)
     lines = [
-        _Line(line.strip(), len(line.expandtabs()) - len(line.expandtabs().lstrip()), place or number)
+        _Line(line.strip(), len(line.expandtabs()) - len(line.expandtabs().lstrip()), place or number, line)
         for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1)
     ]
     builder = ListBuilder()
@@ -79,9 +94,10 @@ def _chunks(lines: list[_Line]) -> Iterator[Heading | Code | list[_Line]]:
             found = _code(list(iter(lambda: _unless_fence(next(rest, None)), None)))
         elif (hashes := _HASH_HEADING.fullmatch(line.text)) and not line.indent and not (levels and hashes[1] == "#"):
             # Where headings are underlined, one hash marks a comment.
-            found = Heading(hashes[2].rstrip("# "), len(hashes[1]), line.place)
+            found = Heading(re.sub(r" #+$", "", hashes[2]), len(hashes[1]), line.place)
         elif _RULE.fullmatch(line.text):
-            if run and _COLUMN_GAP.search(run[-1].text):  # It underlines the names of columns.
+            if run and _COLUMN_GAP.search(run[-1].text):  # It underlines the names of columns, or rules each row.
+                run[-1] = run[-1]._replace(is_underlined=True)
                 continue
             if run and not SENTENCE_END.search(run[-1].text.rstrip("?")) and len(run) == 1:
                 heading = run.pop()
@@ -126,8 +142,9 @@ def _code(lines: list[_Line]) -> Code:
 
 def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object, newline: str) -> None:
     first = lines[0]
-    if table := _table(lines):
-        builder.add(table, first.indent)
+    if rows := _rows(lines):
+        for block in table_blocks(rows):
+            builder.add(block, first.indent)
     elif _is_heading(lines, following):
         number = _SECTION_NUMBER.match(first.text)
         level = min(number[1].count(".") + _FIRST_NUMBERED_LEVEL, MINOR_LEVEL) if number else MINOR_LEVEL
@@ -145,16 +162,18 @@ def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object, newl
             builder.add(paragraph, part[0].indent, marker)
 
 
-def _table(lines: list[_Line]) -> Table | None:
-    rows = [Row(_COLUMN_GAP.split(line.text.strip("| ")), line.place) for line in lines]
-    width = len(rows[0].cells)
-    if (
-        len(rows) < 2
-        or width < 2
-        or any(len(row.cells) != width or split_marker(f"{row.cells[0]} x")[0] for row in rows)
-    ):
-        return None
-    return unmarked_table(rows)
+def _rows(lines: list[_Line]) -> list[Row]:
+    """Nothing, unless all lines have as many cells. Only single tabs and bars can show that a cell is empty."""
+    is_tabbed = len({line.raw.count("\t") for line in lines}) == 1 and _INNER_TAB.search(lines[0].raw)
+    texts = [line.raw.split("\t") if is_tabbed else _COLUMN_GAP.split(line.text.strip("| ")) for line in lines]
+    if len(texts) < 2 or len(texts[0]) < 2:
+        return []
+    if any(len(cells) != len(texts[0]) or split_marker(f"{next(filter(None, cells), '')} x")[0] for cells in texts):
+        return []
+    rows = [Row([cell.strip() for cell in cells], line.place) for cells, line in zip(texts, lines, strict=True)]
+    if lines[0].is_underlined and not lines[1].is_underlined:
+        rows[0] = rows[0]._replace(look="header")
+    return rows
 
 
 def _terms(lines: list[_Line]) -> list[_Line]:
@@ -184,8 +203,10 @@ def _items(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:
     """Part the lines at list markers. A number that wrapping put at the start of a line is none."""
     marker = ""
     part: list[_Line] = []
+    # "- 18" is a figure, not an item, if another line has "-5" or "+ 4".
+    has_signs = any(sign[1] == "+" or not sign[2] for line in lines if (sign := _SIGNED.match(line.text)))
     for line in lines:
-        found, text = split_marker(line.text)
+        found, text = ("", line.text) if has_signs and _SIGNED.match(line.text) else split_marker(line.text)
         may_start = not part or marker or not found[:1].isdigit() or found[:-1] == "1"
         if found and (may_start or SENTENCE_END.search(part[-1].text) or is_lead_in(part[-1].text)):
             if part:

@@ -32,7 +32,8 @@ def read(file: Path) -> Document:
     if missing := [str(page.number) for page, body in zip(pages, bodies, strict=True) if not (body or page.is_blank)]:
         named = ", ".join(missing[:_PAGES_NAMED]) + ", …" * (len(missing) > _PAGES_NAMED)
         if len(missing) == 1:
-            document.gaps[f"page {named}"] = "1 page has no text. If it is a scan, run OCR on it."
+            document.remarks.append(("1 page has no text. If it is a scan, run OCR on it.", f"page {named}"))
         else:
-            document.gaps[f"pages {named}"] = f"{len(missing)} pages have no text. If they are scans, run OCR on them."
+            cause = f"{len(missing)} pages have no text. If they are scans, run OCR on them."
+            document.remarks.append((cause, f"pages {named}"))
     return document

@@ -16,6 +16,7 @@ from .tables import table_end, to_table
 _LEADER = re.compile(r"(?<![.…_] )(?<![.…_])(?:[.…_] ?){4,}+\s*(?=\S)")
 _CONTENTS = re.compile(r"(?i)(?:table of )?contents|(?:\w+ )*index|list of (?:figures|tables|examples)")
 _ENTRY = re.compile(rf"{_LEADER.pattern}[\divx, –-]+$")
+_LONG = 10  # Pages.
 _WIDEST_CODE = 200  # Columns, so that a stray letter far to the right pads no line without end.
 _NARROWEST_LETTER = 0.25  # Times the type's size.
 _POINTS_AN_INDENT = 4  # Left edges that differ by less are one indent.
@@ -37,22 +38,25 @@ class _Flow:
         start = tried_as_table = 0
         while start < len(self.lines):
             first = self.lines[start]
-            block: Block | None = None
+            blocks: list[Block] = []
             marker = ""
             if len(parts := _LEADER.split(first.text)) > 1 and all(parts):
-                end, block = start + 1, Table([], [Row([part.strip() for part in parts], first.main.page)])
+                end, blocks = start + 1, [Table([], [Row([part.strip() for part in parts], first.main.page)])]
             elif first.is_fixed_width:
                 end = self._run_end(start, lambda _, line: line.is_fixed_width)
-                block = _code(self.lines[start:end])
+                blocks = [_code(self.lines[start:end])]
             elif len(first.spans) > 1 and start >= tried_as_table and not self.headings.may_be_one(first):
                 end = tried_as_table = table_end(self.lines, start)
-                block = to_table(self.lines[start:end])
-            if block is None:
+                blocks = to_table(self.lines[start:end])
+            if not blocks:
                 end = self._run_end(start, self._goes_on)
                 marker, block = self._paragraph(self.lines[start:end], self.lines[end : end + 1])
-            is_footnote = isinstance(block, Paragraph) and first.main.size < self.headings.body_size - SIZE_TOLERANCE
+                blocks = [block]
+            is_small = first.main.size < self.headings.body_size - SIZE_TOLERANCE
+            is_footnote = is_small and isinstance(blocks[-1], Paragraph)
             indent = 0 if is_footnote else min(line.left for line in self.lines[start:end])
-            builder.add(block, round(indent / _POINTS_AN_INDENT), marker)
+            for block in blocks:
+                builder.add(block, round(indent / _POINTS_AN_INDENT), marker)
             start = end
         return builder.blocks
 
@@ -100,10 +104,19 @@ def _without_contents(lines: list[Line], headings: Headings) -> list[Line]:
     known = {wording(line.text) for line in lines if headings.may_be_one(line)}
     kept = []
     in_contents = False
+    last_page = lines[-1].main.page
     for _, group in groupby(lines, key=lambda line: line.main.page):
         page = list(group)
         labels = [wording(parts[0]) for line in page if len(parts := _ENTRY.split(line.text)) > 1]
-        is_named = in_contents or any(_CONTENTS.fullmatch(line.text) for line in page)
+        numbers = [
+            int(number)
+            for line in page
+            if (entry := _ENTRY.search(line.text))
+            for number in re.findall(r"\d+", entry[0])
+        ]
+        # A kit's "Contents" and a "Price index" have figures too, but those do not count up, or through a long file.
+        are_pages = numbers == sorted(numbers) or (last_page >= _LONG and max(numbers) <= last_page)
+        is_named = are_pages and (in_contents or any(_CONTENTS.fullmatch(line.text) for line in page))
         in_contents = bool(labels) and (is_named or 2 * sum(label in known for label in labels) > len(labels))
         others = [line for line in page if not (in_contents and _ENTRY.search(line.text))]
         # What else stands on a page of entries is their wrapped halves, unless there are sentences.

@@ -8,16 +8,21 @@ import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import pypdfium2
 from pypdfium2 import raw
 
+from ...gaps import gap
 from ...notices import UnreadableError
+from ...prose import UNKNOWN_SYMBOL
 from ..lists import split_marker
+from ..symbols import in_font
+from .marks import Box, entries, icons, struck_letters
 
 _PDFIUM = threading.Lock()  # It is not safe to call from two threads, even for different files.
 _LINE_END_HYPHEN = "\x02"
@@ -26,6 +31,9 @@ _LIGATURE = re.compile("[\ufb00-\ufb06]")
 # In the names of fonts, TeX's among them.
 _BOLD = re.compile(rb"(?i)bold|black|demi|-medi\b|bx|cmb\d")
 _FIXED_WIDTH = re.compile(rb"(?i)mono|monl|courier|consol|menlo|(?:cm|sf|ec)s?[li]?tt")
+_SYMBOL_FONT = re.compile(r"(?:\w+\+)?(OpenSymbol|Symbol(?![a-z])|Wingdings|Webdings)[ -]?([23])?")
+_BULLETS = "\uf0b7\uf0a7"
+_MAY_BE_SYMBOL = re.compile("[A-Za-z\uf020-\uf0ff]")
 _SECTION_NUMBER = re.compile(r"(?:\d+|[A-Z])(?:\.\d+)+\.?")
 _EXPONENT = "0123456789-−"
 _FONT_NAME_BYTES = 256
@@ -35,6 +43,7 @@ _CELL_GAP = 1.0  # A wider gap is no space between words,
 _LABEL_GAP = 3.0  # except after a bullet or a section's number.
 _TOUCHING = 0.1  # Punctuation this near has no space before it.
 _RAISED = 0.2  # A digit this far up is an exponent.
+_SMALLEST_ICON = 0.6  # A smaller drawing is a bullet.
 _SAME_LINE = 0.5  # Baselines this near are one.
 
 
@@ -104,6 +113,7 @@ def extract(file: Path) -> tuple[list[Page], list[Bookmark]]:
                 raise UnreadableError("the PDF is encrypted. Save a copy without a password.") from None
             raise UnreadableError("not a readable PDF. Save or download it again.") from None
         try:
+            pdf.init_forms()
             return [_page(pdf, index) for index in range(len(pdf))], list(_bookmarks(pdf))
         finally:
             pdf.close()
@@ -130,19 +140,43 @@ def _page(pdf: pypdfium2.PdfDocument, index: int) -> Page:
     except pypdfium2.PdfiumError:
         return Page(index + 1, [], is_blank=False)
     try:
-        spans = _joined(_words(page.get_textpage(), index + 1))
+        letters = page.get_textpage()
+        words = list(_words(letters, struck_letters(page, letters), index + 1))
+        marks = [*entries(page), *((gap("picture"), box) for box in icons(page) if _is_in_line(box, words))]
+        spans = _joined(words)
+        spans += [_entry(text, box, words, index + 1) for text, box in marks if text]
         has_picture = any(page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
         return Page(index + 1, spans, is_blank=not has_picture and (bool(spans) or not any(page.get_objects())))
     finally:
         page.close()
 
 
-def _words(page: pypdfium2.PdfTextPage, number: int) -> Iterator[Span]:
-    text = "".join(chr(raw.FPDFText_GetUnicode(page.raw, index)) for index in range(page.count_chars()))
-    matrix, font = raw.FS_MATRIX(), ctypes.create_string_buffer(_FONT_NAME_BYTES)
+def _is_in_line(box: Box, words: list[Span]) -> bool:
+    """Whether a small picture stands in a line of ordinary text, as a key or a drawn tick box does."""
+    left, bottom, right, top = box
+    line = [word for word in words if bottom - _RAISED * word.size < -word.y < (bottom + top) / 2]
+    is_free = not any(word.left < right - 1 and left + 1 < word.right for word in line)
+    return is_free and any(not word.is_bold and top - bottom > _SMALLEST_ICON * word.size for word in line)
+
+
+def _entry(text: str, box: Box, words: list[Span], page: int) -> Span:
+    """On the line of the label beside it, in that label's size."""
+    left, bottom, right, top = box
+    beside = (word for word in words if bottom - _SAME_LINE * word.size < -word.y < top - _RAISED * word.size)
+    label = min(beside, key=lambda word: min(abs(word.right - left), abs(word.left - right)), default=None)
+    size = label.size if label else median([word.size for word in words] or [top - bottom])
+    end = min(right, left + len(text) * size / 2) if len(text) > 1 else right
+    return Span(text, left, end, label.y if label else size - top, max(size, 1), False, False, page)
+
+
+def _words(page: pypdfium2.PdfTextPage, struck: set[int], number: int) -> Iterator[Span]:
+    text = "".join(
+        "\0" if at in struck else chr(raw.FPDFText_GetUnicode(page.raw, at)) for at in range(page.count_chars())
+    )
+    matrix = raw.FS_MATRIX()
     for word in _WORD.finditer(text):
         raw.FPDFText_GetMatrix(page.raw, word.start(), matrix)
-        raw.FPDFText_GetFontInfo(page.raw, word.start(), font, len(font), None)
+        font = _font(page, word.start())
         size = abs(raw.FPDFText_GetFontSize(page.raw, word.start())) * math.hypot(matrix.c, matrix.d) or 1
         # Measured along the writing, so that a page turned on its side reads like any other.
         turn = cmath.rect(1, -math.atan2(matrix.b, matrix.a))
@@ -151,21 +185,37 @@ def _words(page: pypdfium2.PdfTextPage, number: int) -> Iterator[Span]:
         end = max((complex(x, y) * turn).real for x in (left, right) for y in (bottom, top))
 
         letters = list(word[0].replace(_LINE_END_HYPHEN, "-"))
-        for index in range(1, len(letters)):
-            if letters[index] in _EXPONENT:  # Or 10 cubed would read 103.
+        for index, letter in enumerate(letters):
+            if index and letter in _EXPONENT:  # Or 10 cubed would read 103.
                 step = _origin(page, word.start() + index) - _origin(page, word.start() + index - 1)
-                letters[index] = "^" * ((step * turn).imag > _RAISED * size) + letters[index]
+                letters[index] = "^" * ((step * turn).imag > _RAISED * size) + letter
+            elif _MAY_BE_SYMBOL.match(letter):
+                letters[index] = _as_drawn(letter, _font(page, word.start() + index))
         yield Span(
             _plain("".join(letters)),
             left=origin.real,
             right=end,
             y=-origin.imag,
             size=max(round(size, 1), 1),
-            is_bold=bool(_BOLD.search(font.value)),
-            is_fixed_width=bool(_FIXED_WIDTH.search(font.value)),
+            is_bold=bool(_BOLD.search(font)),
+            is_fixed_width=bool(_FIXED_WIDTH.search(font)),
             page=number,
-            follows_space=_follows_space(page, text, word.start()),
+            follows_space=bool({word.start() - 1, word.start() - 2} & struck)
+            or _follows_space(page, text, word.start()),
         )
+
+
+def _font(page: pypdfium2.PdfTextPage, index: int) -> bytes:
+    raw.FPDFText_GetFontInfo(page.raw, index, name := ctypes.create_string_buffer(_FONT_NAME_BYTES), len(name), None)
+    return name.value
+
+
+@lru_cache(maxsize=1024)
+def _as_drawn(letter: str, font: bytes) -> str:
+    name = _SYMBOL_FONT.match(font.decode(errors="replace"))
+    if name and name[1] == "OpenSymbol":  # LibreOffice draws any of the others with it, and keeps their letters.
+        return letter if letter in _BULLETS else UNKNOWN_SYMBOL
+    return in_font(letter, " ".join(filter(None, name.groups()))) if name else letter
 
 
 def _follows_space(page: pypdfium2.PdfTextPage, text: str, index: int) -> bool:

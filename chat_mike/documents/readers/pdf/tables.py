@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from itertools import pairwise
+from statistics import median
 
-from ...blocks import Row, Table
-from ..grids import unmarked_table
+from ...blocks import Block, Row, Table
+from ...prose import tidy
+from ..tables import table_blocks
 from .spans import SIZE_TOLERANCE, Line
 
 # As shares of the type's size:
@@ -12,6 +14,7 @@ _WIDEST_ROW_GAP = 3.5  # A wider gap ends the table.
 _TIGHTEST_LINE_GAP = 1.1  # Between the lines of one cell,
 _WIDEST_LINE_GAP = 1.5  # and the most that those have.
 _ROW_PADDING = 0.15  # So much more than a cell's lines have starts a row.
+_BLANK = 1.5  # Times the usual gap between rows.
 _CELL_OPENING = 2  # A long span belongs to the column in which this much of it ends.
 
 
@@ -34,18 +37,19 @@ def table_end(lines: list[Line], start: int) -> int:
     return end
 
 
-def to_table(lines: list[Line]) -> Table | None:
+def to_table(lines: list[Line]) -> list[Block]:
     """Nothing, if the gaps do not line up, as those of justified text do not."""
     widest = max(len(line.spans) for line in lines)
     # All the lines show best where the columns are, unless a merged cell hides a gap.
     lefts = max(_column_lefts(lines), _column_lefts([line for line in lines if len(line.spans) == widest]), key=len)
     if len(lines) < 2 or len(lefts) < 2:
-        return None
+        return []
 
     gaps = [0, *(line.gap_from(above) for above, line in pairwise(lines))]
     tightest = min((gap for gap in gaps if gap > 0), default=0)
     tight = min(max(tightest, _TIGHTEST_LINE_GAP) + _ROW_PADDING, _WIDEST_LINE_GAP)
     is_padded = sum(gap > tight for gap in gaps) > 1
+    usual_gap = median(gap for gap in gaps if gap > tight) if is_padded else tight
     rows: list[Row] = []
     for line, gap in zip(lines, gaps, strict=True):
         cells = [""] * len(lefts)
@@ -56,11 +60,12 @@ def to_table(lines: list[Line]) -> Table | None:
         is_rest_of_row = rows and 0 < gap <= tight and (is_padded or not cells[0] or len(line.spans) == 1)
         if is_rest_of_row:
             rows[-1].cells[:] = [f"{above}\n{cell}".strip() for above, cell in zip(rows[-1].cells, cells, strict=True)]
-        elif not rows or cells != rows[0].cells:  # The header is repeated on each page.
-            rows.append(Row(cells, line.main.page))
-    if len(rows) > 1 and all(span.is_bold for span in lines[0].spans):
-        return Table(rows[0].cells, rows[1:])
-    return unmarked_table(rows)
+        else:
+            rows += [Row([])] * (gap > _BLANK * usual_gap)
+            rows.append(Row(cells, line.main.page, "bold" if all(span.is_bold for span in line.spans) else ""))
+    rows = [row._replace(cells=list(map(tidy, row.cells))) for row in rows]
+    # Over a column with no name, names have run together or are centred over several, and would mislead.
+    return table_blocks(rows) if all(rows[0].cells[1:]) else [Table([], rows)]
 
 
 def _column_lefts(lines: list[Line]) -> list[float]:

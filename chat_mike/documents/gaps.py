@@ -1,0 +1,34 @@
+"""What a reader could not read stays in the text as a visible gap, and is counted in a notice."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from .notices import Notice
+from .pieces import Piece
+from .prose import UNKNOWN_SYMBOL
+
+Missing = Literal["picture", "equation", "object", "formula"]
+
+_GAP = re.compile(rf"\[unread (picture|equation|object|formula)\]|{UNKNOWN_SYMBOL}")
+_ADVICE = {
+    "picture": "Give pictures an alternative text.",
+    "formula": "Open the file in a spreadsheet program and save it, so that it holds their results.",
+}
+
+
+def gap(missing: Missing) -> str:
+    return f"[unread {missing}]"
+
+
+def gap_notices(pieces: list[Piece]) -> Iterator[Notice]:
+    """One for each kind of gap in a file, at the first of them."""
+    holders: dict[tuple[str, str], list[Piece]] = {}
+    for piece in pieces:
+        for found in _GAP.finditer(f"{piece['title']} {piece['text']}"):
+            holders.setdefault((found[1] or "symbol", found[0]), []).append(piece)
+    for (missing, mark), (first, *others) in holders.items():
+        place = next((f"{unit} {first.get(unit)}" for unit in ("line", "page") if unit in first), "")
+        what = f"{missing}s" if others else f"{'an' if missing[0] in 'eo' else 'a'} {missing}"
+        cause = f'{what} could not be read, and the text shows "{mark}" there. {_ADVICE.get(missing, "")}'
+        yield Notice(first["source"], cause.strip(), place)

@@ -1,0 +1,166 @@
+"""Whether a table's first rows name its columns. A wrong name is worse than none, so each rule asks for evidence."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, pairwise, takewhile, zip_longest
+
+from ..blocks import Row
+
+_LONGEST_NAME = 100  # Characters.
+_FEWEST_FOR_CATEGORIES = 10  # Rows, to tell that a column only repeats a few words.
+_VALUE = re.compile(
+    r"(?i)[-+−(<>~≤≥]? ?[$£€¥]? ?[-.]?\d|\S+@\S|https?://|(?:yes|no|true|false|[✓✔✗✘☐☑☒])$|[A-Z]{1,4}[- ]?\d{2}"
+)
+_NO_VALUE = re.compile(r"(?i)[-–—?]+|n/?a|tb[acd]|none|null|nan|unknown|free|unlimited|included|varies|on request")
+_FIGURE = re.compile(r"[-+−(]?\d(?:[\d.,']|\s\d)*\)?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_SENTENCE = re.compile(r"(?:\S+ ){3}.*\.")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_COLUMN_WORD = re.compile(
+    r"(?i)(?:action|address|age|allowance|amount|answer|area|author|brand|capital|categor(?:y|ie)|cause|city|class|code"
+    r"|colou?r|command|comment|company|contact|cost|country|currency|customer|date|day|default|definition|department"
+    r"|description|detail|dish|duty|effect|email|employee|error|event|example|feature|fee|field|format|function|grade"
+    r"|group|height|hour|id|item|job|key|kind|label|language|length|level|location|manager|material|meaning|method"
+    r"|model|month|name|no|note|number|option|owner|parameter|part|phone|place|plan|position|price|priority|problem"
+    r"|product|property|purpose|qty|quantity|question|rate|reason|region|remedy|requirement|responsibility|result|role"
+    r"|room|rule|service|setting|shop|shortcut|size|sku|solution|source|state|status|step|stock|subject|summary"
+    r"|supplier|surname|symptom|task|team|term|text|time|title|topic|town|type|unit|url|use|value|version|weight|width"
+    r"|year|zone)s?"
+)
+
+
+class Merged(str):
+    """A merged cell's text, in a column past its first."""
+
+    __slots__ = ()
+
+
+def own_texts(row: Row) -> list[str]:
+    return [cell for cell in row.cells if cell and not isinstance(cell, Merged)]
+
+
+def form(cell: str) -> str:
+    """What the values of one column have in common, such as "£0" or "0 kg". Words have none."""
+    if not _VALUE.match(cell):
+        return ""
+    figures = _FIGURE.sub("0", cell)
+    return " ".join(figures.split()[:2]) if figures.count("0") == 1 and "@" not in cell else "other"
+
+
+def header_of(rows: list[Row]) -> tuple[list[str], int]:
+    """The columns' names, and how many rows they take. That is 0 unless they are certain."""
+    first, *below = rows
+    if not below:
+        return [], 0
+    if first.look == "header":
+        marked = list(takewhile(lambda row: row.look == "header", rows[:-1]))
+        is_title = len(own_texts(first)) == 1 and len(own_texts(below[0])) > 1 and bool(first.cells[0])
+        is_pair = len(first.cells) == 2 and form(first.cells[1]) and not _YEAR.fullmatch(first.cells[1])
+        return ([], 0) if is_title or is_pair else (_stacked([row.cells for row in marked]), len(marked))
+    if groups := _groups(first, below[0]):
+        names = _stacked([groups, below[0].cells])
+        if _heads(below[0]._replace(cells=names), below[1:]):
+            return names, 2
+    return (first.cells, 1) if _heads(first, below) else ([], 0)
+
+
+def is_names(cells: list[str]) -> bool:
+    return not any(form(cell) or _is_prose(cell) or _NO_VALUE.fullmatch(cell) for cell in cells)
+
+
+def is_worded_as_header(row: Row) -> bool:
+    return len(texts := own_texts(row)) > 1 and all(map(_is_column_name, texts)) and is_names(texts)
+
+
+def _stacked(levels: list[list[str]]) -> list[str]:
+    """A column is named by all the headers above it."""
+    return [" ".join(dict.fromkeys(filter(None, stack))) for stack in zip_longest(*levels, fillvalue="")]
+
+
+def _groups(upper: Row, lower: Row) -> list[str]:
+    """The upper row of a header in two levels, with each name over all of its columns. CSV keeps only the first."""
+    pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))
+    (corner, under), *rest = filter(any, pairs)
+    names = [name for _, name in rest if name]
+    is_wrapped = under[:1].islower() and not any(name[0].islower() for name in names)
+    is_corner = not corner or under in ("", corner) or is_wrapped or len(set(names)) < len(names)
+    are_names = is_names(names) or lower.look or all(map(_YEAR.fullmatch, names))
+    if not (is_corner and are_names and any(group and not isinstance(group, Merged) for group, _ in rest)):
+        return []
+    if Merged in map(type, upper.cells):
+        return upper.cells
+    has_gaps = any(name and left and not group for (left, _), (group, name) in pairwise(rest))
+    groups: Iterator[str] = accumulate((group for group, _ in pairs), lambda left, group: group or left)
+    return list(groups) if has_gaps else []
+
+
+def _heads(row: Row, below: list[Row]) -> bool:
+    stacks = zip_longest(row.cells, *(each.cells for each in below), fillvalue="")
+    columns = [(name, list(filter(None, cells))) for name, *cells in stacks if name or any(cells)]
+    names = [name for name, _ in columns]
+    has_corner_only = len(own_texts(row)) == 1 and len(names) > 1 and (len(names) > 2 or bool(names[0]))
+    if not below or has_corner_only or 2 * names[1:].count("") >= max(len(names), 2) or any(map(_is_prose, names)):
+        return False
+    if names[0].endswith(":") and not names[-1].endswith(":"):
+        return False
+    if row.look and not all(each.look for each in below):
+        return len(names) > 2 or not form(names[-1]) or bool(_YEAR.fullmatch(names[-1]))
+    if any(name in cells and not form(name) for name, cells in columns) and row.cells not in (r.cells for r in below):
+        return False
+
+    known = list(map(_is_column_name, names))
+    # "Weight, 2" over "Height, 30" is a list of labels and values.
+    has_labels = 2 * sum(map(_is_column_name, columns[0][1])) >= max(len(columns[0][1]), 1)
+    if any(map(form, names)):
+        return (
+            (known[0] or not names[0] or all(map(_YEAR.fullmatch, names[1:]))) and not has_labels and _is_scale(columns)
+        )
+    if len(names) == 2 and _COLUMN_WORD.fullmatch(names[1]):
+        return not any(map(_COLUMN_WORD.fullmatch, columns[1][1][:1]))
+    if len(names) == 2 and has_labels:
+        return False
+    if sum(known) >= min(2, len(names)) and _wording(names) > _wording(below[0].cells):
+        return True
+    if names[0] and not known[0] and not is_names(names):
+        return False
+    is_even = len({name[0].islower() for name in names if name[:1].isalpha()}) < 2 or any(known[1:])
+    return is_even and any(name and _is_uniform(cells, is_strict=len(names) == 2) for name, cells in columns)
+
+
+def _is_prose(cell: str) -> bool:
+    return len(cell) > _LONGEST_NAME or bool(_SENTENCE.fullmatch(cell))
+
+
+def _is_column_name(cell: str) -> bool:
+    """Such as "Price", "Delivery days", "Weight (kg)" or "order_id"."""
+    words = _WORD.findall(cell.partition("(")[0]) if len(cell) <= _LONGEST_NAME else []
+    return 0 < len(words) <= 3 and bool(_COLUMN_WORD.fullmatch(words[-1]))
+
+
+def _wording(cells: list[str]) -> tuple[int, int]:
+    """How much a row is worded like a header."""
+    return sum(map(_is_column_name, cells)), sum(bool(_COLUMN_WORD.fullmatch(cell)) for cell in cells)
+
+
+def _is_uniform(cells: list[str], is_strict: bool) -> bool:
+    """Whether a word above these cells would stand out: they are values, if strict of one form, or a few categories."""
+    forms = [form(cell) for cell in cells if not _NO_VALUE.fullmatch(cell)]
+    if forms and forms[0]:
+        alike = forms.count(forms[0]) if is_strict else sum(map(bool, forms))
+        return 3 * alike >= 2 * len(forms)
+    return len(cells) >= _FEWEST_FOR_CATEGORIES and min(Counter(cells).values()) > 1
+
+
+def _is_scale(columns: list[tuple[str, list[str]]]) -> bool:
+    """Figures name columns if they count up, or if each is unlike all below it, as a year over prices is."""
+    figures = [(name, cells) for name, cells in columns if form(name)]
+    numbers = [int(name) for name, _ in figures if name.isdecimal()]
+    if len(numbers) == len(figures) > 2 and all(after == before + 1 for before, after in pairwise(numbers)):
+        return True
+    is_alone = len(columns) == 2 and not _YEAR.fullmatch(columns[1][0])
+    return not is_alone and all(cells and _kind(name) not in map(_kind, cells) for name, cells in figures)
+
+
+def _kind(cell: str) -> str:
+    return "year" if _YEAR.fullmatch(cell) else form(cell)

@@ -1,0 +1,33 @@
+"""Word, PowerPoint and OpenDocument files, which anydoc parses. Excel has its own reader here.
+
+anydoc would read what is hidden and pass over symbols, so each format's XML is first edited to say just what it shows.
+
+    package (the XML) -> word, slides or opendocument (edited) -> anydoc -> markup (HTML) -> blocks
+"""
+
+from pathlib import Path
+
+import anydoc
+
+from ...blocks import Document, Paragraph, with_running_lines
+from ...notices import UnreadableError
+from ..html import html_blocks
+from . import opendocument, slides, word
+from .markup import Markup
+from .package import Package
+
+_EDITORS = {".docx": word.edit, ".pptx": slides.edit}
+
+
+def read(file: Path) -> Document:
+    package, suffix = Package(file), file.suffix.lower()
+    running_lines = _EDITORS.get(suffix, opendocument.edit)(package)
+    try:
+        markup = Markup(anydoc.to_document(package.to_bytes()))
+    except anydoc.ResourceLimitError as error:
+        raise UnreadableError(f"too large to be read ({error}). Split it into parts.") from None
+    blocks = with_running_lines(html_blocks(markup.html), list(map(Paragraph, dict.fromkeys(running_lines))))
+    document = Document(blocks, "page")
+    if markup.pictures:
+        document.remarks.append(("its pictures were not read.", ""))
+    return document

@@ -1,0 +1,101 @@
+"""anydoc's document as HTML, so that a bold line, a table or a picture means what it does on a web page."""
+
+import re
+from collections.abc import Iterable
+from html import escape
+from itertools import groupby
+
+import anydoc
+
+from ...blocks import BULLET, TITLE_LEVEL
+from ...pieces import check_count
+from ..lists import numeral
+from ..symbols import tick
+
+# What anydoc does not pass on is written into the text, as characters that Unicode keeps for a program's own use.
+TITLE = "\ufdd0"
+NEW_SLIDE = "\ufdd1"
+RAISED = "\ufdd2"
+
+_RAISED = re.compile(rf"{RAISED}([^{RAISED}]*){RAISED}")
+_NUMERALS = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
+_DEEPEST_HEADING = 6
+
+
+class Markup:
+    def __init__(self, document: anydoc.Document) -> None:
+        self.pictures = 0  # That stand by themselves.
+        self._slide = self._paragraphs = 0
+        self._notes = {note.id: number for number, note in enumerate(document.notes, start=1)}
+        self._cited: set[str] = set()
+        self.html = self._blocks(document.blocks)
+        notes = [note for note in document.notes if note.id in self._cited]
+        if notes:
+            items = "".join(self._item(f"[{self._notes[note.id]}]", note.blocks) for note in notes)
+            level = min((block.level for block in document.blocks if block.level), default=1)
+            self.html += f"<h{level}>Footnotes</h{level}><ol>{items}</ol>"
+
+    def _blocks(self, blocks: Iterable[anydoc.Block]) -> str:
+        return "".join(map(self._block, blocks))
+
+    def _block(self, block: anydoc.Block) -> str:
+        if block.list:
+            style, start = _NUMERALS.get(block.list.marker), block.list.start
+            items = (
+                self._item(item.marker_label or (f"{numeral(number, style)}." if style else BULLET), item.blocks)
+                for number, item in enumerate(block.list.items, start)
+            )
+            return f"<ol>{''.join(items)}</ol>".replace("<ol></ol>", "")
+        if block.table:
+            rows = ("".join(self._cell(slot.cell) for slot in row if slot.cell) for row in block.table.grid)
+            return f"<table>{''.join(f'<tr data-line={self._slide}>{row}</tr>' for row in rows)}</table>"
+        if block.blocks:
+            return self._blocks(block.blocks)
+        self._paragraphs += 1
+        check_count(self._paragraphs)
+        text = self._inlines(block.content or []) or escape(block.text or "")
+        if text == NEW_SLIDE:
+            self._slide += 1
+            return ""
+        self.pictures += bool(re.fullmatch(r"(?:\s*<img[^>]*>)+\s*", text))
+        tag = "pre" if block.kind == "code_block" else f"h{min(block.level, _DEEPEST_HEADING)}" if block.level else "p"
+        if TITLE in text:
+            tag, text = f"h{1 if self._slide else TITLE_LEVEL}", text.replace(TITLE, "")
+        return f"<{tag} data-line={self._slide}>{text}</{tag}>"
+
+    def _item(self, marker: str, blocks: list[anydoc.Block]) -> str:
+        """OpenDocument makes an item of a numbered heading, and of each level above an item that it starts with."""
+        content = self._blocks(blocks)
+        if blocks and blocks[0].kind == "heading":
+            return f"</ol>{content.replace('>', f'>{escape(marker)} ', 1)}<ol>"
+        if blocks and blocks[0].kind == "list":
+            return f"</ol>{content}<ol>"
+        return f'<li data-marker="{escape(marker)}">{content}</li>'
+
+    def _cell(self, cell: anydoc.Cell) -> str:
+        pictures, content = self.pictures, self._blocks(cell.blocks)
+        self.pictures = pictures
+        return f"<td colspan={cell.col_span} rowspan={cell.row_span}>{content}</td>"
+
+    def _inlines(self, inlines: Iterable[anydoc.Inline]) -> str:
+        shown = (inline for inline in inlines if not (inline.style and inline.style.strike))
+        runs = groupby(shown, key=lambda inline: bool(inline.style and inline.style.bold))
+        text = "".join(
+            ("<b>{}</b>" if is_bold else "{}").format("".join(map(self._inline, run))) for is_bold, run in runs
+        )
+        return _RAISED.sub(r"<sup>\1</sup>", text.replace(RAISED * 2, "")).replace(RAISED, "")
+
+    def _inline(self, inline: anydoc.Inline) -> str:
+        match inline.kind:
+            case "link":
+                return self._inlines(inline.content or [])
+            case "image":
+                return f'<img alt="{escape(inline.alt)}">' if inline.alt else "<img>"
+            case "note_ref" if inline.note_id in self._notes:
+                self._cited.add(inline.note_id)
+                return f"[{self._notes[inline.note_id]}]"
+            case "line_break":
+                return "<br>"
+            case "checkbox":
+                return tick(bool(inline.checked))
+        return escape((inline.text or "").replace("\n", " "))

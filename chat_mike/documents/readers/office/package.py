@@ -1,0 +1,81 @@
+"""The zip archive of an office file, with its XML open to editing."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from lxml import etree
+
+from ...notices import UnreadableError
+from ..visible import Element
+
+MAX_UNPACKED_BYTES = 30_000_000
+
+_OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"  # The container of both the old formats and the new ones when encrypted.
+_TEXT_PARTS = (".xml", ".rels", "mimetype")
+
+
+class Package:
+    """Pictures are left empty, so only text counts towards the limit. zipfile unpacks no part past its stated size."""
+
+    def __init__(self, file: Path) -> None:
+        with file.open("rb") as stream:
+            if stream.read(len(_OLD_OR_LOCKED)) == _OLD_OR_LOCKED:
+                raise UnreadableError(f"has a password, or an old format. Save it as {file.suffix} without a password.")
+            archive = zipfile.ZipFile(stream)
+            texts = [part for part in archive.infolist() if part.filename.endswith(_TEXT_PARTS)]
+            if sum(part.file_size for part in texts) > MAX_UNPACKED_BYTES:
+                raise UnreadableError(
+                    f"its text unpacks past the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB. Split it into parts."
+                )
+            self.parts = dict.fromkeys(archive.namelist(), b"")
+            self.parts |= {part.filename: archive.open(part).read(part.file_size) for part in texts}
+        if b"encryption-data" in self.parts.get("META-INF/manifest.xml", b""):
+            raise UnreadableError("has a password. Save it without one.")
+        self._trees: dict[str, Element] = {}
+
+    def trees(self, pattern: str) -> Iterator[Element]:
+        """The parts of these names. Changes to them are kept."""
+        for name in filter(re.compile(pattern).fullmatch, self.parts):
+            if name not in self._trees:
+                self._trees[name] = etree.fromstring(self.parts[name], etree.XMLParser(resolve_entities=False))
+            yield self._trees[name]
+
+    def to_bytes(self) -> bytes:
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
+            for name, content in self.parts.items():
+                archive.writestr(name, etree.tostring(self._trees.pop(name)) if name in self._trees else content)
+        return copy.getvalue()
+
+
+def name_of(element: Element) -> str:
+    return etree.QName(element).localname
+
+
+def attribute(element: Element | None, name: str, default: str = "") -> str:
+    """In whatever namespace: strict and transitional files differ in theirs."""
+    found = () if element is None else element.items()
+    return next((value for key, value in found if key.rpartition("}")[2] == name), default)
+
+
+def add(parent: Element, path: str, text: str | None = None, at: int | None = None) -> Element:
+    """Add nested elements such as "r/t" in the parent's namespace, and give the innermost."""
+    for name in path.split("/"):
+        child = parent.makeelement(etree.QName(etree.QName(parent).namespace, name))
+        parent.insert(len(parent) if at is None else at, child)
+        parent, at = child, None
+    parent.text = text
+    return parent
+
+
+def remove(elements: Iterable[Element]) -> None:
+    """The text after each stays."""
+    for element in list(elements):
+        parent, before = element.getparent(), element.getprevious()
+        if element.tail and before is None:
+            parent.text = (parent.text or "") + element.tail
+        elif element.tail:
+            before.tail = (before.tail or "") + element.tail
+        parent.remove(element)

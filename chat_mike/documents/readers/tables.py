@@ -1,0 +1,134 @@
+"""The one step from any format's grid of cells to tables, with the titles and notes between them."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise, zip_longest
+from typing import NamedTuple
+
+from ..blocks import Block, Paragraph, Row, Table
+from ..prose import as_lead_in
+from .headers import Merged, form, header_of, is_names, is_worded_as_header, own_texts
+
+_ROWS_SAMPLED = 50  # To tell what a column holds.
+# A merged cell is repeated, so without these a few bytes could ask for millions of copies.
+_WIDEST_MERGE = 50
+_TALLEST_MERGE = 1000
+
+
+class Cell(NamedTuple):
+    text: str
+    columns: int = 1
+    rows: int = 1
+
+
+def spread(rows: Iterable[list[Cell]]) -> Iterator[list[str]]:
+    """Each row's texts, with a merged cell repeated wherever it reaches."""
+    above: dict[int, tuple[str, int]] = {}
+    for row in rows:
+        reached = {column: (text, left - 1) for column, (text, left) in above.items() if left > 1}
+        column = 0
+        for cell in row:
+            for offset in range(min(cell.columns, _WIDEST_MERGE)):
+                while column in reached:
+                    column += 1
+                reached[column] = Merged(cell.text) if offset else cell.text, min(cell.rows, _TALLEST_MERGE)
+        yield [reached.get(column, ("", 0))[0] for column in range(max(reached, default=-1) + 1)]
+        above = reached
+
+
+def table_blocks(rows: list[Row]) -> list[Block]:
+    """The cells must be stripped. Empty rows count, since they may part one table from the next."""
+    blocks: list[Block] = []
+    for grid in _side_by_side(rows):
+        for names, row in _named_rows(grid):
+            if names is None:
+                blocks.append(Paragraph(as_lead_in(own_texts(row)[0]), row.place))
+                continue
+            if not (blocks and isinstance(table := blocks[-1], Table) and table.columns == names):
+                blocks.append(table := Table(names, []))
+            table.rows.append(_without_repeats(row, names))
+    return blocks
+
+
+def _side_by_side(rows: list[Row]) -> list[list[Row]]:
+    """An empty column parts two tables, unless all that is beside it fills the same rows under different names."""
+    used = {column for row in rows for column, cell in enumerate(row.cells) if cell}
+    spans = [list(span) for is_used, span in groupby(range(max(used, default=0) + 1), used.__contains__) if is_used]
+    if len(spans) < 2 or min(map(len, spans)) < 2:
+        return [rows]
+    grids = [[row._replace(cells=row.cells[span[0] : span[-1] + 1]) for row in rows] for span in spans]
+    filled = [[row for row in grid if len(own_texts(row)) > 1] for grid in grids]
+    tops = {tuple(grid[0].cells) if grid else () for grid in filled}
+    return grids if len(set(map(len, filled))) > 1 or len(tops) == 1 else [rows]
+
+
+def _named_rows(grid: list[Row]) -> Iterator[tuple[list[str] | None, Row]]:
+    """Each row that is no header, with its columns' names. They are empty if in doubt, and a title has None."""
+    after_blank = [not any(above.cells) for above, row in pairwise([Row([]), *grid]) if any(row.cells)]
+    rows = [row for row in grid if any(row.cells)]
+    is_wide = any(len(own_texts(row)) > 1 for row in rows)
+    header: list[str] = []
+    body: list[Row] = []
+    may_open = is_named = is_marked = False
+    body_start = 0
+    for number, row in enumerate(rows):
+        if number < body_start:
+            continue
+        may_open = may_open or after_blank[number]
+        is_lone = is_wide and len(own_texts(row)) == 1
+        is_title = is_lone and bool(row.look or Merged in map(type, row.cells))
+        if may_open or row.look == "header" or row.cells == header or (not is_marked and _interrupts(rows, number)):
+            sample = _sample(rows, after_blank, number)
+            names, height = (header, 1) if row.cells == header else header_of(sample)
+            if height:
+                header, body, body_start = names, [], number + height
+                may_open, is_named, is_marked = False, True, row.look == "header"
+                continue
+        if is_title or (is_lone and may_open):
+            yield None if is_title and number + 1 < len(rows) else [], row
+            continue
+        if may_open:
+            is_named = bool(header) and _goes_on(header, body, row, is_alone=all(after_blank[number + 1 : number + 2]))
+            may_open = not is_named and _is_note(sample)
+        elif row.look and is_names(row.cells):  # It may be another header, or a row that is stressed.
+            is_named = False
+        # More cells than the header has, as from a comma in a value, would put each under the wrong name.
+        if fits := is_named and not any(row.cells[len(header) :]):
+            body.append(row)
+        yield header if fits else [], row
+
+
+def _interrupts(rows: list[Row], number: int) -> bool:
+    """A row of plain column names among figures starts another table, even with no blank above it."""
+    around = rows[number - 1 : number + 2 : 2]
+    return is_worded_as_header(rows[number]) and all(any(map(form, row.cells)) for row in around)
+
+
+def _sample(rows: list[Row], after_blank: list[bool], start: int) -> list[Row]:
+    """A row and some below it, up to the first blank that has more than this row above it."""
+    end = min(start + _ROWS_SAMPLED, len(rows))
+    return rows[start : next((number for number in range(start + 2, end) if after_blank[number]), end)]
+
+
+def _is_note(rows: list[Row]) -> bool:
+    """A line such as "Date: March" may stand above a header."""
+    texts = own_texts(rows[0])
+    return texts[0].endswith(":") or len(texts) <= 2 < max(len(own_texts(row)) for row in rows)
+
+
+def _goes_on(header: list[str], body: list[Row], row: Row, is_alone: bool) -> bool:
+    """Whether a row after a blank is of the table above. Words alone do not show that, unless they recur."""
+    known = list(zip_longest(*(each.cells for each in body[-_ROWS_SAMPLED:]), fillvalue=""))
+    pairs = [(cell, column) for cell, column in zip(row.cells, known, strict=False) if cell and any(column)]
+    if any(cell and not name for cell, name in zip(row.cells[1:], header[1:], strict=False)):
+        return False
+    is_alike = all(form(cell) in map(form, filter(None, column)) for cell, column in pairs)
+    return not body or (is_alike and (is_alone or any(form(cell) or cell in column for cell, column in pairs)))
+
+
+def _without_repeats(row: Row, names: list[str]) -> Row:
+    """A merged cell is said again only under another name."""
+    if Merged not in map(type, row.cells):
+        return row
+    is_new = [True, *(left != name for left, name in pairwise(names))]
+    cells = zip_longest(row.cells, is_new[: len(row.cells)])
+    return row._replace(cells=[cell if new or not isinstance(cell, Merged) else "" for cell, new in cells])

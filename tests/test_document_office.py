@@ -1,0 +1,113 @@
+"""Word, Excel, PowerPoint and OpenDocument. LibreOffice saved the .xls and .od* files from the others."""
+
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from chat_mike.documents import read_file
+
+OFFICE = Path(__file__).with_name("documents") / "office"
+MISREADS = OFFICE.with_name("misreads")
+
+
+def read(file, *keys):
+    return [tuple(piece.get(key) for key in keys) if keys else piece["text"] for piece in read_file(file).pieces]
+
+
+def test_a_word_document_reads_as_its_page_looks():
+    pieces, notices = read_file(OFFICE / "guide.docx")
+    assert {piece["title"] for piece in pieces} == {"Hire guide > Rules", "Hire guide > Header and footer"}
+    assert [(piece["text"], piece.get("kind")) for piece in pieces] == [
+        ("It holds 10^3 ml of H2O.", None),
+        ("Fee is 25.", None),
+        ("☒ Heater", "item"),
+        ("☐ Lights", "item"),
+        ("Size: large", None),
+        ("☑ Floor ☐ Carpet", "item"),
+        (r"The load is \frac{a+1}{2}\le\pi\times r^{2} at most.", None),
+        ("Before box.", None),
+        ("In the box.", None),
+        ("Tab after\nnext line", None),
+        ("Press [unread picture] to start.", None),
+        ("Warranty: two years", "row"),
+        ("Colour: red", "row"),
+        ("Maker: Acme", "row"),
+        ("Tent: Alpha; Cloth: canvas; Poles: ash", "row"),
+        ("Tent: Beta; Cloth: nylon; Poles: steel", "row"),
+        ("Alice; Sales; London", "row"),
+        ("Bob; Support; Leeds", "row"),
+        ("Cara; Finance; York", "row"),
+        ("Ask first", "item"),
+        ("Inner", "item"),
+        ("run --x\n  more", "code"),
+        ("Ring 0800", None),
+    ]
+    assert [notice.cause.partition(",")[0] for notice in notices] == [
+        "its pictures were not read.",
+        "a picture could not be read",
+    ]
+
+
+@pytest.mark.parametrize("name", ["clauses", "hidden", "symbol"])
+def test_an_opendocument_text_reads_as_the_word_file_that_it_was_saved_from(name):
+    saved = [
+        (title, prefix, text.replace("‑", "-"))
+        for title, prefix, text in read(OFFICE / f"{name}.odt", "title", "prefix", "text")
+    ]
+    assert saved == read(MISREADS / f"{name}.docx", "title", "prefix", "text")
+
+
+def test_a_footnote_keeps_its_number():
+    assert read(OFFICE / "outline.odt", "title", "prefix", "text")[::2] == [
+        ("Outline > 1 One > 1.1 Sub", "\n\n", "Text.[1]"),
+        ("Outline > Footnotes", "\n[1] ", "A note."),
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_a_workbook_reads_as_displayed_without_what_is_hidden_or_struck(suffix):
+    texts = read(OFFICE / f"prices.{suffix}")
+    assert texts.pop(3).startswith("Country: France; Delivery days: ")
+    assert texts.pop().startswith("Short date: ")
+    assert texts == [
+        "Price list 2027:",
+        "Product: Kettle; Price: £1,234.50; Discount: 15.0%; From: 1 Mar 2027; Code: 00042; Ready: 9:30 AM",
+        "Product: Toaster; Price: (£31.00); Discount: 7.5%; From: 2 Apr 2027; Code: 00007; Ready: 2:00 PM",
+        "Country: Spain; Delivery days: 0.3",
+        "City: York; Standard Small: 4; Standard Large: 6; Express Small: 8; Express Large: 12",
+        "City: Leeds; Standard Small: 3; Express Small: 7; Express Large: TRUE",
+    ]
+
+
+def test_a_formula_gives_its_saved_result_or_else_a_gap():
+    assert ("Country: France; Delivery days: 3", 10) in read(OFFICE / "prices.xls", "text", "line")
+    pieces, (notice,) = read_file(OFFICE / "prices.xlsx")
+    assert pieces[3]["text"] == "Country: France; Delivery days: [unread formula]"
+    assert notice.place == "line 10"
+
+
+def test_a_date_that_each_computer_shows_its_own_way_is_unambiguous():
+    assert read(OFFICE / "prices.xlsx")[-1] == "Short date: 2027-03-01"
+
+
+def test_a_stray_cell_far_away_is_refused_at_once(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["XFD1000000"] = "Tea"
+    book.save(tmp_path / "a.xlsx")
+    assert "limit of 5,000,000 cells" in read_file(tmp_path / "a.xlsx").notices[0].cause
+
+
+@pytest.mark.parametrize("suffix", ["pptx", "odp"])
+def test_slides_keep_their_numbers_and_lose_what_the_audience_does_not_see(suffix):
+    pieces = read(OFFICE / f"launch.{suffix}", "title", "prefix", "text", "page")
+    chart = ["May; Sold: 4", "June; Sold: 5"] if suffix == "pptx" else []
+    assert [(title.rpartition(" > ")[2], prefix.strip(), *rest) for title, prefix, *rest in pieces] == [
+        ("Kettle launch", "", "Spring 2027", 1),
+        ("Setting up", "-", "Fill it.", 2),
+        ("Setting up", "-", "Use cold water.", 2),
+        ("Setting up", "-", "It costs £30.", 2),
+        *(("Models", "", row, 4) for row in ["Model: Mini; Colour: red", "Model: Maxi; Colour: blue", *chart]),
+        ("Descaling", "a)", "Add vinegar.", 5),
+        ("Descaling", "b)", "Boil.", 5),
+    ]
