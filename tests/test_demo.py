@@ -129,15 +129,15 @@ def upload(page, files):
 
 
 def test_good_uploads_answer_beside_a_broken_one_and_the_folder(page, picks):
-    upload(page, {"bees.md": b"Bees dance.", "broken.pdf": b"%PDF", "empty.txt": b"", "talk.pptx": b"PK"})
-    expect(page.locator("#files .problem")).to_contain_text(["broken.pdf: ", "empty.txt: ", "talk.pptx: not a kind"])
+    upload(page, {"bees.md": b"Bees dance.", "broken.pdf": b"%PDF", "empty.txt": b"", "talk.key": b"PK"})
+    expect(page.locator("#files .problem")).to_contain_text(["broken.pdf: ", "empty.txt: ", "talk.key: not a kind"])
     for picks.wanted, source in [
         ("dance", "Bees (bees.md, line 1)"),
         ("steel", "Kettle > Care (guides/kettle.md, line 5)"),
     ]:
         expect(ask(page).locator(".source summary")).to_have_text(source)
     page.get_by_role("button", name="Remove broken.pdf").click()
-    expect(page.locator("#files span")).to_contain_text(["guides/kettle.md", "bees.md", "empty.txt", "talk.pptx"])
+    expect(page.locator("#files span")).to_contain_text(["guides/kettle.md", "bees.md", "empty.txt", "talk.key"])
     expect(page.locator("#files")).not_to_contain_text("broken.pdf")
 
 
