@@ -6,11 +6,10 @@ accelerate launch run_mike.py --recipe mike-plus-cpu --train_file A --validation
 import sys
 from collections.abc import Sequence
 
-from dataset_scripts import DataError, printable
+from common_mike import UserError, printable
 from modeling_mike import InputError
 from training_mike import report
 from training_mike.arguments import parse_arguments
-from training_mike.errors import JobError
 from training_mike.job import run_job
 
 
@@ -19,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         report.configure_logging(arguments.training)
         report.print_outcome(arguments, run_job(arguments))
-    except (DataError, InputError, JobError, OSError) as error:
+    except (UserError, InputError, OSError) as error:
         sys.exit(printable(f"error: {error}"))
     except KeyboardInterrupt:
         sys.exit("Stopped. The same command resumes from the last whole checkpoint.")

@@ -2,7 +2,7 @@
 
 `Assistant` joins `documents` (files to pieces), `retrieval` (pieces to a turn's pool), the model and `writing`.
 The terminal, the page and the server are fronts over it. All of that may import `modeling_mike`,
-but never `training_mike`, `datasets` or `evaluate`. Only when `mike compare`, `sheet` or `tally` is
+but never `training_mike`, `datasets` or `evaluate`. Only when `mike compare`, `show`, `sheet` or `tally` is
 asked for does `cli` hand over to `training_mike.comparison`.
 """
 

@@ -8,7 +8,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-from .documents import printable
+from common_mike import UserError
+
+from .documents import DocumentError, printable
 
 
 class Command(NamedTuple):
@@ -22,10 +24,10 @@ COMMANDS = {
     "serve": Command("chat_mike.commands.serve", "Answer over HTTP, in the protocol of OpenAI's chat API."),
     "index": Command("chat_mike.commands.index", "Encode documents once, for chat, demo and serve."),
     "compare": Command("training_mike.comparison.compare", "Train and score several systems on the same data."),
+    "show": Command("training_mike.comparison.show", "Show predictions turn by turn, and sum up their errors."),
     "sheet": Command("training_mike.comparison.sheet", "Write a blind sheet of replies for people to judge."),
     "tally": Command("training_mike.comparison.tally", "Count the judgements in filled-in sheets."),
 }
-USER_ERRORS = {"chat_mike.documents": "DocumentError", "dataset_scripts": "DataError", "modeling_mike": "InputError"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,7 +47,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         elif unknown:
             subparsers.choices[args.command].error(f"unrecognized arguments: {' '.join(unknown)}")
         import_module(COMMANDS[args.command].module).run(args)
-    except _user_errors() as error:
+    except Exception as error:
+        from modeling_mike import InputError  # only now, since it imports torch
+
+        if not isinstance(error, OSError | UserError | DocumentError | InputError):
+            raise
         print(f"mike: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -63,8 +69,3 @@ def _import_quickly(name: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _user_errors() -> tuple[type[Exception], ...]:
-    """A package that was never imported has raised nothing, so none is imported just for its error."""
-    return OSError, *(getattr(sys.modules[home], name) for home, name in USER_ERRORS.items() if home in sys.modules)

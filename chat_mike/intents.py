@@ -18,8 +18,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from common_mike import replacing
+
 from .cache import cache_file
-from .files import replacing
 from .retrieval.encoding import Encoder
 from .retrieval.words import words
 

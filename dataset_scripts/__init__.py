@@ -1,11 +1,11 @@
 """The conversation format, and a `datasets` builder for each corpus.
 
 A builder only restates its files as a user could have written them; `validation.py` then checks them all alike. This
-package imports no other of ours, and neither torch nor transformers.
+package imports only `common_mike` of ours, and neither torch nor transformers.
 """
 
-from .conversation import FEATURES, Conversation, Sentence, Turn
-from .errors import DataError, printable
+from .conversation import FEATURES, Conversation, Sentence, Turn, turns_of
+from .errors import DataError
 from .findings import count_golds_outside_pools
 from .json_files import read_json_lines
 from .loading import load_conversations
@@ -18,6 +18,6 @@ __all__ = [
     "Turn",
     "count_golds_outside_pools",
     "load_conversations",
-    "printable",
     "read_json_lines",
+    "turns_of",
 ]

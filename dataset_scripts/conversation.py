@@ -1,5 +1,6 @@
 """The conversation format, as Python types and as a `datasets` schema."""
 
+from collections.abc import Iterable
 from typing import Literal, NotRequired, TypedDict
 
 from datasets import Features, List, Value
@@ -26,6 +27,10 @@ class Conversation(TypedDict):
     topic: str  # "" if it has none
     knowledge: list[Sentence]
     turns: list[Turn]
+
+
+def turns_of(conversations: Iterable[Conversation]) -> list[Turn]:
+    return [turn for conversation in conversations for turn in conversation["turns"]]
 
 
 FEATURES = Features(

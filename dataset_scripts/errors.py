@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-
-def printable(text: str) -> str:
-    """Spell out, as Python would, every character but the newline that a terminal would obey or hide."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+from common_mike import UserError, printable
 
 
-class DataError(ValueError):
+class DataError(UserError, ValueError):
     """Data that cannot be used. The message names the file, the place in it and the cause, and is safe to print."""
 
     def __init__(self, message: str = "") -> None:

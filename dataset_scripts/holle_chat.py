@@ -69,14 +69,18 @@ def read_exchanges(chat: Record) -> list[Exchange]:
 
 def source_sentences(documents: Record) -> list[list[str]]:
     """Return the sentences of the plot, the review, the comments and the facts, in the labels' order."""
-    facts = Record(documents.optional("fact_table", dict) or {}, documents.path_to("fact_table"))
+    facts = Record(present(documents, "fact_table", dict) or {}, documents.path_to("fact_table"))
     sources = [
-        sentencex.segment("en", documents.optional("plot", str) or ""),
-        sentencex.segment("en", documents.optional("review", str) or ""),
-        texts_of(documents, "comments") if documents.has("comments") else [],
+        *(sentencex.segment("en", present(documents, key, str) or "") for key in ("plot", "review")),
+        texts_of(documents, "comments") if present(documents, "comments", list) else [],
         [fact for key in FACT_KEYS for fact in facts_under(facts, key)],
     ]
     return [[text.strip() for text in source if text.strip()] for source in sources]
+
+
+def present(documents: Record, key: str, kind: type) -> Any:
+    """The corpus has a number, such as 1 or NaN, in place of a document that it lacks."""
+    return None if type(documents.fields.get(key)) in (int, float) else documents.optional(key, kind)
 
 
 def facts_under(facts: Record, key: str) -> list[str]:

@@ -5,7 +5,9 @@ from collections.abc import Collection
 from difflib import SequenceMatcher
 from typing import Any, TypeVar
 
-from .errors import DataError, printable
+from common_mike import printable
+
+from .errors import DataError
 
 T = TypeVar("T")
 

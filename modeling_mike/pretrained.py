@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ import torch
 from transformers import PreTrainedModel
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file, logging
 
-from .configuration_mike import MINILM_UNGROUNDED_LIKENESS, POOLED_TOKENS, MikeConfig
+from .configuration_mike import POOLED_TOKENS, MikeConfig
 from .errors import InputError
 
 # The older form of a sentence-transformers pooling configuration has one flag for each mode.
@@ -27,7 +26,6 @@ POOLING_FLAGS = {
 }
 FINGERPRINTED = (CONFIG_NAME, SAFE_WEIGHTS_NAME, "tokenizer.json", "tokenizer_config.json", "vocab.txt", "vocab.json")
 FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
-E5_NAME = re.compile(r"\be5-(small|base|large)\b")
 
 
 class Prefixes(NamedTuple):
@@ -102,15 +100,6 @@ def fingerprint(name: str, revision: str | None = None) -> str:
     return digest.hexdigest()
 
 
-def encoder_settings(name: str, pooling: str | None) -> dict[str, Any]:
-    """The fields of `MikeConfig` that depend on which encoder it is."""
-    calibrated = "all-MiniLM-L6-v2" in name and pooling == "unit"
-    return {
-        "pooled_tokens": pooled_tokens(name),
-        "ungrounded_likeness": MINILM_UNGROUNDED_LIKENESS if calibrated else None,
-    }
-
-
 def pooled_tokens(name: str) -> str:
     """A sentence-transformers model's own pooling mode; the mean for any other encoder."""
     mode, ignored = "mean", []
@@ -140,8 +129,6 @@ def pooled_tokens(name: str) -> str:
 def encoder_prefixes(name: str) -> Prefixes:
     settings = optional_json(name, "config_sentence_transformers.json") or {}
     prompts = {kind: text for kind, text in (settings.get("prompts") or {}).items() if text}
-    if not prompts and E5_NAME.search(name):
-        return Prefixes("query: ", "passage: ")  # e5 states these in its model card alone
     default = prompts.get(settings.get("default_prompt_name"), "")
     passage = next((prompts[kind] for kind in ("document", "passage", "corpus") if kind in prompts), default)
     return Prefixes(prompts.get("query", default), passage)

@@ -10,17 +10,17 @@ from training_mike.inference import predict_split
 from training_mike.settings import MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
 
-# Seven conversations in steps of six: in the second step, one process has nothing but fillers.
-STEP_SIZE = 6
+# Seven conversations in steps of five: two processes cannot share the first evenly, and one idles in the second.
+STEP_SIZE = 5
 
 
-def probe(encoder, data_file, folder, processes, accumulation):
+def probe(encoder, data_file, folder, accumulation):
     """Plain gradient descent at rate 1, so that the weights' change is the gradient."""
     model, processor = tiny.build(encoder)
     conversations = load_conversations("conversations", data_file)["train"]
     args = MikeTrainingArguments(
         str(folder),
-        per_device_train_batch_size=STEP_SIZE // processes // accumulation,
+        global_batch_size=STEP_SIZE,
         per_device_eval_batch_size=3,
         gradient_accumulation_steps=accumulation,
         num_train_epochs=1,
@@ -48,5 +48,5 @@ def probe(encoder, data_file, folder, processes, accumulation):
 
 if __name__ == "__main__":
     encoder, data_file, folder = sys.argv[1:]
-    results = [probe(encoder, data_file, folder, 2, accumulation) for accumulation in (1, 3)]
+    results = [probe(encoder, data_file, folder, accumulation) for accumulation in (1, 3)]
     torch.save(results, f"{folder}/{torch.distributed.get_rank()}.pt")

@@ -1,7 +1,11 @@
+from random import Random
+
 import pytest
 
 from modeling_mike import InputError
 from training_mike.arguments import parse_arguments
+from training_mike.sampling import EpochSampler
+from training_mike.settings import MikeTrainingArguments
 
 FILES = ["--train_file", "a", "--output_dir", "out"]
 
@@ -26,6 +30,7 @@ def test_a_recipe_as_users_save_it(tmp_path):
     [
         ("seed: 1\nlearning_rat: 1", "line 2: 'learning_rat' is not a setting. Did you mean learning_rate"),
         ("seed: 1\nseed: 2", "line 2: seed was already set on line 1"),
+        ("selector_settings: 3", "line 1: bad value for selector_settings: expected names"),
         ("seed: many", "line 1: bad value for seed"),
         ("seed:", "line 1: bad value for seed"),
         ("seed: [1, 2]", "line 1: bad value for seed: expected a single value"),
@@ -57,6 +62,8 @@ def test_a_bad_recipe_is_refused_with_its_place(tmp_path, content, message):
         ("--history generated --no_generate", "needs the model's own replies"),
         ("--int8 --bf16_full_eval", "Choose one precision"),
         ("--train_pool_size 1", "train_pool_size must be from 2"),
+        ("--global_batch_size 4 --per_device_train_batch_size 1", "not both"),
+        ("--selector_settings [1]", "--selector_settings.*invalid json_object"),
         ("--seed -1", "seed must be from 0 to 4294967295"),
     ],
 )
@@ -70,6 +77,33 @@ def test_no_arguments_mean_the_quickstart():
     assert (arguments.recipe, arguments.data.dataset_name) == ("quickstart", "sample")
     assert arguments.training.do_train
     assert arguments.training.do_predict
+
+
+def test_a_selectors_settings_come_from_the_recipe_and_the_flag(tmp_path):
+    recipe = "selector_settings:\n  rate: 2e-5\n  sizes: [1, 2]\n  name: '7'\n  tied: yes\n  depth: 1\n"
+    settings = with_recipe(tmp_path, recipe, "--selector_settings", '{"depth": 3}').model.selector_settings
+    assert settings == {"rate": 2e-5, "sizes": [1, 2], "name": "7", "tied": True, "depth": 3}
+
+
+def test_a_flag_withdraws_the_settings_that_suited_what_it_replaces():
+    plain, changed = (
+        parse_arguments(flags) for flags in ([], ["--encoder", "a", "--per_device_train_batch_size", "3"])
+    )
+    assert (plain.model.ungrounded_likeness, plain.training.global_batch_size) == (7, 8)
+    assert (changed.model.ungrounded_likeness, changed.training.global_batch_size) == (None, None)
+
+
+@pytest.mark.parametrize(("processes", "accumulation"), [(1, 1), (1, 4), (2, 1), (3, 1), (8, 1), (2, 3)])
+def test_a_recipes_updates_do_not_depend_on_the_processes(monkeypatch, caplog, processes, accumulation):
+    monkeypatch.setattr(MikeTrainingArguments, "world_size", processes)
+    args = parse_arguments(
+        ["--recipe", "wow", "--push_to_hub", f"--gradient_accumulation_steps={accumulation}"]
+    ).training
+    rows = [row for _, row in EpochSampler(10, args, args.per_device_train_batch_size, 0, lambda: 0)]
+    steps = [set(rows[start : start + args.batch_slots]) - {None} for start in range(0, len(rows), args.batch_slots)]
+    order = Random("0 0").sample(range(10), 10)
+    assert steps == [set(order[:4]), set(order[4:8]), set(order[8:])]
+    assert ("cannot be split evenly" in caplog.text) == (processes * accumulation in (3, 6, 8))
 
 
 def test_files_replace_a_recipes_dataset():

@@ -159,5 +159,9 @@ def test_prediction_files_alone_make_a_table_for_each_test_split(mike, tmp_path,
     assert main([*flags, "$x$=1_{split}.jsonl", "$x$=2_{split}.jsonl"]) == 0
     assert rows_of(tmp_path / "out/table_test_seen.md") == [[r"\$x\$", "unstated", "2", "100.0"]]
     assert rows_of(tmp_path / "out/table_test_unseen.md") == [[r"\$x\$", "unstated", "2", "0.0"]]
+    assert (tmp_path / "out/paper_tables.csv").read_text(encoding="utf-8-sig").splitlines() == [
+        "System,History,R@1 (test_seen),R@1 (test_unseen)",
+        "$x$,unstated,100.00,0.00",
+    ]
     assert main([*flags, "x=1_test_seen.jsonl"]) == 1
     assert "put {split} in" in capsys.readouterr().err

@@ -6,11 +6,12 @@ from transformers import AutoTokenizer, BertForSequenceClassification
 
 from dataset_scripts import DataError
 from training_mike.comparison.inputs import read_comparable
-from training_mike.comparison.markup import latex, markdown
+from training_mike.comparison.paper import paper_tables
 from training_mike.comparison.rows import score_rows
 from training_mike.comparison.statistics import TopicBootstrap, paired_p_value
-from training_mike.comparison.tables import Table, build_tables
+from training_mike.comparison.tables import build_tables
 from training_mike.comparison.untrained import predict_untrained
+from training_mike.markup import Table, latex, markdown
 
 stats = pytest.importorskip("scipy.stats")
 
@@ -91,6 +92,24 @@ def test_initiative_f1_is_the_mean_of_each_seeds():
     conversations = [conversation(turn(initiative="user"), turn(initiative="system"))]
     seeds = [[prediction(0, p_user=0.9), prediction(1, p_user=p_user)] for p_user in (0.1, 0.9)]
     assert cells_of([("mike", seed) for seed in seeds], conversations)["mike", "unstated"]["Initiative F1"] == "66.7"
+
+
+def test_the_papers_tables_have_a_row_a_system_with_the_best_in_bold():
+    counts = {"seen": {"mike": 9, "rival": 5}, "unseen": {"mike": 3, "rival": 4}}
+    runs = {split: [(name, right_on(count, "gold")) for name, count in own.items()] for split, own in counts.items()}
+    rows = {split: score_rows(CONVERSATIONS, own) for split, own in runs.items()}
+    [table] = paper_tables(dict.fromkeys(rows, CONVERSATIONS), rows)
+    assert table.columns == ["System", "R@1 (seen)", "R@1 (unseen)"]
+    assert "| mike   | **45.00**  | 15.00        |" in markdown([table])
+    assert r"rival & 25.00 & \textbf{20.00}" in latex([table])
+
+
+def test_the_papers_table_of_initiative_has_each_sides_f1():
+    conversations = [conversation(*(turn("Why?", initiative=side) for side in ("user", "user", "system")))]
+    predictions = [prediction(number, p_user=p_user) for number, p_user in enumerate([0.9, 0.9, 0.1])]
+    [table] = paper_tables({"test": conversations}, {"test": score_rows(conversations, [("mike", predictions)])})
+    assert table.columns == ["System", "Macro-F1", "User F1", "System F1"]
+    assert table.lines(table.groups[0]) == [["mike", *["100.00"] * 3], ["question heuristic", "40.00", "80.00", "0.00"]]
 
 
 def test_a_file_that_replies_to_some_turns_only_is_refused(tmp_path):

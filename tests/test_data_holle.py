@@ -152,3 +152,10 @@ def test_a_missing_corpus_says_where_to_get_it(load, tmp_path):
 def test_the_real_multi_reference_file_is_read():
     alternatives = read_alternatives(REAL_MULTI_REFERENCES)
     assert (len(alternatives), count_entries(alternatives)) == (913, 4_318)
+
+
+@pytest.mark.parametrize("key", ["plot", "review", "comments", "fact_table"])
+@pytest.mark.parametrize("number", [1, math.nan])
+def test_a_number_stands_for_a_missing_document(convert, key, number):
+    others = {name: document for name, document in CHAT["documents"].items() if name != key}
+    assert convert(documents=others | {key: number}) == convert(documents=others)

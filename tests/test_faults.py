@@ -78,8 +78,8 @@ def test_a_run_killed_again_and_again_ends_the_same(unbroken, tmp_path):
     folder = tmp_path / "out"
     moments = [
         ("training_mike.trainer.MikeTrainer.training_step", 6),
-        ("training_mike.trainer.MikeTrainer._save", 1),  # the weights are saved, the optimizer is not
-        ("training_mike.checkpoints.ResumableTrainer.train", 1),  # between the stages
+        ("training_mike.trainer.MikeTrainer.save_model", 1),  # the weights are saved, the optimizer is not
+        ("training_mike.trainer.MikeTrainer.generator_trainer", 1),  # between the stages
         ("training_mike.trainer.MikeTrainer.training_step", 4),  # in the second
         ("training_mike.job.write_predictions", 1),
     ]

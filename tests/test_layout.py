@@ -9,13 +9,14 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
+    "common_mike": [],
     "modeling_mike": [],
     "dataset_scripts": [],
     "baselines_mike": ["modeling_mike"],
     "training_mike": ["modeling_mike", "dataset_scripts"],
     "chat_mike": ["modeling_mike"],
     "chat_mike.documents": [],
-    "chat_mike.retrieval": ["modeling_mike", "chat_mike.documents", "chat_mike.cache", "chat_mike.files"],
+    "chat_mike.retrieval": ["modeling_mike", "chat_mike.documents", "chat_mike.cache"],
     "chat_mike.writing": ["modeling_mike"],
 }
 MODULES = {
@@ -46,7 +47,8 @@ def is_within(module, packages):
 def test_a_package_imports_only_what_it_may(package):
     imports = [(module, name) for module in MODULES if is_within(module, [package]) for name in imported_by(module)]
     assert imports
-    assert [(module, name) for module, name in imports if not is_within(name, [package, *MAY_IMPORT[package]])] == []
+    allowed = [package, *MAY_IMPORT[package], *([] if package == "modeling_mike" else ["common_mike"])]
+    assert [(module, name) for module, name in imports if not is_within(name, allowed)] == []
 
 
 def test_no_modules_import_each_other_in_a_circle():

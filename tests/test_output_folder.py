@@ -91,6 +91,24 @@ def test_an_edited_card_is_the_users(run, earlier, tmp_path):
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize("other", ["--model_name_or_path", "--predictions_file"])
+def test_a_systems_results_give_way_only_to_its_own(earlier, data_file, tmp_path, caplog, other):
+    folder = shutil.copytree(earlier / "finished", tmp_path / "out")
+    source = earlier / "finished" / ("predictions.jsonl" if other == "--predictions_file" else "")
+
+    def score(*flags):
+        run_mike.main([*map(str, flags), "--test_file", data_file, "--output_dir", str(folder)])
+
+    score("--model_name_or_path", folder)
+    assert "replacing this system's earlier results" in caplog.text
+    before = contents(folder)
+    with pytest.raises(SystemExit, match="holds the results of another system"):
+        score(other, source)
+    assert contents(folder) == before
+    score(other, source, "--overwrite_output_dir")
+    score(other, source)
+
+
 def test_a_second_run_in_a_busy_folder_is_refused(run, tmp_path):
     with output.alone_in(tmp_path), pytest.raises(SystemExit, match="another run is using it"):
         run(tmp_path)
@@ -115,6 +133,13 @@ def test_a_damaged_checkpoint_is_refused_when_asked_for_by_name(run, earlier, tm
     (checkpoint / "optimizer.pt").write_bytes(b"")
     with pytest.raises(SystemExit, match=r"optimizer\.pt: missing or damaged"):
         run(tmp_path / "out", "--resume_from_checkpoint", str(checkpoint))
+
+
+def test_a_run_that_stored_its_batch_per_device_resumes(earlier):
+    now = json.loads((earlier / "unfinished" / UNFINISHED_NAME).read_text())
+    stored, now["global_batch_size"] = dict(now), now.pop("per_device_train_batch_size")
+    now["ungrounded_likeness"] = 7
+    assert output.upgraded(stored, now) == now != output.upgraded(stored | {"per_device_train_batch_size": 1}, now)
 
 
 def test_a_run_of_the_first_release_resumes(run, earlier, tmp_path, caplog):

@@ -3,8 +3,8 @@ import json
 import pytest
 from scoring_examples import conversation, prediction, turn
 
+from common_mike import write_atomically
 from dataset_scripts import DataError
-from training_mike.files import write_atomically
 from training_mike.predictions import history_of, read_predictions, write_predictions
 
 CONVERSATIONS = [conversation(turn(), turn(candidates=[1, 2])), conversation(turn(), id="7")]

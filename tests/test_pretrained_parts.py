@@ -14,6 +14,8 @@ from transformers.utils import logging
 from modeling_mike import MikeProcessor
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.relations import Relations
+from training_mike.arguments import parse_arguments
+from training_mike.building import build
 
 PROMPTS = {"query": "user: ", "document": "this fact: "}
 
@@ -59,15 +61,16 @@ def test_what_cannot_be_followed_is_named(encoder, tmp_path):
         tiny.build(name)
 
 
-def test_e5s_prefixes_are_neither_shared_words_nor_part_of_a_reply(encoder, tmp_path, conversations):
-    def read(name):
-        model, processor = tiny.build(name, selector_type="mike_plus")
+def test_e5s_prefixes_are_neither_shared_words_nor_part_of_a_reply(encoder, conversations):
+    def read(*prefixes):
+        flags = ["--encoder", encoder, "--generator", "copy", "--dataset_name", "sample", "--output_dir", "out"]
+        model, processor = build(parse_arguments([*flags, *prefixes]))
         batch = processor(conversations)
         return processor, batch, Relations(model.encode(batch, None)[0], batch.gold, batch.turns)
 
     (_, plain_batch, plain), (processor, batch, e5) = (
-        read(encoder),
-        read(str(shutil.copytree(encoder, tmp_path / "e5-small-v2"))),
+        read(),
+        read("--query_prefix", "query: ", "--passage_prefix", "passage: "),
     )
     assert (processor.query_prefix, processor.passage_prefix) == ("query: ", "passage: ")
     assert batch.targets == plain_batch.targets
@@ -75,10 +78,7 @@ def test_e5s_prefixes_are_neither_shared_words_nor_part_of_a_reply(encoder, tmp_
         assert getattr(e5, texts).words.equal(getattr(plain, texts).words)
 
 
-def test_only_minilm_gets_its_threshold(encoder, tmp_path, conversations):
-    minilm = str(shutil.copytree(encoder, tmp_path / "all-MiniLM-L6-v2"))
-    assert tiny.build(minilm, pooling="unit")[0].config.ungrounded_likeness == 7
-
+def test_with_no_threshold_hindsight_only_chooses_among_sentences(encoder, tmp_path, conversations):
     model, processor = tiny.build(encoder, selector_type="mike_plus", pooling="unit")
     model.save_pretrained(tmp_path / "mike")
     model = type(model).from_pretrained(tmp_path / "mike")

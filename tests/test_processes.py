@@ -11,6 +11,10 @@ import pytest
 import tiny
 import torch
 from accelerate.commands.config.config_args import load_config_from_file
+from corpus_fixtures import write_wow
+
+import run_mike
+from training_mike.checkpoints import checkpoints_in
 
 
 def launch(*command):
@@ -25,7 +29,7 @@ def launch(*command):
 
 def test_two_processes_compute_what_one_does(encoder, data_file, tmp_path):
     launch(gradient_probe.__file__, encoder, data_file, tmp_path)
-    alone = gradient_probe.probe(encoder, data_file, tmp_path, processes=1, accumulation=1)
+    alone = gradient_probe.probe(encoder, data_file, tmp_path, accumulation=1)
     assert (alone["world_size"], alone["scores"]["eval_turns_scored"], len(set(alone["picks"]))) == (1, 22, 22)
     for result in [*torch.load(tmp_path / "0.pt"), *torch.load(tmp_path / "1.pt")]:
         assert result["world_size"] == 2
@@ -34,10 +38,17 @@ def test_two_processes_compute_what_one_does(encoder, data_file, tmp_path):
         assert (result["scores"], result["picks"]) == (pytest.approx(alone["scores"], rel=1e-3), alone["picks"])
 
 
-def test_a_whole_job_runs_on_two_processes(job_flags, tmp_path):
-    launch(tiny.ROOT / "run_mike.py", *job_flags, "--use_cpu", "--output_dir", tmp_path)
-    assert (tmp_path / "checkpoint-4" / "rng_state_1.pth").exists()
-    assert json.loads((tmp_path / "all_results.json").read_text())["test_turns_scored"] == 22
+def test_wow_runs_offline_on_two_processes_with_the_updates_of_one(encoder, tmp_path, monkeypatch):
+    write_wow(tmp_path / "wow")
+    flags = ["--recipe", "wow", "--data_dir", tmp_path / "wow", "--encoder", encoder, "--use_cpu", "--bf16", "false"]
+    flags += ["--num_train_epochs", 2, "--turn_layers", 1, "--decoder_layers", 1, "--max_new_tokens", 3]
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    launch(tiny.ROOT / "run_mike.py", *flags, "--output_dir", tmp_path / "two")
+    run_mike.main(list(map(str, [*flags, "--output_dir", tmp_path / "one"])))
+    one, two = (checkpoints_in(tmp_path / name)[-1] for name in ("one", "two"))
+    assert (two.name, (two / "rng_state_1.pth").exists()) == (one.name, True)
+    one, two = (json.loads((tmp_path / name / "all_results.json").read_text()) for name in ("one", "two"))
+    assert (two.keys(), two["test_seen_turns_scored"]) == (one.keys(), one["test_seen_turns_scored"])
 
 
 @pytest.mark.parametrize(("name", "machines"), [("multi-gpu", 1), ("multi-node", 2)])

@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 import run_mike
+from training_mike.predictions import RANKINGS
 from training_mike.recipe import built_in_recipes
 
 
@@ -72,7 +73,7 @@ def test_the_test_split_has_no_say_in_the_weights(trained, job_flags, conversati
 def test_a_predictions_file_scores_as_its_run_did(trained, data_file, tmp_path, history):
     made = run(tmp_path / "made", "--model_name_or_path", trained[0], "--test_file", data_file, "--history", history)
     predictions = tmp_path / "made" / "predictions.jsonl"
-    assert lines(predictions)[0].keys() == {"id", "turn", "selected", "p_user", "response", "history", "ranking"}
+    assert lines(predictions)[0].keys() == {"id", "turn", "selected", "p_user", "response", "history", *RANKINGS}
     scored = run(tmp_path / "scored", "--predictions_file", predictions, "--test_file", data_file)
     assert made.keys() - scored.keys() == {"recipe", "test_perplexity", "test_perplexity_turns_scored"}
     assert scored.pop("metric_variants").keys() == made["metric_variants"].keys() - {"perplexity"}

@@ -8,7 +8,7 @@ import datasets
 import pytest
 import tiny
 import torch
-from transformers import Trainer, TrainingArguments
+from transformers import Trainer, TrainerCallback, TrainingArguments
 
 from modeling_mike import InputError
 from training_mike.inference import predict_split
@@ -49,6 +49,36 @@ def test_generator_epochs_trains_in_stages_and_frozen_weights_stay_frozen(make, 
     assert not moved & frozen
     assert frozen == {name for name, weight in model.named_parameters() if not weight.requires_grad}
     assert logged(trainer, "selection_loss") and not logged(trainer, "reply_loss")
+
+
+def test_a_subclass_and_its_callbacks_serve_both_stages(make):
+    began = []
+
+    class Mine(MikeTrainer):
+        def weighted_losses(self, output, batch):
+            began.append(self.stage)
+            return super().weighted_losses(output, batch)
+
+    class Note(TrainerCallback):
+        def on_train_begin(self, *arguments, **kwargs):
+            began.append("begin")
+
+    plain = make(generator_epochs=1, max_steps=1)
+    Mine(plain.model, plain.whole_args, plain.processor, plain.train_dataset, callbacks=[Note]).train()
+    assert began == ["begin", "selector", "begin", "generator"]
+
+
+def test_the_trainer_alone_spares_a_users_checkpoint_folder(make, tmp_path):
+    (tmp_path / "checkpoint-1").mkdir()
+    with pytest.raises(InputError, match="checkpoint-1: was not written by MIKe"):
+        make(save_strategy="epoch").train(resume_from_checkpoint=True)
+    assert list(tmp_path.iterdir()) == [tmp_path / "checkpoint-1"]
+
+
+def test_isle_is_logged_each_epoch_of_a_short_run(make):
+    trainer = make(max_steps=-1, num_train_epochs=2, per_device_train_batch_size=2)
+    trainer.train()
+    assert len(logged(trainer, "teacher_accuracy")) == 2
 
 
 def test_only_the_encoders_last_layers_learn_when_asked(make):
@@ -227,20 +257,10 @@ def test_every_stock_flag_has_been_considered():
 
 
 def test_the_private_methods_that_we_override_are_still_called_in_the_same_way():
-    ours = [owner for owner in MikeTrainer.__mro__ if owner.__module__.startswith("training_mike")]
-    overrides = {name: method for owner in ours for name, method in vars(owner).items() if inspect.isfunction(method)}
-    expected = [
-        "_determine_best_metric",
-        "_get_num_items_in_batch",
-        "_get_train_sampler",
-        "_issue_warnings_after_load",
-        "_push_from_checkpoint",
-        "_save",
-        "_save_checkpoint",
-        "_save_rng_state",
-    ]
+    overrides = {name: method for name, method in vars(MikeTrainer).items() if inspect.isfunction(method)}
     private = [name for name in overrides if name[0] == "_" != name[1] and hasattr(Trainer, name)]
-    assert sorted(private) == expected
+    assert MikeTrainer.__bases__ == (Trainer,)
+    assert sorted(private) == ["_determine_best_metric", "_get_train_sampler", "_save_checkpoint", "_save_rng_state"]
     source = inspect.getsource(Trainer)
     for name in private:
         parameters = (

@@ -3,6 +3,20 @@
 A run of run_mike.py goes from `arguments` (flags and recipes, listed in `settings`) to `job`, which loads the `data`,
 calls `building` and the `trainer`, and scores with `metrics`. `output` and `ownership` guard the output folder, and
 `comparison` holds the commands that set several runs side by side.
-
-This package imports `modeling_mike` and `dataset_scripts`, and no other of ours.
 """
+
+from training_mike.collator import MikeCollator
+from training_mike.metrics import score_predictions, score_turns
+from training_mike.predictions import read_predictions, write_predictions
+from training_mike.settings import MikeTrainingArguments
+from training_mike.trainer import MikeTrainer
+
+__all__ = [
+    "MikeCollator",
+    "MikeTrainer",
+    "MikeTrainingArguments",
+    "read_predictions",
+    "score_predictions",
+    "score_turns",
+    "write_predictions",
+]

@@ -9,11 +9,11 @@ from typing import Any, NoReturn
 from transformers import HfArgumentParser
 
 from modeling_mike import SELECTORS, InputError
-from modeling_mike.configuration_mike import OWN_SELECTORS
 from modeling_mike.loading import load_config
+from modeling_mike.mixed_initiative import MixedInitiativeSelector
 from training_mike.data import CORPORA
 from training_mike.own_parts import import_files
-from training_mike.recipe import built_in_recipes, check_range, read_recipe
+from training_mike.recipe import built_in_recipes, check_range, json_object, overlay, read_recipe
 from training_mike.settings import DataArguments, DecodingArguments, MikeTrainingArguments, ModelArguments
 
 GROUPS = (ModelArguments, DecodingArguments, DataArguments, MikeTrainingArguments)
@@ -43,6 +43,7 @@ class Parser(HfArgumentParser):
 def parse_arguments(argv: Sequence[str]) -> Arguments:
     parser = Parser(GROUPS, prog="run_mike.py", description="Train and evaluate MIKe.", allow_abbrev=False)
     flags = {action.dest: action for action in reversed(parser._actions) if action.dest != "help"}
+    flags["selector_settings"].type = json_object
     parser.add_argument("--recipe", help=f"{', '.join(built_in_recipes())}, or a YAML file.")
     # argparse fills in a default only where the namespace has no value yet.
     unset = object()
@@ -55,10 +56,10 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     recipe, preset = _choose_recipe(given.pop("recipe", None), given, flags)
     if any(name in given for name in DATA_SOURCES):
         preset = _without(preset, DATA_SOURCES)
-    chosen = preset | given
+    chosen = overlay(preset, given)
     if chosen.get("model_name_or_path"):
         architecture = [name for name in _names(ModelArguments) if name not in LOADING_FLAGS]
-        chosen = _without(preset, architecture + _names(DecodingArguments)) | given
+        chosen = overlay(_without(preset, architecture + _names(DecodingArguments)), given)
     import_files(chosen.get("imports") or ())
     chosen = _implied(chosen) | chosen
     if problem := next(_contradictions(chosen.get), None):
@@ -124,10 +125,13 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
     works = has("do_train") or has("do_eval") or has("do_predict")
     if selector not in SELECTORS:
         yield f"Unknown selector {selector!r}. Choose from {', '.join(SELECTORS)}."
-    if has("ablation") and selector not in OWN_SELECTORS:
+    has_gate = issubclass(SELECTORS[selector], MixedInitiativeSelector)
+    if has("ablation") and not has_gate:
         yield f"--ablation removes a part of MIKe, so it cannot apply to {selector}."
-    if has("initiative_weight") and (has("ablation") or selector not in OWN_SELECTORS):
+    if has("initiative_weight") and (has("ablation") or not has_gate):
         yield "--initiative_weight teaches the gate beside ISLe, so it needs one of our selectors, with no ablation."
+    if has("global_batch_size") and has("per_device_train_batch_size"):
+        yield "Give either --global_batch_size or --per_device_train_batch_size, not both."
     if has("dataset_name") not in (None, *CORPORA) and any(map(has, DATA_FILES)):
         yield "Give either --dataset_name or data files, not both."
     if has("predictions_file") and any(map(has, ("do_train", "model_name_or_path", "push_to_hub", "int8"))):

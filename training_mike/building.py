@@ -11,7 +11,14 @@ from modeling_mike.loading import load_checkpoint, opening
 from training_mike.arguments import LOADING_FLAGS, Arguments, revision_to_load
 from training_mike.stages import JUDGING_THE_GENERATOR
 
-PROCESSOR_SETTINGS = ("max_utterance_tokens", "max_sentence_tokens", "max_reply_tokens")
+PROCESSOR_SETTINGS = (
+    "max_utterance_tokens",
+    "max_sentence_tokens",
+    "max_reply_tokens",
+    "query_prefix",
+    "passage_prefix",
+)
+ADJUSTABLE = ("freeze_encoder", "question_prior", "ungrounded_likeness", "no_knowledge_penalty", "repeat_penalty")
 
 
 def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
@@ -42,12 +49,12 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
 
 def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
     encoder, generator = settings.pop("encoder"), settings.pop("generator")
-    limits = {name: settings.pop(name) for name in PROCESSOR_SETTINGS}
+    given = {name: value for name in PROCESSOR_SETTINGS if (value := settings.pop(name)) is not None}
     seq2seq = None if generator in GENERATORS else generator
     settings["selector_type"] = settings.pop("selector")
     with opening(f"{encoder} with {seq2seq}" if seq2seq else encoder):
         model = MikeModel.from_parts(encoder, seq2seq, generator_type=generator, **settings)
-        processor = MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.titles_apart, **limits)
+        processor = MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.titles_apart, **given)
     model.generation_config.max_new_tokens = processor.max_reply_tokens
     return model, processor
 
@@ -61,7 +68,7 @@ def _adjust(checkpoint: str, model: MikeModel, processor: MikeProcessor, flags: 
     for name, value in flags.items():
         if name in PROCESSOR_SETTINGS:
             setattr(processor, name, value)
-        elif name in ("freeze_encoder", "question_prior", "no_knowledge_penalty", "repeat_penalty"):
+        elif name in ADJUSTABLE:
             setattr(config, name, value)
-        elif value != own[name]:
+        elif (own[name] | value if name == "selector_settings" else value) != own[name]:
             raise InputError(f"{checkpoint}: was built with --{name} {own[name]}, which cannot become {value}.")

@@ -14,11 +14,12 @@ from training_mike.metrics.words import content_words
 from training_mike.sampling import Example
 from training_mike.settings import MikeTrainingArguments
 from training_mike.splicing import can_follow, spliced
+from training_mike.stages import Stage
 
 ToBatch = Callable[[list[Conversation]], ConversationBatch]
 
 SUBJECT_DRAWS = 30  # tries at finding a conversation that can follow; in some data none can
-# What a process computes on when the last step of an epoch has no conversation left for it.
+# What a process computes on when a step has no conversation left for it.
 FILLER = {"id": "filler", "knowledge": [], "turns": [{"utterance": ""}]}
 
 
@@ -41,22 +42,23 @@ class MikeCollator:
     to_batch: ToBatch | None = None  # a user's collator, in the processor's place
 
     @classmethod
-    def from_arguments(
+    def for_stage(
         cls,
         processor: MikeProcessor,
         args: MikeTrainingArguments,
-        subjects: Sequence[Conversation],
+        stage: Stage,
+        subjects: Any,
         to_batch: ToBatch | None,
     ) -> Self:
         return cls(
             processor,
             seed=args.seed if args.data_seed is None else args.data_seed,
-            subjects=subjects,
+            subjects=subjects if args.subject_change_rate and stage != "generator" else (),
             train_pool_size=args.train_pool_size,
             title_dropout=args.title_dropout,
             topic_dropout=args.topic_dropout,
             subject_change_rate=args.subject_change_rate,
-            min_grounding=args.min_grounding,
+            min_grounding=0 if stage == "selector" else args.min_grounding,  # Some rivals learn from every reply.
             to_batch=to_batch,
         )
 

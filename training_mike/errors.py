@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from common_mike import UserError
 from modeling_mike import InputError
 
 
-class JobError(RuntimeError):
+class JobError(UserError, RuntimeError):
     """The job cannot go on. The message says why, and what to do."""
 
 
@@ -23,3 +24,12 @@ def saving(path: str | Path) -> Iterator[None]:
             f"{path}: could not be written ({cause}). If the disk is full, free some space and run the same command "
             "again: it resumes from the last whole checkpoint."
         ) from error
+
+
+@contextmanager
+def blaming(flags: str) -> Iterator[None]:
+    """`Trainer` finds a missing package or a wrong setting only when it builds what these flags describe."""
+    try:
+        yield
+    except (ImportError, TypeError, ValueError) as error:
+        raise InputError(f"{flags} cannot be used: {error}") from error

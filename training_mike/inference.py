@@ -40,6 +40,7 @@ def predict_split(
     **options: Any,
 ) -> list[Prediction]:
     """Every turn's prediction exactly once, in order, on every process. `options` are those of `predict`."""
+    options = {"history": args.history, "generate": args.generate, "from_gold": args.from_gold, **options}
 
     def predict_batch(batch: list[Conversation], cache: VectorCache) -> list[Prediction]:
         return predict(model, processor, batch, vector_cache=cache, **options)

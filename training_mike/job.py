@@ -12,11 +12,11 @@ from datasets import Dataset
 from transformers import SchedulerType
 from transformers.utils import SAFE_WEIGHTS_NAME
 
-from dataset_scripts import printable
+from common_mike import printable
 from modeling_mike import InputError
 from modeling_mike.model_card import METRIC_NAMES, Score, model_card
 from training_mike import output
-from training_mike.arguments import DATA_SOURCES, Arguments
+from training_mike.arguments import DATA_SOURCES, Arguments, revision_to_load
 from training_mike.building import build
 from training_mike.data import Splits, has_field, load_splits
 from training_mike.errors import JobError, saving
@@ -67,7 +67,11 @@ class Job:
         self.scores: list[Score] = []
         if self.writes:
             self.folder.check([RESULTS_NAME, *map(self.predictions_name, scored_splits)])
-        if self.writes and self.args.do_train:
+        self.source = None
+        if self.writes and not self.args.do_train:
+            self.source = output.source_of(str(arguments.model.model_name_or_path), revision_to_load(arguments.chosen))
+            output.check_may_score(self.folder, self.source, self.args.overwrite_output_dir)
+        elif self.writes:
             replaces = self.args.overwrite_output_dir or bool(self.args.resume_from_checkpoint)
             self.resumes = output.check_may_train(self.folder, self.settings, self.fingerprints, replaces)
         if self.args.push_to_hub:
@@ -115,6 +119,7 @@ class Job:
             if self.writes:
                 keep_checkpoints = self.resumes or bool(args.resume_from_checkpoint)
                 output.begin_training(self.folder, self.settings | self.fingerprints, keep_checkpoints)
+        logger.info("Training on %d conversations an update", args.global_batch_size or args.batch_slots)
         trainer.train(args.resume_from_checkpoint or True)
         trainer.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # or perplexity would be under autocast
         self.results |= {f"best_validation_{name}": value for name, value in trainer.best_scores.items()}
@@ -146,7 +151,7 @@ class Job:
         if self.vectors and self.vectors.folder and not args.half_precision_in_evaluation:
             self.vectors.fill(conversations, args.disable_tqdm or args.process_index > 0)
         inputs = self.model, self.processor, conversations, args, self.vectors
-        predictions = predict_split(*inputs, history=args.history, generate=args.generate, from_gold=args.from_gold)
+        predictions = predict_split(*inputs)
         losses = measure_losses(*inputs, selector_loss=False) if args.generate and self.model.generator else {}
         if not self.writes:
             return {}
@@ -172,7 +177,7 @@ class Job:
                 if args.do_train:
                     config.save_pretrained(folder)
                     self.folder.write(CARD_NAME, str(model_card(config, args.hub_model_id or str(folder))))
-                output.finish(self.folder, self.results, args.do_train)
+                output.finish(self.folder, self.results, args.do_train, self.source)
         if args.push_to_hub:
             try:
                 push_model(self.model, self.processor, args, "End of training" if args.do_train else "Upload the model")
@@ -191,12 +196,13 @@ def score_file(arguments: Arguments, splits: Splits) -> dict[str, Any]:
     folder, history = OutputFolder(arguments.training.output_dir), history_of(predictions)
     results = {"history": arguments.chosen.get("history", history) if history == UNSTATED_HISTORY else history}
     with output.alone_in(folder.path):
-        folder.check([RESULTS_NAME])
+        source = output.source_of(str(arguments.data.predictions_file))
+        output.check_may_score(folder, source, arguments.training.overwrite_output_dir)
         scores = {"data": splits.names[split], **score_predictions(conversations, predictions)}
         results |= {f"{split}_{name}": value for name, value in scores.items()}
         results["metric_variants"] = variants_of(scores)
         with saving(folder.path):
-            output.finish(folder, results, trained=False)
+            output.finish(folder, results, trained=False, source=source)
     return results
 
 

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Literal
 
 import torch
 from datasets import Dataset
@@ -13,12 +12,13 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from modeling_mike import InputError, MikeModel
+from modeling_mike.mike_plus import RelationNetwork
 from training_mike.data import declined_share
 from training_mike.settings import MikeTrainingArguments
+from training_mike.stages import Stage
 
 logger = logging.getLogger(__name__)
 
-Stage = Literal["joint", "selector", "generator"]
 LEAST_DECLINED_SHARE = 0.1
 
 
@@ -49,11 +49,11 @@ def keep_declining(model: MikeModel, conversations: Dataset) -> None:
 
 def give_own_rates(optimizer: torch.optim.Optimizer, model: MikeModel, args: MikeTrainingArguments) -> None:
     """Move the parts that have a learning rate of their own into groups of their own."""
-    relations = {weight for name, weight in model.named_parameters() if "relations" in name.split(".")}
+    networks = nn.ModuleList(part for part in model.modules() if isinstance(part, RelationNetwork))
     rates = [
         (set(model.encoder.parameters()), args.encoder_learning_rate),
         (set(model.generator.parameters() if model.generator else ()), args.generator_learning_rate),
-        (relations, args.relations_learning_rate),
+        (set(networks.parameters()), args.relations_learning_rate),
     ]
     for members, rate in rates:
         for group in list(optimizer.param_groups):
@@ -83,10 +83,16 @@ def embedding_noise(model: MikeModel, alpha: float) -> Iterator[None]:
         yield
 
 
-def check_adapters(model: nn.Module) -> None:
-    """Adapters added in any other way would be missing from the checkpoints, or make them unloadable."""
+def check_can_learn(model: MikeModel, args: MikeTrainingArguments, has_optimizer: bool) -> None:
+    # Adapters added in any other way would be missing from the checkpoints, or make them unloadable.
     if any(hasattr(part, "peft_config") for part in model.modules()) and not is_peft_wrapper(model):
         raise InputError("To train adapters, wrap the whole model, not a part of it: peft.get_peft_model(model, ...).")
+    if args.generator_epochs and has_optimizer:
+        raise InputError("One optimizer cannot serve two stages: with generator_epochs, use optimizer_cls_and_kwargs.")
+    if args.trained_encoder_layers and model.config.freeze_encoder:
+        raise InputError("--trained_encoder_layers needs an encoder that learns: add --freeze_encoder false.")
+    if args.neftune_noise_alpha and model.config.freeze_encoder and pretrained_parts(model) == [model.encoder.model]:
+        raise InputError("--neftune_noise_alpha needs an encoder that learns, or a pretrained generator.")
 
 
 def is_peft_wrapper(model: nn.Module) -> bool:

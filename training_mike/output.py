@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from accelerate import PartialState
 from filelock import FileLock, Timeout
 
 from modeling_mike import InputError
@@ -15,6 +16,7 @@ from training_mike.ownership import (
     CARD_NAME,
     GENERATOR_STAGE_NAME,
     RESULTS_NAME,
+    SCORED_NAME,
     UNFINISHED_NAME,
     OutputFolder,
     read_record,
@@ -23,6 +25,7 @@ from training_mike.ownership import (
 logger = logging.getLogger(__name__)
 
 LOCK_NAME = ".mike_lock"
+ADVICE = "Choose another --output_dir, or add --overwrite_output_dir to replace it."
 
 # What may change between a run and its resumption, since the weights do not depend on it.
 INCIDENTAL_PREFIXES = ("hub_", "push_to_hub", "log", "report_to", "disable_tqdm", "dataloader_", "do_", "run_name")
@@ -38,6 +41,17 @@ INCIDENTAL = {
 
 def decisive(settings: dict[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in settings.items() if k not in INCIDENTAL and not k.startswith(INCIDENTAL_PREFIXES)}
+
+
+def upgraded(stored: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+    """Opens the settings that a run stored before recipes stated a global batch and the encoder's threshold."""
+    if not ("per_device_train_batch_size" in stored and "global_batch_size" in now) or PartialState().num_processes > 1:
+        return stored
+    stored = {name: now[name] for name in now.keys() & {"ungrounded_likeness"}} | stored
+    stored["global_batch_size"] = stored.pop("per_device_train_batch_size") * stored.get(
+        "gradient_accumulation_steps", 1
+    )
+    return stored
 
 
 def predictions_name(split: str, tests: Sequence[str]) -> str:
@@ -64,7 +78,8 @@ def check_may_train(folder: OutputFolder, settings: dict[str, Any], data: dict[s
     `data` holds a fingerprint for each split that the run learns from.
     """
     folder.check([CARD_NAME, UNFINISHED_NAME, GENERATOR_STAGE_NAME, *folder.names(CHECKPOINT_PATTERN)])
-    earlier, now = read_record(folder.path / UNFINISHED_NAME), settings | data
+    now = settings | data
+    earlier = upgraded(read_record(folder.path / UNFINISHED_NAME), now)
     if earlier == now:
         return True
     if not folder.has_list and not replace and earlier.keys() == now.keys() and earlier | data == now:
@@ -74,15 +89,28 @@ def check_may_train(folder: OutputFolder, settings: dict[str, Any], data: dict[s
     has_checkpoints = any(is_whole(checkpoint) for stage in stages for checkpoint in checkpoints_in(stage))
     if replace or not (folder.has_model or has_checkpoints):
         return False
-    advice = "Choose another --output_dir, or add --overwrite_output_dir to replace it."
     if not earlier:
         content = "a finished model" if folder.has_model else "checkpoints"
-        raise InputError(f"{folder.path}: already holds {content}. {advice}")
+        raise InputError(f"{folder.path}: already holds {content}. {ADVICE}")
     name = min(name for name in earlier | now if earlier.get(name) != now.get(name))
     raise InputError(
         f"{folder.path}: holds an unfinished run with other settings ({name} was {earlier.get(name)!r}, and is now "
-        f"{now.get(name)!r}). Repeat that run's command to resume it. Otherwise: {advice}"
+        f"{now.get(name)!r}). Repeat that run's command to resume it. Otherwise: {ADVICE}"
     )
+
+
+def check_may_score(folder: OutputFolder, source: dict[str, Any], replace: bool) -> None:
+    """Results give way to new ones of the same model or predictions file. Another's do so only if `replace`."""
+    folder.check([RESULTS_NAME, SCORED_NAME])
+    if not (folder.path / RESULTS_NAME).exists() or replace:
+        return
+    if source != (read_record(folder.path / SCORED_NAME) or source_of(str(folder.path))):
+        raise InputError(f"{folder.path}: already holds the results of another system. {ADVICE}")
+    logger.warning("%s: replacing this system's earlier results.", folder.path)
+
+
+def source_of(name: str, revision: str | None = None) -> dict[str, Any]:
+    return {"name": str(Path(name).resolve()) if Path(name).exists() else name, "revision": revision}
 
 
 def begin_training(folder: OutputFolder, settings: dict[str, Any], keep_checkpoints: bool) -> None:
@@ -92,11 +120,13 @@ def begin_training(folder: OutputFolder, settings: dict[str, Any], keep_checkpoi
         # First, or a kill in between would leave that run to be resumed from half of its checkpoints.
         folder.remove(UNFINISHED_NAME)
         folder.remove(CHECKPOINT_PATTERN, GENERATOR_STAGE_NAME)
-    folder.remove(RESULTS_NAME, "predictions*.jsonl")
+    folder.remove(RESULTS_NAME, SCORED_NAME, "predictions*.jsonl")
     folder.write(UNFINISHED_NAME, json.dumps(settings, indent=2))
 
 
-def finish(folder: OutputFolder, results: dict[str, Any], trained: bool) -> None:
+def finish(folder: OutputFolder, results: dict[str, Any], trained: bool, source: dict | None = None) -> None:
+    if source:
+        folder.write(SCORED_NAME, json.dumps(source))
     folder.write(RESULTS_NAME, json.dumps(results, indent=2) + "\n")
     if trained:
         folder.remove(UNFINISHED_NAME, GENERATOR_STAGE_NAME)

@@ -11,13 +11,14 @@ from typing import Any
 from transformers.dynamic_module_utils import get_relative_import_files
 from transformers.utils import CONFIG_NAME
 
+from common_mike import write_atomically
 from modeling_mike import InputError, MikeConfig
-from training_mike.files import write_atomically
 
 LIST_NAME = ".mike_files.json"
 DRAFT_NAME = ".mike_draft"
 CARD_NAME = "README.md"
 RESULTS_NAME = "all_results.json"
+SCORED_NAME = ".mike_scored.json"  # what the results are of, unless that is the model in the folder
 UNFINISHED_NAME = "_unfinished.json"  # the run's settings; present from its first step to its last file
 GENERATOR_STAGE_NAME = "_generator"  # the second stage's checkpoints
 
@@ -45,10 +46,9 @@ class OutputFolder:
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse if any of these names is taken by something that we did not write."""
-        listed = self._listed()
         for name in sorted(names):
-            if (self.path / name).exists() and not self._is_ours(name, listed):
-                whose = "has changed since MIKe wrote it" if name in listed else "was not written by MIKe"
+            if (self.path / name).exists() and not self.owns(name):
+                whose = "has changed since MIKe wrote it" if name in self._listed() else "was not written by MIKe"
                 raise InputError(
                     f"{self.path / name}: {whose}, and this run would replace it. Move it, or choose another "
                     "--output_dir."
@@ -77,12 +77,12 @@ class OutputFolder:
         with self.writing(name) as path:
             write_atomically(path, content)
 
-    def write_model(self, model: Any, processor: Any, **options: Any) -> None:
+    def write_model(self, model: Any, processor: Any) -> None:
         """Save aside and then move, since only then are the names known, and a failure spares the earlier model."""
         draft = self.path / DRAFT_NAME
         shutil.rmtree(draft, ignore_errors=True)
         try:
-            names = save_model(draft, model, processor, **options)
+            names = save_model(draft, model, processor)
             self.check_model(names)
             self.claim(*names)
             for name in names:
@@ -93,8 +93,7 @@ class OutputFolder:
 
     def remove(self, *patterns: str) -> None:
         """Delete whatever of ours matches."""
-        listed = self._listed()
-        for name in [name for pattern in patterns for name in self.names(pattern) if self._is_ours(name, listed)]:
+        for name in [name for pattern in patterns for name in self.names(pattern) if self.owns(name)]:
             if (self.path / name).is_dir():
                 shutil.rmtree(self.path / name)
             else:
@@ -105,7 +104,8 @@ class OutputFolder:
         if self.has_list:
             self._write_list(self._listed())
 
-    def _is_ours(self, name: str, listed: dict[str, str | None]) -> bool:
+    def owns(self, name: str) -> bool:
+        listed = self._listed()
         return name in listed and (listed[name] is None or listed[name] == _digest(self.path / name))
 
     def _listed(self) -> dict[str, str | None]:
@@ -147,7 +147,7 @@ def _code_of_model(folder: Path) -> set[str]:
 
 
 def _recognised(folder: Path) -> dict[str, str | None]:
-    """What we wrote in a folder that has no list, as those of the first release and copies from the Hub have none."""
+    """Opens stored folders that have no list, such as a copy from the Hub or a run of the first release."""
     # While a run of that release was unfinished, every name of these forms was its own.
     unfinished = "the train data" in read_record(folder / UNFINISHED_NAME)
     names = [UNFINISHED_NAME, GENERATOR_STAGE_NAME] if unfinished else []

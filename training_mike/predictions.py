@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from common_mike import write_atomically
 from dataset_scripts import Conversation, DataError, read_json_lines
 from dataset_scripts.errors import located
 from modeling_mike import Prediction
-from training_mike.files import write_atomically
 
 NO_HISTORY = "none"
 UNSTATED_HISTORY = "unstated"
 STATED_HISTORIES = ("gold", "predicted", "generated", NO_HISTORY)
+RANKINGS = ("ranking", "user_picks", "system_picks")
 
 P = TypeVar("P", bound=Mapping[str, Any])
 
@@ -90,23 +91,19 @@ def _parse(record: Any) -> Prediction:
     require(response is None or isinstance(response, str), "response", "a string or null")
     require(history is None or history in STATED_HISTORIES, "history", f"one of {', '.join(STATED_HISTORIES)}")
 
-    if (ranking := record.get("ranking")) is not None:
-        is_list = isinstance(ranking, list) and all(index is None or _is_index(index) for index in ranking)
-        require(is_list and len(set(ranking)) == len(ranking), "ranking", "a list of distinct indices or null")
-        require(ranking[:1] == [selected], "ranking", 'a list that starts with "selected"')
-
-    prediction = Prediction(
-        id=str(record["id"]),
-        turn=int(record["turn"]),
-        selected=None if selected is None else int(selected),
-        p_user=p_user,
-        response=response,
-    )
-    if history is not None:
-        prediction["history"] = history
-    if ranking is not None:
-        prediction["ranking"] = [None if index is None else int(index) for index in ranking]
+    prediction: Any = {"id": str(record["id"]), "turn": int(record["turn"]), "selected": _as_pick(selected)}
+    prediction |= {"p_user": p_user, "response": response} | ({"history": history} if history else {})
+    for field in RANKINGS:
+        if (ranking := record.get(field)) is not None:
+            is_list = isinstance(ranking, list) and all(index is None or _is_index(index) for index in ranking)
+            require(is_list and len(set(ranking)) == len(ranking), field, "a list of distinct indices or null")
+            require(field != "ranking" or ranking[:1] == [selected], field, 'a list that starts with "selected"')
+            prediction[field] = list(map(_as_pick, ranking))
     return prediction
+
+
+def _as_pick(index: float | None) -> int | None:
+    return None if index is None else int(index)
 
 
 def _is_index(value: Any) -> bool:
@@ -114,7 +111,7 @@ def _is_index(value: Any) -> bool:
     return type(value) in (int, float) and value >= 0 and value % 1 == 0
 
 
-def _check_against_conversation(prediction: Prediction, conversations: Mapping[str, Conversation]) -> None:
+def _check_against_conversation(prediction: Mapping[str, Any], conversations: Mapping[str, Conversation]) -> None:
     conversation_id, turn = prediction["id"], prediction["turn"]
     if conversation_id not in conversations:
         raise DataError(
@@ -125,7 +122,7 @@ def _check_against_conversation(prediction: Prediction, conversations: Mapping[s
         raise DataError(f"there is no {_name_turn(conversation_id, turn)}: its turns are 0 to {len(turns) - 1}")
     candidates = turns[turn]["candidates"]
     pool = range(len(knowledge)) if candidates is None else set(candidates)
-    ranked = [('"ranking" has', index) for index in prediction.get("ranking", ())]
+    ranked = [(f'"{field}" has', index) for field in RANKINGS for index in prediction.get(field, ())]
     for subject, index in [('"selected" is', prediction["selected"]), *ranked]:
         if index is None or index in pool:
             continue

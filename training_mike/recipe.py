@@ -2,7 +2,9 @@
 
 import argparse
 import difflib
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,14 @@ from training_mike.settings import LIMITS
 
 FOLDER = Path(__file__).parent / "recipes"
 MAX_BYTES = 100_000  # a larger file is data, given by mistake
+# Giving one of these another value withdraws the inherited settings that were chosen to suit it.
+DEPENDENTS = {
+    "encoder": ("ungrounded_likeness", "query_prefix", "passage_prefix"),
+    "pooling": ("ungrounded_likeness",),
+    "selector": ("selector_settings",),
+    "per_device_train_batch_size": ("global_batch_size",),
+    "global_batch_size": ("per_device_train_batch_size",),
+}
 
 
 def built_in_recipes() -> list[str]:
@@ -48,9 +58,24 @@ def read_recipe(name: str, flags: Mapping[str, argparse.Action], children: tuple
             try:
                 settings[key] = _convert(node, flags[key])
                 check_range(key, settings[key])
-            except (ValueError, TypeError, argparse.ArgumentTypeError) as error:
+            except (ValueError, TypeError, RecursionError, argparse.ArgumentTypeError) as error:
                 raise InputError(f"{place}: bad value for {key}: {error}") from None
-    return inherited | settings
+    return overlay(inherited, settings)
+
+
+def overlay(inherited: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    changed = [name for name in settings if settings[name] != inherited.get(name)]
+    withdrawn = {dependent for name in changed for dependent in DEPENDENTS.get(name, ())}
+    kept = {name: value for name, value in inherited.items() if name not in withdrawn}
+    if kept.get("selector_settings") and settings.get("selector_settings"):
+        return kept | settings | {"selector_settings": kept["selector_settings"] | settings["selector_settings"]}
+    return kept | settings
+
+
+def json_object(text: str) -> dict[str, Any]:
+    if not isinstance(value := json.loads(text), dict):
+        raise ValueError("expected names with their values")
+    return value
 
 
 def check_range(name: str, value: Any) -> None:
@@ -80,6 +105,8 @@ def _convert(node: yaml.Node, flag: argparse.Action) -> Any:
         if flag.default is not None:
             raise ValueError("it needs one")
         return None
+    if flag.type is json_object:
+        return json_object(json.dumps(_plain(node)))
     items = node.value if flag.nargs == "+" and isinstance(node, yaml.SequenceNode) else [node]
     if not all(isinstance(item, yaml.ScalarNode) for item in items):
         raise ValueError("expected a single value")
@@ -87,3 +114,16 @@ def _convert(node: yaml.Node, flag: argparse.Action) -> Any:
     if flag.choices and values[0] not in flag.choices:
         raise ValueError(f"{values[0]!r} is not one of {', '.join(map(str, flag.choices))}")
     return values if flag.nargs == "+" else values[0]
+
+
+def _plain(node: Any) -> Any:
+    """A value of no declared type. Unlike YAML, this reads 2e-5 as a number and a date as text."""
+    if isinstance(node, yaml.MappingNode):
+        return {str(key.value): _plain(value) for key, value in node.value}
+    if isinstance(node, yaml.SequenceNode):
+        return list(map(_plain, node.value))
+    if not node.style and node.tag.endswith((":bool", ":null")):
+        return yaml.safe_load(node.value)
+    with suppress(ValueError):
+        return node.value if node.style else json.loads(node.value)
+    return node.value

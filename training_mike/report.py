@@ -1,23 +1,25 @@
 """What run_mike.py prints."""
 
 import logging
-import re
 import shlex
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 from transformers import TrainingArguments
 from transformers.utils.logging import disable_progress_bar
 
-from dataset_scripts import Conversation, printable
+from common_mike import printable
+from dataset_scripts import Conversation
+from modeling_mike import Prediction
 from modeling_mike.model_card import METRIC_NAMES
 from training_mike.arguments import QUICKSTART, Arguments
 from training_mike.data import load_splits
+from training_mike.markup import Bold, Cells, Table, print_table
 from training_mike.metrics.initiative import USER_LEADS_ABOVE
+from training_mike.metrics.selection import acceptable_picks, as_index
 from training_mike.output import predictions_name
 from training_mike.ownership import RESULTS_NAME
 from training_mike.predictions import read_predictions
@@ -30,6 +32,9 @@ ROWS = METRIC_NAMES | {
     "turns_scored": "Turns scored",
 }
 
+PREDICTION_ROWS = ("User selector", "System selector", "Led by", "Pick", "Reply")
+NO_SENTENCE = "(no knowledge)"
+SHOWN_CHARACTERS = 1_500
 CONDITIONS = ("history", "recipe", "replies_from", "precision")  # what the scores were measured under
 
 NEXT_STEPS = """
@@ -58,7 +63,7 @@ def print_outcome(arguments: Arguments, results: Mapping[str, Any]) -> None:
     if is_first_run and args.do_predict:
         conversations = load_splits(arguments.data).tests["test"]
         predictions = read_predictions(folder / predictions_name("test", ["test"]), conversations)
-        print_conversation(conversations[0], predictions)
+        print_table(conversation_table(conversations[0], {"MIKe": predictions}, top=0))
     if args.do_train:
         print(printable(f"The model was saved in {folder.absolute()}"))
     if "metric_variants" in results:
@@ -67,44 +72,64 @@ def print_outcome(arguments: Arguments, results: Mapping[str, Any]) -> None:
         print(printable(NEXT_STEPS.format(folder=shlex.quote(args.output_dir))))
 
 
-def literal(text: str, style: str = "") -> Text:
-    """Users' text, with neither markup nor control characters obeyed."""
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text), style)
-
-
 def print_scores(results: Mapping[str, Any]) -> None:
     splits = [key.removesuffix("_data") for key in results if key.endswith("_data")]
-    if not splits:
-        return
-    labels = ", ".join(f"{name}: {results[name]}" for name in CONDITIONS if results.get(name))
-    table = Table("Score", caption=literal(f"in percent, but for perplexity and counts; {labels}"))
-    for split in splits:
-        table.add_column(literal(f"{split} ({results[f'{split}_data']})"), justify="right")
-    for metric, label in ROWS.items():
-        values = [results.get(f"{split}_{metric}") for split in splits]
-        if any(value is not None for value in values):
-            table.add_row(
-                label, *(f"{value:.2f}" if isinstance(value, float) else str(value or "") for value in values)
-            )
-    for kind in sorted({kind for split in splits for kind in results.get(f"{split}_by_kind", ())}):
-        own = [results.get(f"{split}_by_kind", {}).get(kind, {}) for split in splits]
-        cells = [f"{s['recall_at_1']:.2f} of {s['turns_scored']}" if "recall_at_1" in s else "" for s in own]
-        table.add_row(literal(f"R@1 on {kind} turns"), *cells)
-    Console().print(table)
+    rows: dict[str, Cells] = defaultdict(dict)
+    columns = {split: f"{split} ({results[f'{split}_data']})" for split in splits}
+    for (metric, label), (split, column) in product(ROWS.items(), columns.items()):
+        if (value := results.get(f"{split}_{metric}")) is not None:
+            rows[label][column] = f"{value:.2f}" if isinstance(value, float) else str(value)
+    for split, column in columns.items():
+        for kind, own in results.get(f"{split}_by_kind", {}).items():
+            if "recall_at_1" in own:
+                rows[f"R@1 on {kind} turns"][column] = f"{own['recall_at_1']:.2f} of {own['turns_scored']}"
+    if rows:
+        conditions = ", ".join(f"{name}: {results[name]}" for name in CONDITIONS if results.get(name))
+        caption = f"in percent, but for perplexity and counts; {conditions}"
+        print_table(Table(caption, ["Score", *columns.values()], [[{"Score": label} | rows[label] for label in rows]]))
     for reason in {value for key, value in results.items() if key.endswith("_meteor_unavailable")}:
         print(reason)
 
 
-def print_conversation(conversation: Conversation, predictions: Sequence[Mapping[str, Any]]) -> None:
-    table = Table.grid(padding=(0, 2))
-    for turn, prediction in zip(conversation["turns"], predictions, strict=False):
-        selected, p_user = prediction["selected"], prediction["p_user"]
-        pick = "no knowledge" if selected is None else conversation["knowledge"][selected]["text"]
-        table.add_row("User", literal(turn["utterance"], "bold"))
-        table.add_row("Pick", literal(pick, "dim"))
-        if p_user is not None:
-            leader = "user" if p_user > USER_LEADS_ABOVE else "system"
-            table.add_row("Led by", literal(f"{leader} (p_user {p_user:.2f})", "dim"))
-        table.add_row("Reply", literal(prediction["response"] or ""))
-        table.add_row()
-    Console().print("", table)
+def conversation_table(conversation: Conversation, systems: Mapping[str, Sequence[Prediction]], top: int) -> Table:
+    """A group of rows for each turn, and a column for each system. `top` picks of each side are shown."""
+    own = {name: [p for p in made if p["id"] == conversation["id"]] for name, made in systems.items()}
+    groups = []
+    for number, turn in enumerate(conversation["turns"]):
+        right = [] if turn["gold"] is None else acceptable_picks(conversation, turn)
+        gold = "\n".join(sentence_text(conversation, index) for index in turn["gold"] or ()) or NO_SENTENCE
+        given = {
+            f"User, turn {number}": Bold(one_line(turn["utterance"]) or "(nothing yet)"),
+            "Gold": "" if turn["gold"] is None else gold + ("" if right else " (outside the pool)"),
+            "Reference reply": one_line(turn["response"] or ""),
+        }
+        rows = {label: {next(iter(systems)): text} for label, text in given.items() if text}
+        cells = {name: _describe(conversation, made[number], right, top) for name, made in own.items()}
+        for label in PREDICTION_ROWS:
+            rows[label] = {name: cells[name][label] for name in systems if cells[name].get(label)}
+        groups.append([{"": label} | row for label, row in rows.items() if row])
+    topic = f", about {conversation['topic']}" if conversation["topic"] else ""
+    return Table(f"Conversation {conversation['id']}{topic}.", ["", *systems], groups, holds_prose=True)
+
+
+def _describe(conversation: Conversation, prediction: Prediction, right: list[int], top: int) -> Cells:
+    def picks(indices: list[int | None]) -> str:
+        return "\n".join("(gold) " * (as_index(i) in right) + sentence_text(conversation, i) for i in indices)
+
+    p_user = prediction["p_user"]
+    leader = "" if p_user is None else f"{'user' if p_user > USER_LEADS_ABOVE else 'system'} (p_user {p_user:.2f})"
+    sides = prediction.get("user_picks", [])[:top], prediction.get("system_picks", [])[:top]
+    cells = *map(picks, sides), leader, picks([prediction["selected"]]), one_line(prediction["response"] or "")
+    return dict(zip(PREDICTION_ROWS, cells, strict=True))
+
+
+def sentence_text(conversation: Conversation, index: int | None) -> str:
+    if index is None:
+        return NO_SENTENCE
+    sentence = conversation["knowledge"][index]
+    return one_line(f"{sentence['title']}: {sentence['text']}" if sentence["title"] else sentence["text"])
+
+
+def one_line(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"

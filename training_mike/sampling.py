@@ -24,25 +24,29 @@ class Example(NamedTuple):
 class EpochSampler(Sampler[Key]):
     """Shuffles by seed and epoch alone, so neither resuming nor the number of processes changes a step's data.
 
-    Fillers complete the last step. Without them Accelerate would repeat conversations to give each process a batch.
+    Fillers complete a step whose conversations do not go round. Without them Accelerate would repeat conversations to
+    give each process a batch.
     """
 
     def __init__(
-        self, size: int, step_size: int, seed: int, current_epoch: Callable[[], int], drop_last: bool = False
+        self, size: int, args: MikeTrainingArguments, batch_size: int, seed: int, epoch: Callable[[], int]
     ) -> None:
-        self.size, self.seed, self.current_epoch = size, seed, current_epoch
-        self.kept = size - size % step_size if drop_last else size
-        self.fillers = -self.kept % step_size
-        if not self.kept:
-            raise InputError(f"There are {size} conversations to train on, and no step of {step_size} can be taken.")
+        self.seed, self.current_epoch, self.size = seed, epoch, size
+        slots = batch_size * args.world_size * (args.gradient_accumulation_steps if args.global_batch_size else 1)
+        step = args.global_batch_size or slots
+        kept = range(size - size % step if args.dataloader_drop_last else size)
+        if not kept:
+            raise InputError(f"There are {size} conversations to train on, and no step of {step} can be taken.")
+        steps = (kept[start : start + step] for start in kept[::step])
+        self.places = [place for own in steps for place in (*own, *[None] * (-len(own) % slots))]
 
     def __len__(self) -> int:
-        return self.kept + self.fillers
+        return len(self.places)
 
     def __iter__(self) -> Iterator[Key]:
         epoch = self.current_epoch()
         rows = random.Random(f"{self.seed} {epoch}").sample(range(self.size), self.size)
-        return ((epoch, row) for row in [*rows[: self.kept], *[None] * self.fillers])
+        return ((epoch, None if place is None else rows[place]) for place in self.places)
 
 
 class Examples(Dataset[Example]):
@@ -82,6 +86,8 @@ def as_examples(data: Any, args: MikeTrainingArguments) -> Examples | StreamedEx
     if args.subject_change_rate or args.generator_epochs:
         flag = "subject_change_rate" if args.subject_change_rate else "generator_epochs"
         raise InputError(f"{flag} needs all of the conversations at hand: pass a list or a Dataset, not a stream.")
+    if args.global_batch_size not in (None, args.batch_slots):
+        raise InputError("For a stream, the processes times gradient_accumulation_steps must divide global_batch_size.")
     return StreamedExamples(data)
 
 

@@ -1,5 +1,6 @@
 """Every flag of run_mike.py, which is also every key of a recipe. The defaults are the paper's."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ from transformers import TrainingArguments
 from modeling_mike import HISTORY_MODES
 from modeling_mike.configuration_mike import ABLATIONS, EXTRACTOR, POOLINGS, RERANKER
 from modeling_mike.precision import has_fast_bf16
-from training_mike.stock_flags import check_applicable, check_environment, launcher_precision
+from training_mike.stock_flags import check_applicable, check_environment, launcher_precision, warn_once
 
 SCHEDULES_THAT_VALIDATE = ("reduce_lr_on_plateau", "greedy")
 
@@ -29,6 +30,7 @@ class ModelArguments:
     encoder: str = flag("google-bert/bert-base-uncased", "Any BERT-like model.")
     generator: str = flag("copy", "copy (the paper's decoder), none, any sequence-to-sequence model, or your own.")
     selector: str = flag("mike", "mike, mike_plus, reading, a rival (see docs/baselines.md), or your own.")
+    selector_settings: dict | None = field(default=None, metadata={"help": 'Its own settings, as in {"size": 8}.'})
     reranker: str = flag(RERANKER, "For the reading selector: a cross-encoder.")
     extractor: str = flag(EXTRACTOR, "Likewise: a model that marks an answer's span, or finds none.")
     ablation: str | None = flag(None, "Remove a part of MIKe.", choices=ABLATIONS)
@@ -38,6 +40,7 @@ class ModelArguments:
     history_scale: float = flag(1.0, "Multiplies the summaries of earlier picks.")
     identity_init: bool = flag(False, "Start the selectors' projections at the identity.")
     question_prior: float = flag(0.0, "For mike_plus and reading: how much a question sways the gate's pseudo label.")
+    ungrounded_likeness: float | None = flag(None, "A reply less like every sentence than this used none of them.")
     no_knowledge_penalty: float = flag(0.0, "For our three selectors: lowers the score of picking nothing.")
     repeat_penalty: float = flag(0.0, "Likewise, of picking a sentence again.")
     history_window: int = flag(8, "Earlier turns that a selector reads in order.")
@@ -48,6 +51,8 @@ class ModelArguments:
     max_utterance_tokens: int = flag(52, "An utterance keeps this many of its last tokens.")
     max_sentence_tokens: int = flag(34, "A sentence keeps this many of its first tokens.")
     max_reply_tokens: int = flag(52, "So does a reply.")
+    query_prefix: str | None = flag(None, "What the encoder reads before an utterance, if its files do not say.")
+    passage_prefix: str | None = flag(None, "Likewise, before a sentence.")
 
 
 @dataclass
@@ -86,12 +91,13 @@ class MikeTrainingArguments(TrainingArguments):
     relations_learning_rate: float | None = flag(None, "The learning rate of mike_plus's small networks.")
     generator_learning_rate: float | None = flag(None, "The generator's own learning rate.")
     generator_epochs: float | None = flag(None, "Train the generator after the selector, for this long.")
-    generator_batch_size: int | None = flag(None, "Conversations a device in that second stage.")
+    generator_batch_size: int | None = flag(None, "Replaces the batch size, global or per device, in that stage.")
+    global_batch_size: int | None = flag(None, "Conversations in each update, whatever the number of processes.")
     history: str = flag("gold", "What a predicted turn knows of earlier ones.", choices=HISTORY_MODES)
     generate: bool = flag(True, "Write replies when predicting.")
     from_gold: bool = flag(False, "Write them from the gold sentence, to judge the generator alone.")
     vector_cache_dir: str | None = flag(None, "Keep a frozen encoder's vectors here, for later runs.")
-    overwrite_output_dir: bool = flag(False, "Replace the model, or the different unfinished run, in --output_dir.")
+    overwrite_output_dir: bool = flag(False, "Replace another run's model or results in --output_dir.")
 
     use_cpu: bool = flag(False, "Leave any GPU unused.")
     do_eval: bool = flag(False, "Predict and score the validation splits.")
@@ -127,10 +133,25 @@ class MikeTrainingArguments(TrainingArguments):
         # DataParallel cannot split a ragged batch; several GPUs need `accelerate launch`.
         self._n_gpu: int = min(self._n_gpu, 1)
         check_environment(self)
+        if self.global_batch_size:
+            self._split_global_batch(self.global_batch_size)
         if self.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
             # These schedules otherwise take a rising score for a worsening one.
             mode = "max" if self.greater_is_better else "min"
             self.lr_scheduler_kwargs: Any = {"mode": mode} | (self.lr_scheduler_kwargs or {})
+
+    def _split_global_batch(self, size: int) -> None:
+        self.per_device_train_batch_size = math.ceil(size / (self.world_size * self.gradient_accumulation_steps))
+        if self.batch_slots > size and self.world_size > 1 and self.process_index == 0:
+            warn_once(
+                f"A batch of {size} conversations cannot be split evenly between {self.world_size} processes, so some "
+                f"will idle. --global_batch_size {self.batch_slots} would use them all, but make fewer updates."
+            )
+
+    @property
+    def batch_slots(self) -> int:
+        """How many conversations the processes have room for in one update."""
+        return self.per_device_train_batch_size * self.world_size * self.gradient_accumulation_steps
 
     @property
     def deciding_metric(self) -> str | None:
@@ -152,7 +173,7 @@ _RANGES = {
     (8, 256): "max_utterance_tokens max_sentence_tokens max_reply_tokens",
     (0, 511): "no_repeat_ngram_size min_new_tokens",
     (1, 511): "max_new_tokens",
-    (1, 4096): "per_device_train_batch_size per_device_eval_batch_size generator_batch_size",
+    (1, 4096): "per_device_train_batch_size per_device_eval_batch_size generator_batch_size global_batch_size",
     (1, 1e4): "gradient_accumulation_steps",
     (2, 20_000): "train_pool_size",
     (0, 2**32 - 1): "seed",

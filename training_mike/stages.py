@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from training_mike.metrics.catalogue import REPLY_METRICS
 from training_mike.ownership import GENERATOR_STAGE_NAME
 from training_mike.settings import SCHEDULES_THAT_VALIDATE, MikeTrainingArguments
+
+Stage = Literal["joint", "selector", "generator"]
 
 # The generator's stage can be shorter than an epoch, and still the longer of the two.
 SHARE_BETWEEN_SAVES = 0.25
@@ -17,11 +19,9 @@ def selector_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
     """A score of replies cannot judge a stage in which the generator is untrained, so R@1 does."""
     if args.deciding_metric not in JUDGING_THE_GENERATOR:
         return args
-    changes: dict[str, Any] = {
-        "metric_for_best_model": "recall_at_1",
-        "greater_is_better": True,
-        "lr_scheduler_kwargs": _without_mode(args),
-    }
+    without_mode = {name: value for name, value in (args.lr_scheduler_kwargs or {}).items() if name != "mode"}
+    changes: dict[str, Any] = {"metric_for_best_model": "recall_at_1", "greater_is_better": True}
+    changes["lr_scheduler_kwargs"] = without_mode
     return replace(args, **changes)
 
 
@@ -33,10 +33,13 @@ def generator_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
         "output_dir": str(Path(args.output_dir, GENERATOR_STAGE_NAME)),
         "hub_model_id": args.hub_model_id or Path(args.output_dir).absolute().name,
         "num_train_epochs": args.generator_epochs,
-        "per_device_train_batch_size": args.generator_batch_size or args.per_device_train_batch_size,
         "save_strategy": "no" if args.save_strategy == "no" else "steps",
         "save_steps": steps,
     }
+    if args.generator_batch_size:
+        changes["global_batch_size" if args.global_batch_size else "per_device_train_batch_size"] = (
+            args.generator_batch_size
+        )
     if args.eval_strategy != "no" and args.deciding_metric in (*JUDGING_THE_GENERATOR, "loss"):
         changes |= {"eval_strategy": "steps", "eval_steps": steps}
     else:
@@ -44,7 +47,3 @@ def generator_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
         if args.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
             changes |= {"lr_scheduler_type": "constant", "lr_scheduler_kwargs": None}
     return replace(args, **changes)
-
-
-def _without_mode(args: MikeTrainingArguments) -> dict[str, Any]:
-    return {name: value for name, value in (args.lr_scheduler_kwargs or {}).items() if name != "mode"}

@@ -44,6 +44,17 @@ WITHOUT_EFFECT = {
     "eval_do_concat_batches": _OWN_EVALUATION,
     "eval_use_gather_object": _OWN_EVALUATION,
 }
+# Arguments of `Trainer` itself, each with what to do instead.
+UNSUPPORTED = {
+    "model_init": "pass the model itself",
+    "compute_loss_func": "override `weighted_losses`, or the selector's `objective`",
+    "preprocess_logits_for_metrics": "`compute_metrics` gets a record for each turn, and no logits",
+}
+
+
+def check_trainer_options(options: dict[str, Any]) -> None:
+    if name := next(filter(options.get, UNSUPPORTED), None):
+        raise InputError(f"MikeTrainer does not support {name}: {UNSUPPORTED[name]}.")
 
 
 def check_applicable(args: TrainingArguments) -> None:
@@ -53,7 +64,7 @@ def check_applicable(args: TrainingArguments) -> None:
             if field.name in REFUSED:
                 raise InputError(f"--{field.name} is not supported: {REFUSED[field.name]}.")
             if field.name in WITHOUT_EFFECT:
-                _warn_once(f"--{field.name} has no effect: {WITHOUT_EFFECT[field.name]}.")
+                warn_once(f"--{field.name} has no effect: {WITHOUT_EFFECT[field.name]}.")
 
 
 def check_environment(args: TrainingArguments) -> None:
@@ -76,5 +87,5 @@ def _is_set(value: Any, default: Any) -> bool:
 
 
 @cache
-def _warn_once(message: str) -> None:
+def warn_once(message: str) -> None:
     logger.warning(message)

@@ -2,49 +2,44 @@
 
 import copy
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import chain
-from typing import Any
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Self
 
 import torch
 from accelerate.utils import gather_object
+from huggingface_hub import CommitInfo
 from torch import Tensor, nn
-from transformers import EarlyStoppingCallback
-from transformers.trainer_utils import TrainOutput
+from transformers import EarlyStoppingCallback, EvalPrediction, Trainer, TrainerState
+from transformers.trainer import TRAINER_STATE_NAME
+from transformers.trainer_utils import PredictionOutput, TrainOutput
 
-from modeling_mike import ConversationBatch, InputError, MikeModel, MikeOutput, MikeProcessor
+from dataset_scripts import Conversation, turns_of
+from modeling_mike import ConversationBatch, InputError, MikeModel, MikeOutput, MikeProcessor, Prediction, VectorCache
 from modeling_mike.selection import Loss, frozen
+from training_mike import checkpoints, isle, learning
+from training_mike.callbacks import Diagnostics, GuardCheckpoints, PushCheckpoints
 from training_mike.collator import MikeCollator
-from training_mike.errors import JobError
-from training_mike.evaluating import EvaluatingTrainer
-from training_mike.isle import initiative_label_loss, locating_loss, observe, pseudo_label_loss, summarise
-from training_mike.learning import (
-    Stage,
-    check_adapters,
-    embedding_noise,
-    give_own_rates,
-    learning_weights,
-    pretrained_parts,
-)
-from training_mike.ownership import GENERATOR_STAGE_NAME
+from training_mike.errors import JobError, blaming, saving
+from training_mike.hub import push_model
+from training_mike.inference import measure_losses, predict_split
+from training_mike.metrics import score_predictions
+from training_mike.metrics.catalogue import REPLY_METRICS, SELECTION_METRICS
+from training_mike.ownership import GENERATOR_STAGE_NAME, OutputFolder, save_model
 from training_mike.sampling import EpochSampler, Examples, as_examples, checked
 from training_mike.settings import MikeTrainingArguments
-from training_mike.stages import generator_stage, selector_stage
+from training_mike.stages import Stage, generator_stage, selector_stage
+from training_mike.stock_flags import check_trainer_options
 from training_mike.vectors import FrozenVectors
 
 logger = logging.getLogger(__name__)
 
-# Arguments of `Trainer`, each with what to do instead.
-UNSUPPORTED = {
-    "model_init": "pass the model itself",
-    "compute_loss_func": "override `weighted_losses`, or the selector's `objective`",
-    "preprocess_logits_for_metrics": "`compute_metrics` gets a record for each turn, and no logits",
-}
 
-
-class MikeTrainer(EvaluatingTrainer):
+class MikeTrainer(Trainer):
     """Trains a `MikeModel` on conversations in the format of docs/data.md: a dataset, a list or a stream.
 
     Each loss is a mean over the whole optimizer step, so its value does not depend on how the step is split
@@ -55,7 +50,8 @@ class MikeTrainer(EvaluatingTrainer):
             With `args.generator_epochs`, `"joint"` trains the last two in turn. Frozen weights never learn.
         vectors: A frozen encoder's vectors, to share with other trainers.
         kwargs: Further arguments of `Trainer`. A `data_collator` takes the processor's place in training: it gets a
-            list of conversations, with their pools sampled, and returns their `ConversationBatch`.
+            list of conversations, with their pools sampled, and returns their `ConversationBatch`. `compute_metrics`
+            gets the turns' `Prediction` records as `predictions`, and the turns themselves as `label_ids`.
     """
 
     loss_is_scaled_for_ga = True
@@ -71,80 +67,42 @@ class MikeTrainer(EvaluatingTrainer):
         vectors: FrozenVectors | None = None,
         **kwargs: Any,
     ) -> None:
+        # As `processing_class`, the processor would have the generator's special tokens replaced by the encoder's.
         processor = kwargs.pop("processing_class", None) or processor
         if not (isinstance(args, MikeTrainingArguments) and processor):
             raise InputError("MikeTrainer needs MikeTrainingArguments, and the model's MikeProcessor.")
-        _check_options(model, args, kwargs)
-        self.whole_args, self.options = args, kwargs
+        check_trainer_options(kwargs)
+        learning.check_can_learn(model, args, has_optimizer=any(kwargs.get("optimizers", ())))
+        self.processor, self.whole_args, self.options = processor, args, kwargs
         self.generator_follows = stage == "joint" and bool(args.generator_epochs and model.generator)
         if stage == "joint" and args.generator_epochs is not None:
             stage, args = "selector", selector_stage(args)
+        if args.push_to_hub:
+            args = copy.copy(args)
+            args.hub_strategy = "end"  # `PushCheckpoints` does the rest.
         self.stage = stage
 
         examples = None if train_dataset is None else as_examples(train_dataset, args)
-        subjects = examples.conversations if isinstance(examples, Examples) and stage != "generator" else ()
         collator = kwargs.get("data_collator")
         if not isinstance(collator, MikeCollator):
-            collator = MikeCollator.from_arguments(processor, args, subjects, collator)
-            if stage == "selector":
-                collator.min_grounding = 0  # Some rivals learn from every reply.
+            collator = MikeCollator.for_stage(processor, args, stage, getattr(examples, "conversations", ()), collator)
         data = {"data_collator": collator, "train_dataset": examples, "eval_dataset": eval_dataset}
-        super().__init__(model, args, processor, **kwargs | data)
+        super().__init__(model, args, **kwargs | data)
         self.neftune_noise_alpha = None  # `train` adds the noise.
         self.accelerator.dataloader_config.dispatch_batches = False  # the default for a stream; it needs tensors
 
         encoder_learns = not self.learning_weights().isdisjoint(model.encoder.parameters())
         self.vectors = None if encoder_learns else vectors or FrozenVectors(model, processor)
-        self.loss_sums: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=args.device))
-        self.isle_observations: dict[str, list[float]] = defaultdict(list)
-        self.steps_since_log = 0
+        self.folder = OutputFolder(args.output_dir)
         self.best_scores: dict[str, float] = {}  # what chose each stage's checkpoint
+        self.diagnostics = Diagnostics()
+        self.add_callback(self.diagnostics)
+        self.add_callback(GuardCheckpoints)
+        if self.hub_model_id and self.whole_args.hub_strategy != "end":
+            self.add_callback(PushCheckpoints(self.push_to_hub, self.hub_model_id, self.whole_args.hub_strategy))
 
     def learning_weights(self) -> set[nn.Parameter]:
-        return learning_weights(self.model, self.stage, self.args.trained_encoder_layers)
-
-    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> TrainOutput:
-        """Returns the first stage's output, where there are two."""
-        output = TrainOutput(0, 0.0, {})
-        if weights := self.learning_weights():
-            others = set(self.model.parameters()) - weights
-            with frozen(others), embedding_noise(self.model, self.args.neftune_noise_alpha or 0):
-                self._encode_ahead()
-                output = super().train(resume_from_checkpoint, **kwargs)
-            if self.state.best_metric is not None:
-                self.best_scores[str(self.args.deciding_metric)] = self.state.best_metric
-        elif not self.generator_follows:
-            raise InputError(f"Nothing can learn in the {self.stage} stage: all of its weights are frozen.")
-        if self.generator_follows:
-            self._train_generator(resume=bool(resume_from_checkpoint))
-        return output
-
-    def _train_generator(self, resume: bool) -> None:
-        if not learning_weights(self.model, "generator", None):
-            logger.warning("The generator's weights are frozen, so generator_epochs has no effect.")
-            return
-        logger.info("Training the generator")
-        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # or each stage would add an autocast
-        args = generator_stage(self.whole_args)
-        if args.should_save:
-            self.folder.check([GENERATOR_STAGE_NAME])
-            self.folder.claim(GENERATOR_STAGE_NAME)
-        callbacks = [c for c in self.options.get("callbacks") or () if not isinstance(c, EarlyStoppingCallback)]
-        options = dict[str, Any](
-            self.options, callbacks=callbacks, eval_dataset=self.eval_dataset, vectors=self.vectors
-        )
-        # A copy keeps a subclass's methods and attributes, whatever its constructor takes.
-        second = copy.copy(self)
-        MikeTrainer.__init__(second, self.model, args, self.processor, self.train_dataset, stage="generator", **options)
-        MikeTrainer.train(second, resume)
-        self.best_scores |= second.best_scores
-
-    def _encode_ahead(self) -> None:
-        if isinstance(self.vectors, FrozenVectors) and isinstance(self.train_dataset, Examples) and self.runs_selector:
-            training = chain.from_iterable(map(self.data_collator.variants, self.train_dataset.conversations))
-            sets = self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset or ()]
-            quiet = self.args.disable_tqdm or not self.is_local_process_zero()
-            self.vectors.fill(chain(training, *map(checked, sets)), quiet)
+        return learning.learning_weights(self.model, self.stage, self.args.trained_encoder_layers)
 
     @property
     def runs_selector(self) -> bool:
@@ -154,6 +112,63 @@ class MikeTrainer(EvaluatingTrainer):
     def progress(self) -> float:
         """The share of the selector's training that is done."""
         return 1.0 if self.stage == "generator" else self.state.global_step / max(self.state.max_steps, 1)
+
+    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> TrainOutput:
+        """`True` resumes from the last whole checkpoint, if there is one. The output is the first stage's."""
+        output = TrainOutput(0, 0.0, {})
+        if weights := self.learning_weights():
+            with (
+                frozen(set(self.model.parameters()) - weights),
+                learning.embedding_noise(self.model, self.args.neftune_noise_alpha or 0),
+                self.model.register_load_state_dict_post_hook(checkpoints.excuse_tied_weights),
+            ):
+                output = self._train_stage(checkpoints.to_resume_from(resume_from_checkpoint, self.args), **kwargs)
+            if self.state.best_metric is not None:
+                self.best_scores[str(self.args.deciding_metric)] = self.state.best_metric
+        elif not self.generator_follows:
+            raise InputError(f"Nothing can learn in the {self.stage} stage: all of its weights are frozen.")
+
+        if self.generator_follows and not learning.learning_weights(self.model, "generator", None):
+            logger.warning("The generator's weights are frozen, so generator_epochs has no effect.")
+        elif self.generator_follows:
+            logger.info("Training the generator")
+            second = self.generator_trainer()
+            second.train(bool(resume_from_checkpoint))
+            self.best_scores |= second.best_scores
+        return output
+
+    def generator_trainer(self) -> Self:
+        """The trainer of the second stage. A subclass whose constructor takes other arguments overrides this."""
+        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # or each stage would add an autocast
+        if self.args.should_save:
+            self.folder.check([GENERATOR_STAGE_NAME])
+            self.folder.claim(GENERATOR_STAGE_NAME)
+        callbacks = [c for c in self.options.get("callbacks") or () if not isinstance(c, EarlyStoppingCallback)]
+        options: dict[str, Any] = self.options | {"callbacks": callbacks, "stage": "generator", "vectors": self.vectors}
+        args = generator_stage(self.whole_args)
+        return type(self)(self.model, args, self.processor, self.train_dataset, self.eval_dataset, **options)
+
+    def _train_stage(self, checkpoint: str | None, **kwargs: Any) -> TrainOutput:
+        if self.vectors and isinstance(self.train_dataset, Examples) and self.runs_selector:
+            training = chain.from_iterable(map(self.data_collator.variants, self.train_dataset.conversations))
+            sets = self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset or ()]
+            quiet = self.args.disable_tqdm or not self.is_local_process_zero()
+            self.vectors.fill(chain(training, *map(checked, sets)), quiet)
+        if checkpoint:
+            state = TrainerState.load_from_json(Path(checkpoint, TRAINER_STATE_NAME))
+            # Resumed at its last step, `Trainer` would take one more.
+            if state.global_step >= self.set_initial_training_values(self.args, self.get_train_dataloader())[-1]:
+                self.state: TrainerState = state
+                best = state.best_model_checkpoint if self.args.load_best_model_at_end else None
+                self._load_from_checkpoint(best if best and checkpoints.is_whole(Path(best)) else checkpoint)
+                return TrainOutput(state.global_step, 0.0, {})
+        return super().train(checkpoint, **kwargs)
+
+    def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: Any) -> tuple[list, Counter[str]]:
+        """A step's batches, and what its losses are divided by: the counts over all processes."""
+        samples = list(islice(epoch_iterator, num_batches))
+        counts = [inputs["batch"].counts() for inputs in samples if not inputs["filler"]]
+        return samples, sum(map(Counter, gather_object(counts)), Counter[str]())
 
     def compute_loss(
         self, model: nn.Module, inputs: dict[str, Any], num_items_in_batch: dict[str, int] | None = None, **kwargs: Any
@@ -167,7 +182,7 @@ class MikeTrainer(EvaluatingTrainer):
         loss = 0 * output.loss  # Even a batch with nothing to learn from takes part in that average.
         for name, (weight, part) in self.weighted_losses(output, batch).items():
             mean = share * part.mean(num_items_in_batch or batch.counts())
-            self.loss_sums[name] += mean.detach()
+            self.diagnostics.losses[name] = self.diagnostics.losses.get(name, 0) + mean.detach()
             loss = loss + weight * mean
         if not loss.isfinite():
             raise JobError(
@@ -175,8 +190,8 @@ class MikeTrainer(EvaluatingTrainer):
                 f"{', '.join(map(repr, batch.ids))}. Look at those, or lower the learning rate."
             )
         if output.initiative and not inputs["filler"]:
-            for name, values in observe(output.initiative, batch).items():
-                self.isle_observations[name] += values
+            for name, values in isle.observe(output.initiative, batch).items():
+                self.diagnostics.observations[name] += values
         return loss
 
     def weighted_losses(self, output: MikeOutput, batch: ConversationBatch) -> dict[str, tuple[float, Loss]]:
@@ -184,69 +199,117 @@ class MikeTrainer(EvaluatingTrainer):
         if self.stage == "generator":
             return {name: loss for name, loss in losses.items() if name == "reply"}
         if logits := output.initiative:
-            losses["locating"] = self.args.isle_weight, locating_loss(logits, batch)
-            losses["pseudo_label"] = self.args.isle_weight, pseudo_label_loss(logits)
+            losses["locating"] = self.args.isle_weight, isle.locating_loss(logits, batch)
+            losses["pseudo_label"] = self.args.isle_weight, isle.pseudo_label_loss(logits)
             if self.args.initiative_weight:
-                losses["initiative_label"] = self.args.initiative_weight, initiative_label_loss(logits, batch)
+                losses["initiative_label"] = self.args.initiative_weight, isle.initiative_label_loss(logits, batch)
         return losses
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
-        if "loss" in logs:
-            gathered = gather_object([{name: total.item() for name, total in self.loss_sums.items()}])
-            for name in sorted(set().union(*gathered)):
-                total = sum(sums.get(name, 0) for sums in gathered)
-                logs[f"{name}_loss"] = total / len(gathered) / self.steps_since_log
-            logs |= summarise(*gather_object([dict(self.isle_observations)]))
-            self.loss_sums.clear()
-            self.isle_observations.clear()
-            self.steps_since_log = 0
-        super().log(logs, start_time)
+        super().log(logs | self.diagnostics.take() if "loss" in logs else logs, start_time)
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         if self.optimizer is None:
-            with _blaming("--optim and its settings"):
+            with blaming("--optim and its settings"):
                 optimizer = super().create_optimizer(model)
-            give_own_rates(optimizer, self.model, self.args)
+            learning.give_own_rates(optimizer, self.model, self.args)
         return self.optimizer
 
     def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> Any:
-        with _blaming("--lr_scheduler_type and --lr_scheduler_kwargs"):
+        with blaming("--lr_scheduler_type and --lr_scheduler_kwargs"):
             return super().create_scheduler(num_training_steps, optimizer)
 
     def floating_point_ops(self, inputs: dict[str, Any]) -> int:
         return 0  # The stock estimate counts the elements of one padded tensor of tokens.
 
+    def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> dict:
+        """The loss and the picks' scores. Replies are slow, so they are written only for a metric that reads them."""
+        data = self.eval_dataset if eval_dataset is None else eval_dataset
+        data = self.eval_dataset[data] if isinstance(data, str) else data
+        if data is None:
+            raise InputError("There is nothing to evaluate: give an eval_dataset.")
+        deciding = self.args.deciding_metric
+        if isinstance(data, Mapping):
+            sets = {name: self._validate(rows) for name, rows in data.items()}
+            scores = {f"{name}_{metric}": value for name, own in sets.items() for metric, value in own.items()}
+            if deciding and (values := [own[deciding] for own in sets.values() if deciding in own]):
+                scores[deciding] = fmean(values)
+        else:
+            scores = self._validate(data)
+        if self.is_in_train and deciding and deciding not in scores:
+            raise InputError(f"--metric_for_best_model {deciding}: the validation data gives only {', '.join(scores)}.")
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
+        self.log(dict(metrics))
+        self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
+        """A record for each turn, the turns, and every score, under `history`, `generate` and `from_gold`."""
+        conversations = list(checked(test_dataset))
+        predictions = predict_split(self.model, self.processor, conversations, self.args, self.vectors)
+        scores = score_predictions(conversations, predictions) | self._own_scores(conversations, predictions)
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
+        self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
+        return PredictionOutput(predictions, turns_of(conversations), metrics)
+
+    def _validate(self, data: Any) -> dict[str, Any]:
+        # Two validation splits may use the same ids.
+        conversations: list[Any] = [{**c, "id": str(number)} for number, c in enumerate(checked(data))]
+        deciding = self.whole_args.deciding_metric
+        # While only the selector learns, the generator's part in a score would be noise.
+        with_generator = bool(self.model.generator) and not (self.is_in_train and self.stage == "selector")
+        generate = with_generator and bool(deciding in REPLY_METRICS or (self.compute_metrics and self.args.generate))
+        history = "predicted" if self.args.history == "generated" and not generate else self.args.history
+        inputs = self.model, self.processor, conversations, self.args, self.vectors or VectorCache()
+        predictions = predict_split(*inputs, history=history, generate=generate, from_gold=False)
+        losses = measure_losses(*inputs, selector_loss=self.stage != "generator", generator_loss=with_generator)
+
+        every = score_predictions(conversations, predictions)
+        shown = (*SELECTION_METRICS, *(REPLY_METRICS if generate else ()), "turns_scored")
+        scores = {"loss": sum(losses.values())} | {name: every[name] for name in shown if name in every}
+        if deciding == "perplexity" and "reply" in losses:
+            scores["perplexity"] = math.exp(losses["reply"])
+        scores |= isle.summarise({"p_user": [p["p_user"] for p in predictions if p["p_user"] is not None]})
+        return scores | self._own_scores(conversations, predictions)
+
+    def _own_scores(self, conversations: list[Conversation], predictions: list[Prediction]) -> dict[str, Any]:
+        if not self.compute_metrics:
+            return {}
+        inputs = conversations if "inputs" in self.args.include_for_metrics else None
+        return self.compute_metrics(EvalPrediction(predictions, turns_of(conversations), inputs))
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        """Saves the processor too, and no pickle of the arguments. A user's file in the way is refused."""
+        folder = Path(output_dir or self.args.output_dir)
+        if self.args.should_save and folder == checkpoints.checkpoint_at(self.folder.path, self.state.global_step):
+            save_model(folder, self.model, self.processor)
+        elif self.args.should_save:
+            OutputFolder(folder).write_model(self.model, self.processor)
+        if self.args.push_to_hub and not _internal_call:
+            self.push_to_hub("Model save")
+
+    def push_to_hub(self, commit_message: str = "End of training", **kwargs: Any) -> CommitInfo | None:
+        """Takes the arguments of `MikeModel.push_to_hub`. Adapters are pushed merged into the model."""
+        model = copy.deepcopy(self.model).merge_and_unload() if learning.is_peft_wrapper(self.model) else self.model
+        return push_model(model, self.processor, self.args, commit_message, **kwargs)
+
+    # `Trainer` has no public hook or callback for the four methods below, so setup.cfg bounds its version.
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> EpochSampler:
+        size, seed = len(self.train_dataset), self.data_collator.seed
+        return EpochSampler(size, self.args, self._train_batch_size, seed, lambda: int(self.state.epoch or 0))
+
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         return self.progress > self.model.selector.warm_up and super()._determine_best_metric(metrics, trial)
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> EpochSampler:
-        step_size, seed = self._train_batch_size * self.args.world_size, self.data_collator.seed
-        size, drop_last = len(self.train_dataset), self.args.dataloader_drop_last
-        return EpochSampler(size, step_size, seed, lambda: int(self.state.epoch or 0), drop_last)
+    def _save_checkpoint(self, model: MikeModel, trial: Any) -> None:
+        checkpoint = checkpoints.checkpoint_at(self.folder.path, self.state.global_step)
+        with saving(checkpoint):
+            if self.args.should_save:
+                self.folder.claim(checkpoint.name)
+            self.accelerator.wait_for_everyone()
+            super()._save_checkpoint(model, trial)
 
-    def _get_num_items_in_batch(self, batch_samples: Sequence[dict[str, Any]], device: torch.device) -> dict[str, int]:
-        self.steps_since_log += bool(batch_samples)  # A stream that has run out gives none.
-        counts = [inputs["batch"].counts() for inputs in batch_samples if not inputs["filler"]]
-        return sum(map(Counter, gather_object(counts)), Counter[str]())
-
-
-@contextmanager
-def _blaming(flags: str) -> Iterator[None]:
-    """`Trainer` finds a missing package or a wrong setting only when it builds what these flags describe."""
-    try:
-        yield
-    except (ImportError, TypeError, ValueError) as error:
-        raise InputError(f"{flags} cannot be used: {error}") from error
-
-
-def _check_options(model: MikeModel, args: MikeTrainingArguments, options: dict[str, Any]) -> None:
-    check_adapters(model)
-    for name, advice in UNSUPPORTED.items():
-        if options.get(name):
-            raise InputError(f"MikeTrainer does not support {name}: {advice}.")
-    if args.generator_epochs and any(options.get("optimizers", ())):
-        raise InputError("One optimizer cannot serve two stages: with generator_epochs, use optimizer_cls_and_kwargs.")
-    if args.trained_encoder_layers and model.config.freeze_encoder:
-        raise InputError("--trained_encoder_layers needs an encoder that learns: add --freeze_encoder false.")
-    if args.neftune_noise_alpha and model.config.freeze_encoder and pretrained_parts(model) == [model.encoder.model]:
-        raise InputError("--neftune_noise_alpha needs an encoder that learns, or a pretrained generator.")
+    def _save_rng_state(self, output_dir: str) -> None:
+        super()._save_rng_state(output_dir)
+        self.accelerator.wait_for_everyone()  # Every process's part must be there before the checkpoint is whole.

@@ -13,11 +13,11 @@ from safetensors.torch import load_file, save
 from torch import Tensor, distributed
 from tqdm.auto import tqdm
 
+from common_mike import write_atomically
 from modeling_mike import InputError, MikeModel, MikeProcessor, VectorCache
 from modeling_mike.batch import Tokens
 from modeling_mike.pools import title_and_text
 from modeling_mike.processing_mike import Conversation
-from training_mike.files import write_atomically
 
 # Texts that are encoded, exchanged and written together: enough to sort into chunks of one length, and at most 50 MB
 # of BERT-base's vectors.

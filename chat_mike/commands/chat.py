@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..files import replacing
+from common_mike import replacing
+
 from ..session import Session
 from ..terminal import Terminal
 from .options import add_assistant_arguments, build_assistant

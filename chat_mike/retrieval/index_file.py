@@ -10,8 +10,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from common_mike import replacing
+
 from ..documents import DocumentError, Notice, Piece, Reading
-from ..files import replacing
 from .encoding import Encoder
 from .index import Collection
 from .words import Postings

@@ -7,14 +7,15 @@ import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
-from dataset_scripts import printable
+from common_mike import printable
 from modeling_mike import HISTORY_MODES, InputError, Prediction
 from training_mike.comparison.inputs import name_and_file, read_comparable
-from training_mike.comparison.markup import latex, markdown
+from training_mike.comparison.paper import paper_tables
 from training_mike.comparison.plan import DATA_LOCATIONS, PLUS, Plan, flag_name
-from training_mike.comparison.rows import score_rows
+from training_mike.comparison.rows import Row, score_rows
 from training_mike.comparison.runs import lock
 from training_mike.comparison.tables import RECALL, build_tables
+from training_mike.markup import as_csv, latex, markdown
 from training_mike.output import decisive
 from training_mike.ownership import OutputFolder
 
@@ -26,6 +27,7 @@ MARKDOWN, LATEX, BY_TURN, BY_INITIATIVE = REPORTS = (
     "by_turn_{}.png",
     "by_initiative_{}.png",
 )
+PAPER_REPORTS = ("paper_tables.md", "paper_tables.tex", "paper_tables.csv")
 
 Predictions = list[tuple[str, list[Prediction]]]  # each with its system's name
 
@@ -52,15 +54,19 @@ def run(args: argparse.Namespace) -> None:
     _check_environment(args.systems)
     plan = Plan(args)
     given = _read_files(files, plan)
-    OutputFolder(args.output_dir).check(form.format(split) for form in REPORTS for split in plan.tests)
+    OutputFolder(args.output_dir).check(form.format(split) for form in REPORTS + PAPER_REPORTS for split in plan.tests)
 
     failures = {run.folder: cause for run in plan.runs if (cause := run.complete())}
 
     finished = [run for run in plan.runs if run.folder not in failures]
+    rows, sources = {}, {split: _source(plan, split, len(failures)) for split in plan.tests}
     for split, conversations in plan.tests.items():
         ours = [(r.system, read_comparable(plan.predictions_path(r.folder, split), conversations)) for r in finished]
         if predictions := ours + given[split]:
-            _report(plan, split, predictions, reference, _source(plan, split, len(failures)))
+            rows[split] = score_rows(conversations, predictions)
+            _report(plan, split, rows[split], reference, sources[split])
+    if rows:
+        _report_as_the_paper_does(plan, rows, " ".join(sources.values()))
     if failures:
         causes = "".join(f"\n  {folder}: {cause}" for folder, cause in failures.items())
         summary = f"{len(failures)} of {len(plan.runs)} runs failed. The same command retries them."
@@ -114,17 +120,31 @@ def _source(plan: Plan, split: str, failure_count: int) -> str:
     return " ".join(parts)
 
 
-def _report(plan: Plan, split: str, predictions: Predictions, reference: str, source: str) -> None:
+def _report(plan: Plan, split: str, rows: list[Row], reference: str, source: str) -> None:
     from training_mike.comparison.plots import plot_by_initiative, plot_by_turn  # Needs the extra.
 
-    conversations, folder = plan.tests[split], plan.args.output_dir
-    rows = score_rows(conversations, predictions)
+    conversations = plan.tests[split]
     tables = build_tables(conversations, rows, reference)
     text = markdown(tables, source)
     files: dict[str, str | bytes] = {MARKDOWN.format(split): text, LATEX.format(split): latex(tables, source)}
     if RECALL in rows[0].scores:
         files[BY_TURN.format(split)] = plot_by_turn(conversations, rows, split)
         files[BY_INITIATIVE.format(split)] = plot_by_initiative(conversations, rows, split)
+    _write(plan.args.output_dir, files, text)
+
+
+def _report_as_the_paper_does(plan: Plan, rows: dict[str, list[Row]], source: str) -> None:
+    tables = paper_tables(plan.tests, rows)
+    merged: dict[tuple[str, str], dict[str, str]] = {}  # a line for each system and history mode
+    for cells in (cells for table in tables for cells in table.groups[0]):
+        merged.setdefault((cells["System"], cells["History"]), {}).update(cells)
+    columns = list(dict.fromkeys(["System", "History", *(column for table in tables for column in table.columns)]))
+    sheet = as_csv([columns, *([cells.get(column, "") for column in columns] for cells in merged.values())])
+    contents: list[str | bytes] = [text := markdown(tables, source), latex(tables, source), sheet]
+    _write(plan.args.output_dir, dict(zip(PAPER_REPORTS, contents, strict=True)), text)
+
+
+def _write(folder: Path, files: dict[str, str | bytes], text: str) -> None:
     with lock(folder / "tables"):
         for name, content in files.items():
             OutputFolder(folder).write(name, content)

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
-from dataset_scripts import Conversation
+from dataset_scripts import Conversation, turns_of
 from modeling_mike.questions import looks_like_question
 from training_mike.comparison.rows import Row, by_history
 from training_mike.comparison.tables import RECALL
@@ -61,7 +61,7 @@ def plot_by_turn(conversations: Sequence[Conversation], rows: Sequence[Row], spl
 @rc_context(STYLE)
 def plot_by_initiative(conversations: Sequence[Conversation], rows: Sequence[Row], split: str) -> bytes:
     """Turns are divided by their labels or, in data that has none, by the question heuristic."""
-    turns = [turn for conversation in conversations for turn in conversation["turns"]]
+    turns = turns_of(conversations)
     is_labelled = any(turn["initiative"] and turn["gold"] is not None for turn in turns)
     guesses = ["user" if looks_like_question(turn["utterance"]) else "system" for turn in turns]
     leaders = np.array([turn["initiative"] for turn in turns] if is_labelled else guesses)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_scripts import Conversation
+from dataset_scripts import Conversation, turns_of
 from modeling_mike import Prediction
+from modeling_mike.questions import looks_like_question
 from training_mike.metrics import score_turns
 from training_mike.metrics.initiative import confusion_by_turn
 from training_mike.predictions import NO_HISTORY, STATED_HISTORIES, UNSTATED_HISTORY, history_of
@@ -25,6 +26,10 @@ class Row:
     @property
     def seeds(self) -> int:
         return self.confusion.shape[1]
+
+    @property
+    def judges_initiative(self) -> bool:
+        return bool(self.confusion.any(axis=(0, 2, 3)).all())
 
     def by_turn(self, metric: str) -> np.ndarray:
         return self.scores[metric].mean(axis=1)
@@ -45,6 +50,13 @@ def score_rows(conversations: Sequence[Conversation], runs: Iterable[tuple[str, 
         stacked = {metric: np.stack([seed[metric] for seed in scores], axis=1) for metric in shared}
         rows.append(Row(system, history, stacked, np.stack(confusions, axis=1)))
     return rows
+
+
+def heuristic_confusion(conversations: Sequence[Conversation]) -> np.ndarray:
+    """Like a row's `confusion`, for the paper's rule that a question is led by the user."""
+    turns = turns_of(conversations)
+    guesses = [float(looks_like_question(turn["utterance"])) for turn in turns]
+    return confusion_by_turn(guesses, [turn["initiative"] for turn in turns])[:, None]
 
 
 def by_history(rows: Sequence[Row]) -> dict[str, list[Row]]:

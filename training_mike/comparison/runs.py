@@ -11,12 +11,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from dataset_scripts import DataError, printable
+from common_mike import UserError, printable, write_atomically
 from dataset_scripts.json_files import read_json
 from modeling_mike import InputError
 from training_mike.checkpoints import checkpoints_in
-from training_mike.errors import JobError
-from training_mike.files import write_atomically
+from training_mike.output import upgraded
 from training_mike.ownership import RESULTS_NAME
 
 SETTINGS_NAME = "comparison_settings.json"
@@ -41,7 +40,7 @@ class Run:
         advice = "Delete that folder, or choose another --output_dir."
         if not (self.folder / SETTINGS_NAME).exists():
             raise InputError(f"{self.folder} holds a run that `mike compare` did not make. {advice}")
-        earlier = read_json(self.folder / SETTINGS_NAME)
+        earlier = upgraded(read_json(self.folder / SETTINGS_NAME), self.settings)
         for name in self.settings | earlier:
             if (then := earlier.get(name, "unset")) != (now := self.settings.get(name, "unset")):
                 raise InputError(f"{self.folder} was made with other settings: {name} was {then}, not {now}. {advice}")
@@ -59,7 +58,7 @@ class Run:
                     gc.collect()  # A trainer's reference cycles keep the last run's model in memory.
                     self.work()
         except Exception as error:
-            is_expected = isinstance(error, DataError | InputError | JobError | OSError)
+            is_expected = isinstance(error, UserError | InputError | OSError)
             print(printable(f"{self.folder}: {error}" if is_expected else traceback.format_exc()), file=sys.stderr)
             return str(error) if is_expected else repr(error)
         return None

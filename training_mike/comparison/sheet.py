@@ -1,37 +1,30 @@
 """Export a blind sheet on which people compare two systems' replies."""
 
 import argparse
-import csv
 import hashlib
-import io
 import json
 import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from dataset_scripts import Conversation, DataError, load_conversations
+from common_mike import write_atomically
+from dataset_scripts import Conversation, DataError
 from modeling_mike import InputError, Prediction
-from training_mike.comparison.inputs import name_and_file
-from training_mike.files import write_atomically
+from training_mike.comparison.inputs import add_data_arguments, load_split, named_files
+from training_mike.markup import as_csv
 from training_mike.metrics.selection import pool_of
 from training_mike.predictions import history_of, read_predictions
+from training_mike.report import one_line, sentence_text
 
 CRITERIA = ("appropriateness", "informativeness", "engagingness")
 COLUMNS = ("item", "context", "candidates", "pick A", "reply A", "pick B", "reply B", *CRITERIA)
 SHOWN_CANDIDATES = 10  # a judge cannot read a whole pool for each item
-# Together these keep a cell under the 32,767 characters that Excel holds.
-EARLIER_TURNS = 8
-SHOWN_CHARACTERS = 1_500
+EARLIER_TURNS = 8  # With `one_line`'s limit, this keeps a cell under the 32,767 characters that Excel holds.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--predictions", nargs=2, required=True, metavar="NAME=FILE", help="the two systems")
-    data = parser.add_mutually_exclusive_group(required=True)
-    data.add_argument("--test_file", help="the conversations that were predicted")
-    data.add_argument("--dataset_name", help="or a corpus: wow, holle or a Hub id")
-    parser.add_argument("--data_dir", help="a local copy of the corpus")
-    parser.add_argument("--split", default="test", help="the corpus's split (default: test)")
-    parser.add_argument("--drop_last_wizard_turn", action="store_true", help="for predictions of the wow recipe")
+    add_data_arguments(parser)
     parser.add_argument("--sheet", type=Path, required=True, help="the CSV file to write, for the raters")
     parser.add_argument("--key", type=Path, required=True, help="the JSON file to write, which they must not see")
     parser.add_argument("--size", type=int, default=300, help="how many turns to draw (default: 300)")
@@ -39,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    files = dict(map(name_and_file, args.predictions))
-    if len(files) < 2:
-        raise InputError("The two systems need different names.")
+    files = named_files(args.predictions)
     if args.size < 1:
         raise InputError(f"--size must be at least 1, not {args.size}.")
     if args.sheet.resolve() == args.key.resolve():
@@ -50,15 +41,13 @@ def run(args: argparse.Namespace) -> None:
         if path.exists():
             raise InputError(f"{path} exists, and ratings may depend on it. Choose another name, or delete it.")
 
-    conversations = _load_split(args)
-    systems = {name: _read_replies(file, conversations) for name, file in files.items()}
+    conversations = load_split(args)
+    systems = {name: _read_replies(file, conversations) for name, file in files}
     rows, items = draw_rows(conversations, systems, args.size, random.Random(args.seed))
 
-    sheet = io.StringIO()
-    csv.writer(sheet).writerows([COLUMNS, *rows])
     histories = {name: history_of(predictions) for name, predictions in systems.items()}
     write_atomically(args.key, json.dumps({"systems": histories, "items": items}, indent=2) + "\n")
-    write_atomically(args.sheet, sheet.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8.
+    write_atomically(args.sheet, as_csv([COLUMNS, *rows]))
     print(f"Wrote {len(rows)} turns to {args.sheet}. Give each rater a copy, to answer A, B or tie in its last three")
     print(f"columns, and keep {args.key} from them. Then run `mike tally` on their copies, with --key.")
 
@@ -75,26 +64,14 @@ def draw_rows(
         sides = [systems[name][position] for name in names]
         cells = [_context(conversation, number), _candidates(conversation, number, sides, rng)]
         for side in sides:
-            cells += [_sentence(conversation, side["selected"]), _one_line(side["response"] or "")]
+            cells += [sentence_text(conversation, side["selected"]), one_line(side["response"] or "")]
         entry: dict[str, str | int] = {"id": conversation["id"], "turn": number, "A": names[0]}
         # From the content, so that another sheet's key does not fit.
         item = "item-" + hashlib.sha256(json.dumps([entry, names, cells]).encode()).hexdigest()[:12]
         key[item] = entry
-        rows.append([item, *map(_as_text, cells), *[""] * len(CRITERIA)])
+        rows.append([item, *cells, *[""] * len(CRITERIA)])
     rng.shuffle(rows)
     return rows, key
-
-
-def _load_split(args: argparse.Namespace) -> list[Conversation]:
-    splits = load_conversations(
-        args.dataset_name or "conversations",
-        args.test_file and {args.split: args.test_file},
-        data_dir=args.data_dir,
-        drop_last_wizard_turn=args.drop_last_wizard_turn,
-    )
-    if args.split not in splits:
-        raise InputError(f"{args.dataset_name} has no split {args.split!r}. Choose --split from {', '.join(splits)}.")
-    return splits[args.split].to_list()
 
 
 def _read_replies(file: str, conversations: Sequence[Conversation]) -> list[Prediction]:
@@ -114,7 +91,7 @@ def _context(conversation: Conversation, number: int) -> str:
     for turn in conversation["turns"][max(0, number - EARLIER_TURNS) : number]:
         lines += [("User", turn["utterance"]), ("System", turn["response"] or "")]
     lines.append(("User", conversation["turns"][number]["utterance"]))
-    return "\n".join(f"{speaker}: {_one_line(text)}" for speaker, text in lines if text)
+    return "\n".join(f"{speaker}: {one_line(text)}" for speaker, text in lines if text)
 
 
 def _candidates(conversation: Conversation, number: int, sides: list[Prediction], rng: random.Random) -> str:
@@ -123,24 +100,7 @@ def _candidates(conversation: Conversation, number: int, sides: list[Prediction]
     pool = pool_of(conversation, turn)
     wanted = [*(side["selected"] for side in sides), *(turn["gold"] or [])[:1], *rng.sample(pool, len(pool))]
     in_pool = set(pool)
-    distinct = dict.fromkeys(_sentence(conversation, index) for index in wanted if index in in_pool)
+    distinct = dict.fromkeys(sentence_text(conversation, index) for index in wanted if index in in_pool)
     texts = list(distinct)[:SHOWN_CANDIDATES]
     rng.shuffle(texts)
     return "\n".join(f"{place}. {text}" for place, text in enumerate(texts, start=1))
-
-
-def _sentence(conversation: Conversation, index: int | None) -> str:
-    if index is None:
-        return "(no knowledge)"
-    sentence = conversation["knowledge"][index]
-    return _one_line(f"{sentence['title']}: {sentence['text']}" if sentence["title"] else sentence["text"])
-
-
-def _one_line(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

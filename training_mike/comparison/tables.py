@@ -1,27 +1,17 @@
 """What the comparison's tables say, whatever their markup."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from dataset_scripts import Conversation
 from modeling_mike.model_card import METRIC_NAMES
-from modeling_mike.questions import looks_like_question
-from training_mike.comparison.rows import Row, by_history, reference_for
+from training_mike.comparison.rows import Row, by_history, heuristic_confusion, reference_for
 from training_mike.comparison.statistics import SIGNIFICANCE_LEVEL, Estimate, TopicBootstrap, paired_p_value
-from training_mike.metrics.initiative import confusion_by_turn
+from training_mike.markup import Cells, Table
 
 RECALL = "recall_at_1"
 REPLY_COLUMNS = {metric: METRIC_NAMES[metric] for metric in ("bleu4", "meteor", "rouge1", "rouge2", "rougeL", "f1")}
-
-Cells = dict[str, str]  # by column
-
-
-class Table(NamedTuple):
-    caption: str
-    columns: list[str]
-    groups: list[list[Cells]]  # one for each history mode
 
 
 def build_tables(conversations: Sequence[Conversation], rows: Sequence[Row], reference: str) -> list[Table]:
@@ -47,7 +37,7 @@ def build_tables(conversations: Sequence[Conversation], rows: Sequence[Row], ref
                 p_value = paired_p_value(differences)
                 cells["Difference"] = _show(bootstrap.mean(differences), sign="+")
                 cells["p"] = "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
-        if row.confusion.any(axis=(0, 2, 3)).all():
+        if row.judges_initiative:
             cells["Initiative F1"] = _show(bootstrap.macro_f1(row.confusion))
         return cells
 
@@ -91,9 +81,7 @@ def _show(estimate: Estimate, sign: str = "") -> str:
 
 
 def _heuristic(conversations: Sequence[Conversation], bootstrap: TopicBootstrap) -> str:
-    turns = [turn for conversation in conversations for turn in conversation["turns"]]
-    guesses = [float(looks_like_question(turn["utterance"])) for turn in turns]
-    confusion = confusion_by_turn(guesses, [turn["initiative"] for turn in turns])
+    confusion = heuristic_confusion(conversations)
     if not confusion.any():
         return ""
-    return f" The question heuristic's initiative F1 is {_show(bootstrap.macro_f1(confusion[:, None]))}."
+    return f" The question heuristic's initiative F1 is {_show(bootstrap.macro_f1(confusion))}."

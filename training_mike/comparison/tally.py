@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from dataset_scripts import DataError, printable
+from common_mike import printable
+from dataset_scripts import DataError
 from dataset_scripts.errors import located
 from dataset_scripts.json_files import open_bytes, read_json
 from dataset_scripts.record import Record
-from training_mike.comparison.markup import markdown
 from training_mike.comparison.sheet import CRITERIA
-from training_mike.comparison.tables import Cells, Table
+from training_mike.markup import Cells, Table, markdown
 
 OUTCOMES = ("Win", "Tie", "Lose")
 MAX_SHEET_BYTES = 100 * 2**20

@@ -80,7 +80,9 @@ def _cosine(model: str, conversations: Sequence[Conversation]) -> Scorer:
 
     queries = {_query(c, number) for c in conversations for number in range(len(c["turns"]))}
     distinct = sorted(queries | {_text(sentence) for c in conversations for sentence in c["knowledge"]})
-    vectors = SentenceTransformer(model).encode(distinct, normalize_embeddings=True, show_progress_bar=True)
+    vectors = SentenceTransformer(model, model_kwargs={"use_kernels": False}).encode(
+        distinct, normalize_embeddings=True, show_progress_bar=True
+    )
     row_of = {text: row for row, text in enumerate(distinct)}
     return lambda query, texts: vectors[[row_of[text] for text in texts]] @ vectors[row_of[query]]
 
@@ -89,7 +91,7 @@ def _reranker(model: str, retrieve: Scorer) -> Ranker:
     """A cross-encoder orders the shortlist. It declines where its best logit is negative: likelier wrong than right."""
     from sentence_transformers import CrossEncoder
 
-    reader = CrossEncoder(model, activation_fn=nn.Identity())
+    reader = CrossEncoder(model, activation_fn=nn.Identity(), model_kwargs={"use_kernels": False})
 
     def rank(query: str, texts: list[str]) -> list[int | None]:
         retrieved = _ranked(retrieve, query, texts)

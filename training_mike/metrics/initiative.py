@@ -39,8 +39,11 @@ def confusion_by_turn(p_user: Sequence[float | None], labels: Sequence[str | Non
     return confusion
 
 
+def f1_by_side(confusion: np.ndarray) -> np.ndarray:
+    """[..., label, prediction] to [..., side], in the order of `INITIATIVES`."""
+    return 2 * confusion.diagonal(axis1=-2, axis2=-1) / (confusion.sum(axis=-1) + confusion.sum(axis=-2)).clip(min=1)
+
+
 def macro_f1(confusion: np.ndarray) -> np.ndarray:
     """[..., label, prediction] to [...]. As in scikit-learn, a class that occurs on neither side is left out."""
-    occurrences = confusion.sum(axis=-1) + confusion.sum(axis=-2)
-    f1 = 2 * confusion.diagonal(axis1=-2, axis2=-1) / occurrences.clip(min=1)
-    return f1.sum(axis=-1) / (occurrences > 0).sum(axis=-1)
+    return f1_by_side(confusion).sum(axis=-1) / (confusion.any(axis=-1) | confusion.any(axis=-2)).sum(axis=-1)

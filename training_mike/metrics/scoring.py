@@ -7,7 +7,7 @@ from typing import Any
 import nltk
 import numpy as np
 
-from dataset_scripts import Conversation, count_golds_outside_pools
+from dataset_scripts import Conversation, count_golds_outside_pools, turns_of
 from modeling_mike.questions import looks_like_question
 from training_mike.metrics.base import TurnMetric
 from training_mike.metrics.catalogue import METRICS
@@ -104,7 +104,7 @@ def _score_cases(metric: type[TurnMetric], cases: Cases, num_turns: int) -> dict
 
 
 def _score_initiative(conversations: list[Conversation], predictions: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-    turns = [turn for conversation in conversations for turn in conversation["turns"]]
+    turns = turns_of(conversations)
     labelled = [(turn, p.get("p_user")) for turn, p in zip(turns, predictions, strict=True) if turn["initiative"]]
 
     def macro_f1(p_user: list[float], labels: list[Any]) -> float:

@@ -3,6 +3,7 @@
 encoder: sentence-transformers/all-MiniLM-L6-v2
 freeze_encoder: true
 pooling: unit
+ungrounded_likeness: 7
 max_sentence_tokens: 80
 generator: none
 

@@ -7,6 +7,6 @@ encoder_learning_rate: 1e-4
 train_pool_size: 12  # every candidate now costs a pass through the encoder
 learning_rate: 3e-4
 num_train_epochs: 1
-per_device_train_batch_size: 4
+global_batch_size: 4
 
 generator: none

@@ -2,6 +2,7 @@
 encoder: sentence-transformers/all-MiniLM-L6-v2
 freeze_encoder: true
 pooling: unit
+ungrounded_likeness: 7
 score_scale: 20
 history_scale: 0.2
 identity_init: true
@@ -13,7 +14,7 @@ lr_scheduler_type: linear
 warmup_steps: 10
 max_grad_norm: 1.0
 num_train_epochs: 8
-per_device_train_batch_size: 8
+global_batch_size: 8
 
 generator: copy
 decoder_layers: 2

@@ -2,6 +2,7 @@
 encoder: sentence-transformers/all-MiniLM-L6-v2
 freeze_encoder: true
 pooling: unit
+ungrounded_likeness: 7
 score_scale: 10
 max_sentence_tokens: 64
 
@@ -21,7 +22,7 @@ weight_decay: 0.01
 lr_scheduler_type: linear
 max_grad_norm: 1.0
 num_train_epochs: 4
-per_device_train_batch_size: 8
+global_batch_size: 8
 
 generator: google/flan-t5-small
 generator_epochs: 0.5

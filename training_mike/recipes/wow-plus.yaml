@@ -1,6 +1,7 @@
 # MIKe+ with base-size models on Wizard of Wikipedia, for one GPU.
 extends: mike-plus-cpu
 dataset_name: wow
+output_dir: mike-wow-plus
 drop_last_wizard_turn: true
 
 encoder: sentence-transformers/all-mpnet-base-v2
