@@ -1,0 +1,56 @@
+"""The words of an English text that carry its meaning. Trained weights depend on every rule here."""
+
+import re
+from functools import lru_cache
+
+from .words import FUNCTION_WORDS
+
+# As people type them, and the words with which they only ask to go on.
+STOP_WORDS = FUNCTION_WORDS | frozenset(
+    re.findall(r"\w+", "im ive dont doesnt didnt isnt arent cant wont thats theres hows u pls next now actually sorry")
+)
+
+_WORD = re.compile(r"[^\W_]+")
+_OPENING = re.compile(r"(?:^|[.!?]\s)\W*([A-Z][a-z]+)\b")
+_PRONOUN = re.compile(r"\b(it|its|they|them|their|he|she|him|his|her|that|this|those|these|one|there)\b", re.IGNORECASE)
+# Applied in order. They are a light form of Porter's, since a checkpoint's code can import no stemmer.
+_SUFFIX_RULES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?<=\w\w)ie[sd]$", "y"),
+        (r"(?<=\w[^sui])s$", ""),
+        (r"^(\w*[aeiouy]\w*?)(?:ing|(?<!e)ed)$", r"\1"),
+        (r"(?<=\w{3})ment$|(?<=\w{3}[st])ion$", ""),
+        (r"(?<=\w\w)e$", ""),
+        (r"(?<=\w{4})at$", ""),
+        (r"(?<=\w)(\w)\1$", r"\1"),
+    )
+]
+
+
+@lru_cache(maxsize=2**16)
+def stem(word: str) -> str:
+    """Equal for "apply", "Applies" and "applying". A word with a digit in it, such as a code, stays whole."""
+    word = word.casefold()
+    for suffix, replacement in _SUFFIX_RULES if word.isalpha() else ():
+        word = suffix.sub(replacement, word)
+    return word
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text) if word.casefold() not in STOP_WORDS]
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, content_words(text)))
+
+
+def name_stems(text: str) -> frozenset[str]:
+    """Of the words that have a digit, or a capital letter that no sentence's start explains."""
+    openings = set(_OPENING.findall(text))
+    plain = (word for word in content_words(text) if word not in openings)
+    return frozenset(stem(word) for word in plain if not (word.isalpha() and word.islower()))
+
+
+def has_pronoun(text: str) -> bool:
+    return _PRONOUN.search(text) is not None
