@@ -1,42 +1,67 @@
-"""Train the bundled model, and put it into the package.
+"""Train the bundled model, and put it into the package. Run it again to resume.
 
-    python -m bundling CORPORA --output_dir build-bundled --int8
-
-Further flags go to run_mike.py.
+python -m bundling --output_dir build-bundled
 """
 
 import argparse
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
+from chat_mike.retrieval.encoding import Encoder
+from modeling_mike import MikeModel, MikeProcessor
 from modeling_mike.bundle import BUNDLED, save_bundle
-from modeling_mike.loading import load_checkpoint
-from training_mike.arguments import parse_arguments
-from training_mike.job import run_job
+from training_mike.arguments import Arguments, parse_arguments
+from training_mike.building import build
+from training_mike.trainer import MikeTrainer
+from training_mike.vectors import FrozenVectors
 
-from .mixture import CORPORA, WRITTEN, WRITTEN_CREDIT, mixture
+from .mixture import CREDIT, Mixture, encode, mix, training_folders
+
+RERANKER_STAGE = {
+    "num_train_epochs": 1,
+    "per_device_train_batch_size": 3,
+    "learning_rate": 1e-3,
+    "warmup_steps": 40,
+    "weight_decay": 0,
+    "save_strategy": "steps",
+    "save_steps": 100,
+    "logging_steps": 50,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpora", type=Path, help=f"holds NAME/train.jsonl.gz for {', '.join(CORPORA)}")
-    parser.add_argument("--output_dir", required=True, help="gets the model as an ordinary checkpoint")
-    parser.add_argument("--without", choices=[*CORPORA, WRITTEN.name], help="leave out a corpus, and bundle nothing")
-    args, flags = parser.parse_known_args(argv)
+    parser.add_argument("--output_dir", type=Path, required=True, help="gets the documents, data and checkpoints")
+    folder = parser.parse_args(argv).output_dir
 
-    with TemporaryDirectory() as scratch:
-        data = Path(scratch, "mixture.jsonl")
-        data.write_text("".join(json.dumps(each) + "\n" for each in mixture(args.corpora, args.without)))
-        run_job(
-            parse_arguments(["--recipe", BUNDLED, "--train_file", str(data), "--output_dir", args.output_dir, *flags])
-        )
-    if not args.without:
-        model, processor = load_checkpoint(args.output_dir)
-        model.config.trained_on = f"{', '.join(CORPORA)} and model-written conversations"
-        model.config.data_credits = [*(corpus.credit for corpus in CORPORA.values()), WRITTEN_CREDIT]
-        save_bundle(model, processor)
+    model, processor = build(stage_arguments(folder))
+    encoder, vectors = Encoder(model, processor), FrozenVectors(model, processor)
+    collections = encode(training_folders(folder / "manuals"), encoder, vectors)
+    data = folder / "mixture.json"
+    if not data.exists():
+        data.write_text(json.dumps(mix(collections, encoder)))
+    mixture = Mixture(*json.loads(data.read_text()))
+
+    model.config.selector_settings["reranker_share"] = 1.0
+    train(model, processor, mixture.for_reranker, vectors, stage_arguments(folder / "reranker", **RERANKER_STAGE))
+    model.config.selector_settings["reranker_share"] = 0.0
+    train(model, processor, mixture.for_selectors, vectors, stage_arguments(folder / "selectors"))
+
+    model.config.update({"recipe": BUNDLED, "trained_on": "model-written conversations", "data_credits": [CREDIT]})
+    save_bundle(model, processor)
+
+
+def stage_arguments(folder: Path, **settings: Any) -> Arguments:
+    settings |= {"recipe": BUNDLED, "output_dir": folder, "eval_strategy": "no", "load_best_model_at_end": False}
+    return parse_arguments(["--int8", *(f"--{name}={value}" for name, value in settings.items())])
+
+
+def train(
+    model: MikeModel, processor: MikeProcessor, conversations: list[Any], vectors: FrozenVectors, arguments: Arguments
+) -> None:
+    MikeTrainer(model, arguments.training, processor, conversations, vectors=vectors).train(resume_from_checkpoint=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,37 @@
 # Model-written templates for lookalikes.py. In a question, {it} is the subject or a pronoun; in a statement, # is a digit.
 families:
+  - subjects: [otters, herons, badgers, geckos, camels, moles, swifts, lynxes, newts]
+    pronoun: they
+    is: [common in the north, shy and seldom seen, protected by law]
+    verb: are
+    facts:
+      - asks: ["What do {it} feed on?", "What food do {it} like?"]
+        says: ["They feed on insects and worms.", "They eat whatever they can catch.", "Their diet is mostly plants."]
+      - asks: ["How old do {it} get?", "What lifespan do {it} have?"]
+        says: ["They live for about ## years.", "Few get older than # years."]
+      - asks: ["How quickly do {it} move?", "What speed do {it} reach?"]
+        says: ["They can move at ## km an hour.", "Their top speed is ## mph."]
+      - asks: ["Where do {it} sleep?", "Where do {it} nest?"]
+        says: ["They sleep in hollow trees.", "Their nests are hidden among rocks."]
+      - asks: ["How many young do {it} have?", "When do {it} breed?"]
+        says: ["They have # young each spring.", "They breed in May, and raise # young."]
+      - asks: ["How heavy are {it}?", "How much do {it} weigh?"]
+        says: ["An adult weighs ## kg.", "They weigh up to ### grams."]
+  - subjects: [bakers, drivers, interns, night staff, contractors, cleaners, trainees]
+    pronoun: they
+    is: [part of the operations team, hired through the main office]
+    verb: are
+    facts:
+      - asks: ["How much holiday do {it} get?", "how many days off do {it} have"]
+        says: ["They get 2# days of holiday a year.", "Annual leave is 2# days."]
+      - asks: ["When are {it} paid?", "what day do {it} get their wages"]
+        says: ["They are paid on the 2#th of the month.", "Wages arrive every Friday."]
+      - asks: ["What do {it} wear?", "do {it} need a uniform"]
+        says: ["They wear a green jacket.", "No uniform is required."]
+      - asks: ["How much notice must {it} give?", "how do {it} resign"]
+        says: ["They give # weeks of notice in writing.", "A letter one month ahead ends the contract."]
+      - asks: ["Can {it} park here?", "where do {it} park"]
+        says: ["They may park in the yard.", "Parking costs £# a day."]
   - subjects: [Lake Orrow, Lake Tessaly, Loch Brannoch, Lake Ulmsee, Lake Karvi, Loch Dunmere]
     is: [a freshwater lake in the uplands, a glacial lake, a reservoir in a wooded valley]
     facts:

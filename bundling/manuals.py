@@ -62,6 +62,8 @@ def mallard_as_html(content: bytes) -> bytes:
     for element in page.iter(etree.Element):
         tag = etree.QName(element).localname
         element.attrib.clear()
-        element.tag = MALLARD_TITLES.get(element.getparent().tag, "p") if tag == "title" else MALLARD_TAGS.get(tag, "span")
+        element.tag = (
+            MALLARD_TITLES.get(element.getparent().tag, "p") if tag == "title" else MALLARD_TAGS.get(tag, "span")
+        )
     etree.cleanup_namespaces(page)
     return etree.tostring(page, method="html")

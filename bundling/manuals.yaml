@@ -1,4 +1,4 @@
-# Real documents that Debian 12 ships, each under its own licence. The questions over them are in asked/NAME.jsonl.
+# Real documents that Debian 12 ships, each under its own licence. The questions over them are in asked/typed/NAME.jsonl.
 # `files` are patterns inside the package, below usr/share/.
 train:
   desktop-files: {gnome-user-docs=43.0-2: ["help/C/gnome-help/files*.page", "help/C/gnome-help/backup*.page", "help/C/gnome-help/nautilus*.page", "help/C/gnome-help/print*.page", "help/C/gnome-help/user-*.page", "help/C/gnome-help/privacy*.page"]}

@@ -1,54 +1,75 @@
-"""The bundled model's training data: four public corpora, and model-written conversations."""
+"""The bundled model's training data: conversations over real and model-written documents, with live pools."""
 
-from collections.abc import Iterator
-from itertools import islice
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from dataset_scripts import load_conversations
+from chat_mike.labelling import Labeller
+from chat_mike.ranking import Ranker
+from chat_mike.retrieval.encoding import Encoder
+from chat_mike.retrieval.index import Collection, Index
+from chat_mike.retrieval.indexing import Indexer
+from chat_mike.understanding import Interpreter
+from modeling_mike import VectorCache
 
 from .lookalikes import lookalikes
-from .scripts import read_script
+from .manuals import SPLITS, fetch
 
-WRITTEN = Path(__file__).with_name("written")
-UNTITLED_SHARE, TOPIC_SHARE = 0.1, 0.15
+Json = dict[str, Any]
 
+HERE = Path(__file__).parent
+TYPED, TIDY = HERE / "asked" / "typed", HERE / "asked" / "tidy"
+CREDIT = "Model-written, model-labelled conversations over Debian's manuals and model-written documents, Apache-2.0"
 
-class Corpus(NamedTuple):
-    credit: str
-    limit: int | None = None  # conversations, so that no corpus outweighs the rest
-
-
-CORPORA = {
-    "selqa": Corpus("SelQA (Jurczyk, Zhai and Choi, 2016), Apache-2.0", limit=600),
-    "quac": Corpus("QuAC (Choi et al., 2018), CC BY-SA 4.0"),
-    "doqa": Corpus("DoQA (Campos et al., 2020), CC BY-SA 4.0"),
-    "cookdial": Corpus("CookDial (Jiang et al., 2022), MIT"),
-}
-WRITTEN_CREDIT = "Model-written documents and model-labelled conversations (bundling/), Apache-2.0"
+KEPT_FROM_RERANKER = 5  # One collection in so many.
+STRANGERS = 6  # unrelated collections that join the index for a conversation's second copy
+WHOLE_POOL = 140  # pieces. A smaller collection may be offered whole, with a topic, as in the research corpora.
 
 
-def mixture(folder: Path, without: str | None = None) -> Iterator[dict[str, Any]]:
-    """`folder` has a `NAME/train.jsonl.gz` for each corpus."""
-    for name, corpus in CORPORA.items():
-        if name != without:
-            rows = load_conversations("conversations", {"train": str(folder / name / "train.jsonl.gz")})["train"]
-            for conversation in islice(rows, corpus.limit):
-                # The gate must learn without them.
-                yield conversation | {"turns": [turn | {"initiative": None} for turn in conversation["turns"]]}
-    if without != WRITTEN.name:
-        for documents in sorted(WRITTEN.iterdir()):
-            for conversation in read_script(documents):
-                # These are the most like real use, so each counts twice.
-                yield from (conversation, varied(conversation, topic=documents.name.replace("-", " ")))
-        yield from lookalikes()
+class Mixture(NamedTuple):
+    """The selectors must learn how far to trust the reranker on documents that it has not learned from."""
+
+    for_reranker: list[Json]
+    for_selectors: list[Json]
 
 
-def varied(conversation: dict[str, Any], topic: str) -> dict[str, Any]:
-    """A copy that may lack titles or have a topic, so that neither tells the model which corpus it is in."""
-    lot = Random(conversation["id"]).random()
-    copy = conversation | {"id": f"{conversation['id']}-again"}
-    if lot < UNTITLED_SHARE:
-        return copy | {"knowledge": [sentence["text"] for sentence in conversation["knowledge"]]}
-    return copy | {"topic": topic} if lot > 1 - TOPIC_SHARE else copy
+def training_folders(downloads: Path) -> dict[str, Path]:
+    real = {name: fetch(name, packages, downloads) for name, packages in SPLITS["train"].items()}
+    return real | {folder.name: folder for folder in sorted((HERE / "written").iterdir())}
+
+
+def encode(folders: dict[str, Path], encoder: Encoder, vectors: VectorCache) -> dict[str, Collection]:
+    """Also fills `vectors`, so that training reads the very vectors that a live chat does."""
+    collections = {name: Indexer(encoder).collections([folder], cache=True)[0] for name, folder in folders.items()}
+    for collection in collections.values():
+        ranker = Ranker(Index([collection]), encoder)
+        rows = range(len(ranker.index))
+        vectors.store(ranker.vectors(list(map(ranker.index.for_selector, rows)), rows))
+    return collections
+
+
+def mix(collections: dict[str, Collection], encoder: Encoder) -> Mixture:
+    mixture = Mixture(list(lookalikes(seed=0)), list(lookalikes(seed=1)))
+    for number, name in enumerate(collections):
+        others = Random(name).sample([each for other, each in collections.items() if other != name], STRANGERS)
+        part = mixture.for_reranker if (number + 1) % KEPT_FROM_RERANKER else mixture.for_selectors
+        part.extend(conversations(name, [collections[name], *others], encoder))
+    return mixture
+
+
+def conversations(name: str, collections: Sequence[Collection], encoder: Encoder) -> Iterator[Json]:
+    """Over the first collection. Typed conversations are the most like real use, so each comes twice."""
+    alone, among_strangers = (Ranker(Index(some), encoder) for some in (collections[:1], collections))
+    labeller = Labeller(Interpreter(alone.index, encoder.is_english))
+    for folder, rankers in ((TYPED, [alone, among_strangers]), (TIDY, [alone])):
+        file = folder / f"{name}.jsonl"
+        for number, line in enumerate(file.read_text("utf-8").splitlines() if file.exists() else ()):
+            for copy, ranker in enumerate(rankers):
+                examples, topic = labeller.examples(json.loads(line)["turns"], ranker), None
+                identifier = f"{name}-{folder.name}-{number}-{copy}"
+                if len(alone.index) <= WHOLE_POOL and examples[0].gold and Random(identifier).random() < 1 / 4:
+                    examples = [example._replace(pool=range(len(alone.index))) for example in examples]
+                    topic = ranker.index.for_selector(examples[0].gold[0])["title"]
+                yield ranker.conversation(examples, topic)[0] | {"id": identifier}

@@ -3,46 +3,53 @@
 import copy
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
-from modeling_mike import KnowledgeGroundedChatPipeline
+import torch
+
+from modeling_mike import InputError, KnowledgeGroundedChatPipeline
 from modeling_mike.bundle import BUNDLED
-from modeling_mike.int8 import use_int8
+from modeling_mike.int8 import supports_int8, use_int8
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.messages import check_text
-from modeling_mike.reading_selector import ReadingSelector
+from modeling_mike.pipeline_mike import Candidate
 
 from . import replies
-from .documents import Notice, passage
-from .documents.titles import SEPARATOR
+from .documents import Notice
+from .excerpts import excerpt
 from .history import recover_history
-from .intents import Intent, IntentClassifier, plain
+from .intents import IntentClassifier
 from .messages import Messages, read_messages
-from .replies import Reply, Stream, unsourced
+from .policy import Chat, Decision, Policy
+from .ranking import HISTORY_TURNS, Ranker, Turn
+from .replies import Reply, Stream
 from .retrieval.encoding import Encoder, Progress
-from .retrieval.index import Index
+from .retrieval.index import Collection, Index
 from .retrieval.indexing import Indexer, Knowledge
-from .retrieval.pool import Question, Turn, continuation_pool, picks_of, question_pool, shown_rows
-from .selecting import Choice, as_messages, select
-from .writing import Passage, Writer, Writing
-
-HISTORY_TURNS = 4  # that the selector reads
+from .understanding import Interpreter
+from .writing import QUOTATION, Passage, Writer, Writing
+from .writing.writing import Written
 
 Model = str | os.PathLike[str] | KnowledgeGroundedChatPipeline | None
 
 
-def load_pipeline(model: Model = None, int8: bool = False) -> KnowledgeGroundedChatPipeline:
-    """On a GPU, if there is one and `int8` does not ask for the CPU."""
-    if not isinstance(model, KnowledgeGroundedChatPipeline):
+def load_encoder(model: Model = None, int8: bool | None = None) -> Encoder:
+    """On a GPU if there is one, or else in int8 if that works. A loaded pipeline changes only if `int8` is True."""
+    if isinstance(model, KnowledgeGroundedChatPipeline):
+        loaded, processor = model.model, model.processor
+    else:
         loaded, processor = load_checkpoint(os.fspath(model or BUNDLED))
-        model = KnowledgeGroundedChatPipeline(model=loaded, processor=processor, device="cpu" if int8 else None)
+        if not int8 and (accelerator := torch.accelerator.current_accelerator(check_available=True)):
+            loaded.to(accelerator)
+        int8 = supports_int8(loaded) if int8 is None else int8
     if int8:
-        use_int8(model.model, model.processor)
-    return model
+        use_int8(loaded, processor)
+    return Encoder(loaded, processor)
 
 
 class Assistant:
-    """Answers from documents, or says that they do not cover the question.
+    """Answers from documents, says that it is not sure, or says that it found nothing.
 
     ```python
     assistant = Assistant(knowledge=["handbook/", "manual.pdf"])
@@ -59,7 +66,7 @@ class Assistant:
         writer: Who words an answer: "quotation", "generator", a chat model or an endpoint. See docs/writers.md.
         unchecked: Show a writer's words without checking them against their source.
         cache: Keep the encoded documents in the per-user cache, for a quick next start.
-        int8: Run the encoder and the readers in int8 on the CPU. Needs the extra of that name.
+        int8: Run the encoder and the reranker in int8. By default, on a CPU that supports it.
         progress: Called while documents are encoded, with the number of texts done and their total.
     """
 
@@ -72,24 +79,27 @@ class Assistant:
         writer: str | Writer | None = None,
         unchecked: bool = False,
         cache: bool = True,
-        int8: bool = False,
+        int8: bool | None = None,
         progress: Progress | None = None,
     ) -> None:
         check_text(topic or "", "The topic")
         self.topic = topic
-        self.chat = load_pipeline(model, int8)
-        self.writing = Writing(writer, self.chat.model, self.chat.processor, unchecked=unchecked)
-        self.encoder = Encoder(self.chat)
-        self.index = Index(Indexer(self.encoder, progress).collections(knowledge, cache))
+        self.encoder = load_encoder(model, int8)
+        self.model, self.processor = self.encoder.model, self.encoder.processor
+        self.writing = Writing(writer, self.model, self.processor, unchecked=unchecked)
         self.classify = IntentClassifier(self.encoder, cache)
-        if isinstance(selector := self.chat.model.selector, ReadingSelector):
-            selector.readers(self.chat.model.device)  # now, or the first question would wait for their download
+        self._open(Indexer(self.encoder, progress).collections(knowledge, cache))
+        self.model.selector.prepare()  # now, or the first question would wait for a download
 
     def extended(self, knowledge: Knowledge, progress: Progress | None = None) -> Self:
         """A further assistant that also has this knowledge. It shares the model and index, and writes no file."""
         added = Indexer(self.encoder, progress).collections(knowledge, cache=False)
+        return self.over([*self.index.collections, *added])
+
+    def over(self, collections: Sequence[Collection]) -> Self:
+        """A further assistant with the same model and settings, and these documents alone."""
         further = copy.copy(self)
-        further.index = Index([*self.index.collections, *added])
+        further._open(collections)
         return further
 
     @property
@@ -103,87 +113,78 @@ class Assistant:
 
     def subjects(self) -> dict[str, list[str]]:
         """Each document's title, with its main headings."""
-        subjects: dict[str, dict[str, None]] = {}
-        for title in filter(None, self.index.sections):
-            name, *headings = title.split(SEPARATOR)
-            subjects.setdefault(name, {}).update(dict.fromkeys(headings[:1]))
-        return {name: list(headings) for name, headings in subjects.items()}
+        return self.index.subjects()
 
-    def reply(self, messages: Messages, topic: str | None = None) -> Reply:
-        """Answer the last of `messages`. Raises `InputError` if they are malformed."""
-        exchanges, utterance = read_messages(messages)
+    def reply(self, messages: Messages, topic: str | None = None, files: Sequence[str] | None = None) -> Reply:
+        """Answer the last of `messages`, from these `files` and folders alone if any are given.
+
+        Raises `InputError` if the messages are malformed, or a file is not among the sources.
+        """
+        exchanges, message = read_messages(messages)
         topic = topic or self.topic or ""
         check_text(topic, "The topic")
-        intent, sure = self.classify(utterance, self.index.words.holders)
-        if not self.index and intent not in replies.SMALL_TALK:
-            return unsourced("not_covered" if intent == Intent.QUESTION else "social", replies.NO_DOCUMENTS)
-        history = recover_history(self.index, exchanges)
-        picks = picks_of(history)
-        match intent:
-            case Intent.MORE if sure and picks:
-                return self._go_on(utterance, history, topic)
-            case Intent.AGAIN if sure and history:
-                return self._say_again(history)
-            case Intent.ACKNOWLEDGEMENT if picks or not utterance.strip():
-                pass  # "Done" may ask for the next step, and an empty message asks the model to lead.
-            case _ if sure and intent != Intent.QUESTION:
-                return self._small_talk(intent)
-        return self._ask(utterance, intent, history, topic)
-
-    def stream(self, messages: Messages, topic: str | None = None) -> Stream:
-        """As `reply`, but iterating over the result gives the text in parts. Its `reply` has all the rest."""
-        return Stream(self.reply(messages, topic))
-
-    def _ask(self, utterance: str, intent: Intent, history: Sequence[Turn], topic: str) -> Reply:
-        if intent == Intent.QUESTION:
-            # Selectors learn not to repeat themselves, so a question that comes again is put as if it were new.
-            history = [turn for turn in history if plain(turn.utterance) != plain(utterance)]
-        question = Question(utterance, history[-HISTORY_TURNS:], topic)
-        pool = question_pool(self.index, self.encoder, question)
-        if intent == Intent.ACKNOWLEDGEMENT:
-            pool = sorted(set(pool) - shown_rows(self.index, picks_of(history)))
-        choice = select(self.index, self.encoder, question, pool)
-        if choice.pick is not None:
-            return self._answer(question, choice)
-        if intent not in (Intent.QUESTION, Intent.MORE, Intent.AGAIN):
-            return self._small_talk(intent)
-        nearest = (each["knowledge"]["title"] for each in choice.candidates if each["knowledge"])
-        return unsourced("not_covered", replies.decline(nearest), choice.p_user, choice.candidates)
-
-    def _go_on(self, utterance: str, history: Sequence[Turn], topic: str) -> Reply:
-        picks = picks_of(history)
-        pool = continuation_pool(self.index, picks)
-        if not pool:
-            _, subject = self.index.document(picks[-1])
-            return unsourced("not_covered", replies.ending(subject))
-        question = Question(utterance, history[-HISTORY_TURNS:], topic)
-        return self._answer(question, select(self.index, self.encoder, question, pool, may_decline=False))
-
-    def _say_again(self, history: Sequence[Turn]) -> Reply:
-        *earlier, last = history
-        if last.pick is None:
-            return unsourced("not_covered", replies.NOT_COVERED)
-        return self._answer(
-            Question(last.utterance, earlier[-HISTORY_TURNS:]), Choice(last.pick, None, [], last.beside)
-        )
-
-    def _answer(self, question: Question, choice: Choice) -> Reply:
-        assert choice.pick is not None
-        shown, picked = passage(self.index.pieces, choice.pick, *choice.beside), self.index.cited(choice.pick)
-        messages = as_messages(self.index, question)
-        conversation = [{"role": message["role"], "content": message["content"]} for message in messages]
-        written = self.writing.reply(conversation, Passage(shown.text, picked["title"], verbatim=shown.is_layout))
+        chat = Chat(recover_history(self.index, exchanges), topic, None if files is None else self._sources(files))
+        decision = self.policy.decide(message, chat)
+        written = self._written(decision, chat.history, message)
+        picks = [each.pick for each in decision.excerpts[:1]]
         return Reply(
-            status="answered",
-            generated_text=written.text,
-            knowledge=picked,
-            sources=[self.index.cited(row) for row in shown.numbers],
-            p_user=choice.p_user,
-            candidates=choice.candidates,
-            writer=written.writer,
-            unchecked=written.unchecked,
-            notice=written.notice,
+            status=decision.status,
+            generated_text="\n\n".join(filter(None, [decision.before, written and written.text, decision.after])),
+            knowledge=self.index.cited(picks[0]) if picks else None,
+            sources=[self.index.cited(row) for each in decision.excerpts for row in each.rows],
+            citations=[self.index.cited(each.pick) for each in decision.excerpts],
+            p_user=decision.ranking.p_user,
+            candidates=[
+                Candidate(
+                    knowledge=None if row is None else self.index.cited(row),
+                    score=score,
+                    user_score=user_score,
+                    system_score=system_score,
+                )
+                for row, score, user_score, system_score in sorted(
+                    decision.ranking.candidates, key=lambda candidate: candidate.row not in picks
+                )
+            ],
+            writer=written.writer if written else None,
+            unchecked=bool(written and written.unchecked),
+            notice=written.notice if written else None,
         )
 
-    def _small_talk(self, intent: Intent) -> Reply:
-        return unsourced("social", replies.SMALL_TALK.get(intent) or replies.introduction(self.subjects()))
+    def stream(self, messages: Messages, topic: str | None = None, files: Sequence[str] | None = None) -> Stream:
+        """As `reply`, but iterating over the result gives the text in parts. Its `reply` has all the rest."""
+        return Stream(self.reply(messages, topic, files))
+
+    def _open(self, collections: Sequence[Collection]) -> None:
+        self.index = Index(collections)
+        self.ranker = Ranker(self.index, self.encoder)
+        self.interpreter = Interpreter(self.index, self.encoder.is_english)
+        classify = partial(self.classify, in_documents=self.index.words.holders)
+        self.policy = Policy(self.interpreter, self.ranker, classify, self.model.selector.thresholds)
+
+    def _sources(self, files: Sequence[str]) -> set[str]:
+        names = [files] if isinstance(files, str) else files
+        if not (isinstance(names, list | tuple) and names and all(isinstance(name, str) for name in names)):
+            raise InputError("files must be a list of one or more names of files or folders.")
+        sources = set()
+        for name in names:
+            found = {each for each in self.index.files if f"{each}/".startswith(f"{name.removesuffix('/')}/")}
+            if not found:
+                raise InputError(f"files: no source is named {name[:200]!r}. Use the names that replies cite.")
+            sources |= found
+        return sources
+
+    def _written(self, decision: Decision, history: Sequence[Turn], message: str) -> Written | None:
+        """A writer words only a single, sure answer."""
+        if not decision.excerpts:
+            return None
+        if decision.status == "unsure":
+            return Written(replies.hedge([(self.index.cited(each.pick), each.text) for each in decision.excerpts]))
+        if len(decision.excerpts) > 1:
+            return Written("\n\n".join(each.text for each in decision.excerpts), QUOTATION)
+        conversation = []
+        for turn in history[-HISTORY_TURNS:]:
+            quoted = "" if turn.pick is None else excerpt(self.index, turn.pick, *turn.beside).text
+            conversation += [{"role": "user", "content": turn.utterance}, {"role": "assistant", "content": quoted}]
+        [shown] = decision.excerpts
+        source = Passage(shown.text, self.index.pieces[shown.pick]["title"], verbatim=shown.is_layout)
+        return self.writing.reply([*conversation, {"role": "user", "content": message}], source)

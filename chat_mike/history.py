@@ -1,68 +1,110 @@
-"""Which piece each earlier reply used, found without asking the model again."""
+"""Which pieces each earlier reply showed, found without asking the model again."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice, takewhile
 from statistics import harmonic_mean
 
-from .documents import passage
-from .doubt import shown_beside
+from . import replies
+from .excerpts import LONGEST, excerpt, sides
 from .messages import Exchange
-from .replies import citation, is_decline, is_small_talk
+from .ranking import Turn, last_pick
 from .retrieval.index import Index
-from .retrieval.pool import Turn, best_matches, continuation_pool, picks_of
+from .retrieval.search import best_matches
 from .retrieval.words import words
 
 EXCHANGES_READ = 50
-SUSPECTS = 20  # pieces whose passages are compared with a reply
-MIN_EXPLAINED = 0.5  # of a reworded reply's words, by the passage, its citation and the question
+SUSPECTS = 20  # pieces that are compared with a reply, from each search
+OPENING_WORDS = 12  # of a reply, which find the piece that a long quotation starts with
+MIN_EXPLAINED = 0.5  # of a reworded reply's words, by the piece, its citation and the question
 
 
 def recover_history(index: Index, exchanges: Sequence[Exchange]) -> list[Turn]:
-    """The recent turns that were about the documents. Small talk leaves the subject in hand as it was."""
+    """The recent turns that were about the documents. Small talk leaves the subject as it was."""
     history: list[Turn] = []
-    for utterance, reply, message in exchanges[-EXCHANGES_READ:]:
-        if (knowledge := message.get("knowledge")) is not None:
+    for utterance, reply, message in exchanges[-EXCHANGES_READ:] if index else ():
+        reply, knowledge = reply.lstrip().removeprefix(replies.WITHDRAWN).lstrip(), message.get("knowledge")
+        if hedged := replies.hedged_parts(reply):
+            traced = [_traced(index, utterance, part, history) for part in hedged]
+            offered = [(each.pick, *each.beside) for each in traced if each.pick is not None]
+            turn = traced[0]._replace(offered=offered)
+        elif knowledge is not None:
             cited = knowledge if isinstance(knowledge, Mapping) else {"text": knowledge}
             pick = index.locate(cited)
-            if pick is None:
-                pick = _source_of(index, cited["text"], utterance, history)
-        elif is_small_talk(reply):
+            pick = _source_of(index, cited["text"], utterance, history) if pick is None else pick
+            turn = _turn(index, utterance, pick, reply)
+        elif replies.is_small_talk(reply):
             continue
-        elif "knowledge" in message or is_decline(reply):
-            pick = None
+        elif "knowledge" in message or replies.is_decline(reply):
+            turn = Turn(utterance)
         else:
-            pick = _source_of(index, reply, utterance, history)
-        if utterance or pick is not None:
-            history.append(Turn(utterance, pick, () if pick is None else shown_beside(index, pick, reply)))
+            turn = _traced(index, utterance, reply, history)
+        if utterance or turn.pick is not None:
+            history.append(turn)
     return history
 
 
+def _traced(index: Index, utterance: str, reply: str, history: Sequence[Turn]) -> Turn:
+    """From the text alone. Of all that it quotes, the piece with most of the question's words counts as the pick."""
+    turn, asked = _turn(index, utterance, _source_of(index, reply, utterance, history), reply), set(words(utterance))
+    if turn.pick is None or not turn.beside:
+        return turn
+    quoted = sorted([turn.pick, *turn.beside])
+    pick = max(quoted, key=lambda row: len(asked.intersection(words(index.pieces[row]["text"]))))
+    return turn._replace(pick=pick, beside=[row for row in quoted if row != pick])
+
+
+def _turn(index: Index, utterance: str, pick: int | None, reply: str) -> Turn:
+    if pick is None:
+        return Turn(utterance)
+    flat = _flat(reply)
+    quoted = (
+        takewhile(lambda row: _flat(index.pieces[row]["text"]) in flat, side) for side in sides(index, pick, LONGEST)
+    )
+    beside = sorted(row for side in quoted for row in side)
+    return Turn(utterance, pick, beside, excerpt(index, pick, *beside).rows)
+
+
 def _source_of(index: Index, reply: str, utterance: str, history: Sequence[Turn]) -> int | None:
-    """The piece whose passage the reply quotes or rewords. A line that names the source may follow."""
-    said, asked, flat_reply = set(words(reply)), set(words(utterance)), " ".join(reply.split())
-    picks = picks_of(history)
-    suspects = {*best_matches(index.words.scores(said), SUSPECTS)}
+    """The piece that the reply starts by quoting, or that it rewords. A line that names the source may follow."""
+    all_said, asked, flat_reply, pick = words(reply), set(words(utterance)), _flat(reply), last_pick(history)
+    said, opening = set(all_said), all_said[:OPENING_WORDS]
     # Many sections can have the very same sentence, so the conversation has to point the way too.
-    subject = words(index.pieces[picks[-1]]["title"]) if picks else []
-    suspects.update(best_matches(index.words.scores([*said, *asked]), SUSPECTS))
-    suspects.update(best_matches(index.words.scores([*said, *subject]), SUSPECTS))
-    upcoming = continuation_pool(index, picks) if picks else []
+    subject = [] if pick is None else words(index.pieces[pick]["title"])
+    searches = opening, all_said, [*all_said, *asked], [*opening, *subject]
+    suspects = {row for query in searches for row in best_matches(index.word_scores(query), SUSPECTS)}
+    upcoming = (
+        []
+        if pick is None
+        else list(islice(index.following(history[-1].shown[-1] if history[-1].shown else pick), SUSPECTS))
+    )
 
     def evidence(row: int) -> tuple[float, ...]:
         """Strongest first. A quotation counts for more than any resemblance, and a long one for more than a short."""
-        piece, text = index.pieces[row], " ".join(passage(index.pieces, row).text.split())
-        shown, about = set(words(text)), set(words(citation(piece)))
-        match = 1 + len(text) if flat_reply.startswith(text) else _resemblance(said, shown, about | asked)
+        piece, text = index.pieces[row], _flat(excerpt(index, row).text).removesuffix(" …")
+        about = set(words(replies.citation(piece)))
+        if flat_reply.startswith(text):
+            match = 1.0 + sum(len(index.pieces[each]["text"]) for each in _turn(index, "", row, reply).shown)
+        else:
+            match = _resemblance(said, set(words(text)), about | asked)
         named = (piece["title"] in reply) + (piece["source"] in reply)
-        in_hand = bool(picks) and index.document(row) == index.document(picks[-1])
-        return match, named, len(asked & {*about, *words(piece["text"])}), row in upcoming, in_hand, -row
+        same_document = pick is not None and index.document(row) == index.document(pick)
+        return match, named, len(asked & {*about, *words(piece["text"])}), row in upcoming, same_document, -row
 
+    # A quotation's first piece may have no word to be found by, so the pieces before the best match are tried too.
     best = max(suspects.union(upcoming), key=evidence, default=None)
+    if best is not None and evidence(best)[0] <= 1:
+        quoted = (row for row in suspects if _flat(index.pieces[row]["text"]) in flat_reply)
+        best = max([best, *(_turn(index, "", row, reply).shown[0] for row in quoted)], key=evidence)
     return best if best is not None and evidence(best)[0] else None
 
 
 def _resemblance(reply: set[str], shown: set[str], setting: set[str]) -> float:
-    """From 0, where the reply's words cannot have come from the passage, to 1."""
+    """From 0, where the reply's words cannot have come from the piece, to 1."""
     if not reply & shown:
         return 0
     explained = len(reply & (shown | setting)) / len(reply)
     return harmonic_mean([explained, len(reply & shown) / len(shown)]) if explained >= MIN_EXPLAINED else 0
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())

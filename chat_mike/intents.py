@@ -50,6 +50,8 @@ INTENTS = list(Intent)
 QUESTION_COLUMN = INTENTS.index(Intent.QUESTION)
 A_QUESTION = Verdict(Intent.QUESTION, sure=True)
 MAY_ASK = (Intent.MORE, Intent.AGAIN, Intent.SUBJECTS, Intent.GREETING)  # the small talk that takes a question mark
+MAY_NAME_NOTHING = (Intent.MORE, Intent.AGAIN, Intent.SUBJECTS)
+SUBJECT_WORDS = 2  # So many words that no small talk uses name something.
 
 # Small talk is short. Longer messages are questions, and cost no encoding.
 MAX_CLAUSES = 4
@@ -62,6 +64,11 @@ SURE = 0.25  # and by this much more to be sure.
 
 _CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|\s[-–—]\s|\n")
 _NAME = re.compile(r"(?<=\w )[A-Z][a-z]+")  # as in "And on Complete?"
+_THANKED_FOR = re.compile(
+    r"\b(thanks|thank you|thx|cheers)(?: \w+){0,2} for"
+    r"(?: (?!(?:but|and|now|how|what|where|when|can|is)\b)[\w']+)+(?=[.!,]|$)",
+    re.IGNORECASE,
+)
 _CODE = re.compile(r"\w\(|\w_\w|[`\"“]|--\w")  # such as next() and --help, which only name a word
 
 
@@ -86,6 +93,7 @@ class IntentClassifier:
 
     def __call__(self, message: str, in_documents: Callable[[str], object]) -> Verdict:
         """`in_documents` says if the documents use a word. A name, or one that small talk lacks, may be a subject."""
+        message = _THANKED_FOR.sub(r"\1", message)
         clauses = [clause for clause in map(plain, _CLAUSE_END.split(message)) if clause]
         too_long = len(clauses) > MAX_CLAUSES or any(len(clause.split()) > MAX_CLAUSE_WORDS for clause in clauses)
         if too_long or _CODE.search(message):
@@ -96,6 +104,10 @@ class IntentClassifier:
         unusual = {*words(message)} - self.chatty_words
         names_a_subject = any(map(in_documents, [*unusual, *words(" ".join(_NAME.findall(message)))]))
         intent = min((verdict.intent for verdict in verdicts), key=INTENTS.index)
+        if not any(verdict.sure for verdict in verdicts) and any(map(in_documents, unusual)):
+            return A_QUESTION
+        if intent in MAY_NAME_NOTHING and len(unusual) >= SUBJECT_WORDS:
+            return A_QUESTION
         sure = all(verdict.sure for verdict in verdicts) and not names_a_subject
         return A_QUESTION if not sure and "?" in message and intent not in MAY_ASK else Verdict(intent, sure)
 

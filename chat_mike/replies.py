@@ -10,14 +10,15 @@ from modeling_mike.pipeline_mike import Candidate
 from .documents.titles import SEPARATOR
 from .intents import Intent
 
-Status = Literal["answered", "not_covered", "social"]
+Status = Literal["answered", "unsure", "not_covered", "social"]
 
 
 class Reply(TypedDict):
     status: Status
     generated_text: str
-    knowledge: dict[str, Any] | None  # the picked piece
+    knowledge: dict[str, Any] | None  # the piece that answers best, or comes closest
     sources: list[dict[str, Any]]  # every piece that the reply draws on
+    citations: list[dict[str, Any]]  # the best piece of each passage that it shows
     p_user: float | None
     candidates: list[Candidate]  # the pick first; empty where the selector was not asked
     writer: str | None  # whose words an answer has: "quotation", "generator", "chat model" or "endpoint"
@@ -39,10 +40,13 @@ NEAREST_SUBJECTS = 3
 SUBJECTS_LISTED = 12
 HEADINGS_LISTED = 36  # shared among the subjects
 
-NOT_COVERED = "That isn't covered in the documents."
+NOTHING_FOUND = "I found nothing on that in the documents."
+NO_SUCH_FILE = "I found no file named"
+NOT_SURE = "I'm not sure. This is the closest that I found:"
+WITHDRAWN = "Note: this comes from a document that says it is no longer in force."
 ENDED = "That is all that the document says"
 NO_DOCUMENTS = "I have no documents to answer from yet."
-INTRODUCTION = "I answer questions from your documents, and say so when they have no answer."
+INTRODUCTION = "I answer questions from your documents, and say so when I find no answer."
 SMALL_TALK = {
     Intent.GREETING: "Hello! Ask me anything about your documents.",
     Intent.THANKS: "You're welcome! Ask away if there is anything else.",
@@ -53,20 +57,6 @@ SMALL_TALK = {
 }
 
 
-def unsourced(status: Status, text: str, p_user: float | None = None, candidates: Sequence[Candidate] = ()) -> Reply:
-    return Reply(
-        status=status,
-        generated_text=text,
-        knowledge=None,
-        sources=[],
-        p_user=p_user,
-        candidates=list(candidates),
-        writer=None,
-        unchecked=False,
-        notice=None,
-    )
-
-
 def citation(source: Mapping[str, Any]) -> str:
     """For example "Kettle > Care (kettle.md, line 12)"."""
     places = [source["source"], *(f"{unit} {source[unit]}" for unit in ("page", "line") if unit in source)]
@@ -74,14 +64,41 @@ def citation(source: Mapping[str, Any]) -> str:
     return f"{source['title']} ({where})" if source["title"] and where else source["title"] or where
 
 
-def decline(titles: Iterable[str]) -> str:
+def nothing_found(titles: Iterable[str]) -> str:
     """`titles` are those of the nearest pieces, the nearest first."""
-    short_titles = (SEPARATOR.join(title.split(SEPARATOR)[-2:]) for title in titles if title)
+    short_titles = (_shortened(title) for title in titles if title)
     nearest = [f'"{title}"' for title in list(dict.fromkeys(short_titles))[:NEAREST_SUBJECTS]]
     if not nearest:
-        return NOT_COVERED
+        return NOTHING_FOUND
     lead = "The nearest subject is" if len(nearest) == 1 else "The nearest subjects are"
-    return f"{NOT_COVERED} {lead} {_listed(nearest, NEAREST_SUBJECTS)}."
+    return f"{NOTHING_FOUND} {lead} {_listed(nearest, NEAREST_SUBJECTS)}."
+
+
+def nothing_on(questions: Sequence[str]) -> str:
+    """For those of a message's questions that got no passage."""
+    return " ".join(f'I found nothing on "{question}".' for question in questions)
+
+
+def no_such_file(name: str) -> str:
+    return f'{NO_SUCH_FILE} "{name}" among the documents.'
+
+
+def hedge(passages: Sequence[tuple[Mapping[str, Any], str]]) -> str:
+    """An unsure reply, from each passage's best piece and its text."""
+    parts = [NOT_SURE]
+    for number, (piece, text) in enumerate(passages, start=1):
+        parts.append(f"[{number}] {citation({**piece, 'title': _shortened(piece['title'])})}\n{text}")
+    return "\n\n".join(parts)
+
+
+def hedged_parts(text: str) -> list[str]:
+    """The passages of an unsure reply, each followed by its citation. None for any other reply."""
+    parts = re.split(r"\n\n\[\d\] ", text)[1:] if text.startswith(NOT_SURE) else []
+    return ["\n".join(reversed(part.split("\n", 1))) for part in parts]
+
+
+def contents(headings: Sequence[str]) -> str:
+    return f"It has parts on {_listed(headings, HEADINGS_LISTED)}." if headings else ""
 
 
 def ending(subject: str) -> str:
@@ -100,12 +117,16 @@ def introduction(subjects: Mapping[str, Sequence[str]]) -> str:
 
 
 def is_decline(text: str) -> bool:
-    return text.lstrip().startswith(NOT_COVERED)
+    return text.lstrip().startswith((NOTHING_FOUND, NO_SUCH_FILE))
 
 
 def is_small_talk(text: str) -> bool:
     """Whether an earlier reply was one that leaves the conversation where it stood."""
     return text.lstrip().startswith((*SMALL_TALK.values(), INTRODUCTION, ENDED, NO_DOCUMENTS))
+
+
+def _shortened(title: str) -> str:
+    return SEPARATOR.join(title.split(SEPARATOR)[-2:])
 
 
 def _listed(names: Sequence[str], limit: int) -> str:

@@ -6,9 +6,10 @@ from modeling_mike import InputError
 from modeling_mike.messages import check_text
 
 from .assistant import Assistant
+from .ranking import Example
 from .replies import Reply
 
-MAX_SESSION_TURNS = 200  # with 100 pieces a turn, as many as one conversation of the training format can hold
+MAX_SESSION_TURNS = 200
 
 
 class Said(NamedTuple):
@@ -35,23 +36,18 @@ class Session:
 
     def conversation(self) -> dict[str, Any]:
         """In the training format, with the pieces that were on offer, and the model's picks as the golds."""
-        golds = [self._rows(reply["knowledge"]) for _, reply in self.turns]
-        pools = [
-            sorted(self._rows(reply["knowledge"], *(each["knowledge"] for each in reply["candidates"])))
-            for _, reply in self.turns
-        ]
-        places = {row: place for place, row in enumerate(sorted(set().union(*pools)))}
         turns = [
-            {
-                "utterance": utterance,
-                "response": reply["generated_text"],
-                "gold": [places[row] for row in gold],
-                "candidates": [places[row] for row in pool],
-            }
-            for (utterance, reply), gold, pool in zip(self.turns, golds, pools, strict=True)
+            Example(
+                utterance,
+                pool=sorted(self._rows(reply["knowledge"], *(each["knowledge"] for each in reply["candidates"]))),
+                gold=list(self._rows(reply["knowledge"])),
+            )
+            for utterance, reply in self.turns
         ]
-        knowledge = [self.assistant.index.for_selector(row) for row in places]
-        return {"topic": self.assistant.topic, "knowledge": knowledge, "turns": turns}
+        conversation, _ = self.assistant.ranker.conversation(turns, self.assistant.topic)
+        for turn, (_, reply) in zip(conversation["turns"], self.turns, strict=True):
+            turn["response"] = reply["generated_text"]
+        return conversation
 
     def _rows(self, *pieces: dict[str, Any] | None) -> set[int]:
         sections = self.assistant.index.sections

@@ -57,8 +57,8 @@ class Terminal:
         yield reply
         for number, line in enumerate(reply["generated_text"].split("\n")):
             self.write(INDENT + line if number else line)
-        if reply["knowledge"]:
-            details = [citation(reply["knowledge"])]
+        if reply["status"] == "answered":  # An unsure reply names its sources itself.
+            details = [citation(piece) for piece in reply["citations"]]
             if (p_user := reply["p_user"]) is not None:
                 details.append(f"{'user' if p_user > EVEN_ODDS else 'system'} initiative, p_user {p_user:.2f}")
             if reply["writer"] != QUOTATION:

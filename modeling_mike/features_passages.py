@@ -134,7 +134,9 @@ def passage_starts(lengths: Iterable[int]) -> Iterator[bool]:
 def group_passages(pool: Sequence[Entry]) -> list[list[int]]:
     """Indices into the pool. An untitled sentence is a passage of its own."""
     runs: list[list[int]] = []
-    for index in sorted(range(len(pool)), key=lambda index: (pool[index].title, pool[index].position, pool[index].text)):
+    for index in sorted(
+        range(len(pool)), key=lambda index: (pool[index].title, pool[index].position, pool[index].text)
+    ):
         entry, last = pool[index], pool[runs[-1][-1]] if runs else None
         if last and entry.title and entry.title == last.title and entry.position - last.position <= LONGEST_GAP:
             runs[-1].append(index)
@@ -261,7 +263,9 @@ class Passages(SituatedPools):
             utterance, *earlier = self.said[turn][: 1 + earlier_turns]
             entries = [self.entries[turn][place - 1] for place in self.members[turn][opener]]
             subject = (earlier_turns and self.last_titles[turn]) or self.topics[turn]
-            readings.append(Reading(utterance, tuple(earlier), subject, entries[0].title, tuple(e.text for e in entries)))
+            readings.append(
+                Reading(utterance, tuple(earlier), subject, entries[0].title, tuple(e.text for e in entries))
+            )
         return readings
 
     def spread(self, chosen: Tensor, logits: Tensor) -> tuple[Tensor, Tensor]:
@@ -334,7 +338,9 @@ def describe(pools: Passages, chosen: Tensor, logits: Tensor) -> ReadPassages:
         has_content=counts > 0,
         has_pronoun=within.new_tensor([has_pronoun(said[0]) for said in pools.said]),
     )
-    return ReadPassages(pools, is_read, passages, within, relevance, Coverage(*within.new_tensor(rows).unbind(-1)), form)
+    return ReadPassages(
+        pools, is_read, passages, within, relevance, Coverage(*within.new_tensor(rows).unbind(-1)), form
+    )
 
 
 _knowledge_stems = lru_cache(maxsize=2**15)(stems)

@@ -6,6 +6,8 @@ Each is converted once and cached. The torch weights stay as they are, so the mo
 import hashlib
 import shutil
 from functools import lru_cache, partial
+from importlib import import_module
+from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -22,8 +24,15 @@ from .pretrained import quietly
 from .processing_mike import MikeProcessor
 from .readers import Reader, open_reader
 from .reading_selector import ReadingSelector
+from .selector_passages import PassageSelector
 
 CONVERTIBLE = ("bert", "distilbert", "roberta", "xlm-roberta")
+
+
+def supports_int8(model: MikeModel) -> bool:
+    if model.device.type != "cpu" or model.config.encoder.model_type not in CONVERTIBLE or not find_spec("ctranslate2"):
+        return False
+    return "int8" in import_module("ctranslate2").get_supported_compute_types("cpu")
 
 
 def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
@@ -31,6 +40,8 @@ def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
     if model.device.type != "cpu":
         raise InputError("int8 is for the CPU, and this model is on another device.")
     _replace_forward(model.encoder.model, processor.tokenizer)
+    if isinstance(model.selector, PassageSelector):
+        model.selector.reranker.speed_up = _replace_forward
     if isinstance(model.selector, ReadingSelector):
         model.selector.load_reader = load_int8_reader
 

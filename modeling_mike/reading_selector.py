@@ -15,7 +15,7 @@ from .readers import Extractor, Reranker, load_reader
 from .reading_groups import Asking, Read, Situation
 from .readings import Readings
 from .relation_groups import Context, ToPicks, ToText, map_relations
-from .selection import IMPOSSIBLE, Dialogue
+from .selection import IMPOSSIBLE, Dialogue, Thresholds
 from .wording import Wording
 
 RULED_OUT = -20.0  # a logit that never wins, and still leaves such candidates in order
@@ -128,6 +128,13 @@ class ReadingSelector(MikePlusSelector):
     def __init__(self, config: MikeConfig) -> None:
         super().__init__(config)
         self.load_reader = load_reader  # `use_int8` replaces it
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(answer=0.5, decline=0.9)
+
+    def prepare(self) -> None:
+        self.readers(next(self.parameters()).device)
 
     def downloads(self) -> list[str]:
         return [self.config.reranker, self.config.extractor]

@@ -11,6 +11,7 @@ from .mike_plus import MikePlusSelector
 from .mixed_initiative import MixedInitiativeSelector
 from .reading_selector import ReadingSelector
 from .selection import Selector
+from .selector_passages import PassageSelector
 from .selector_rivals import SKT, DiffKS, DukeNet, PostKS, SKTWithPIPM, TMemNet
 from .seq2seq_generator import Seq2SeqGenerator
 
@@ -19,6 +20,7 @@ Part = TypeVar("Part")
 SELECTORS: dict[str, type[Selector]] = {
     "mike": MixedInitiativeSelector,
     "mike_plus": MikePlusSelector,
+    "passages": PassageSelector,
     "reading": ReadingSelector,
     "tmemnet": TMemNet,
     "postks": PostKS,

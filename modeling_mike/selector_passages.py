@@ -10,12 +10,22 @@ from torch.nn.functional import logsigmoid
 from .batch import NO_KNOWLEDGE
 from .configuration_mike import MikeConfig
 from .english import stems
-from .features_passages import Coverage, Form, Passages, ReadPassages, Relevance, SituatedPools, Situation, best_of, describe
+from .features_passages import (
+    Coverage,
+    Form,
+    Passages,
+    ReadPassages,
+    Relevance,
+    SituatedPools,
+    Situation,
+    best_of,
+    describe,
+)
 from .layers import ZeroLinear
 from .mike_plus import MikePlusSelector, RelationNetwork, Teacher
 from .relation_groups import Context, ToPicks, ToText, map_relations
 from .reranker import Reranker
-from .selection import IMPOSSIBLE, Dialogue, Loss, Objective
+from .selection import IMPOSSIBLE, Dialogue, Loss, Objective, Thresholds
 
 RULED_OUT = -20.0  # a logit that never wins, and still leaves such candidates in order
 UTTERANCE_GAIN = 3  # for a linear map of the utterance's vector, whose entries are small
@@ -134,11 +144,18 @@ class PassageSelector(MikePlusSelector):
         reranker_share: The share of training that the first stage takes. With 0, the reranker stays as it is.
         adapter_rank: Of the reranker's adapters.
         earlier_turns: How many earlier utterances the reranker reads, from 0 to 2.
+        answer_threshold, decline_threshold: See `Thresholds`.
     """
 
     parts = UserSelector, LeadingSelector, Student, Teacher
     titles_in_sentences = True  # "It lasts two years" is found only through its title
-    default_settings = {"reranker_share": 0.2, "adapter_rank": 16, "earlier_turns": 2}
+    default_settings = {
+        "reranker_share": 0.2,
+        "adapter_rank": 16,
+        "earlier_turns": 2,
+        "answer_threshold": 0.6,
+        "decline_threshold": 0.8,
+    }
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__(config)
@@ -147,6 +164,14 @@ class PassageSelector(MikePlusSelector):
     @property
     def warm_up(self) -> float:  # type: ignore[override]
         return self.config.selector_settings["reranker_share"]
+
+    @property
+    def thresholds(self) -> Thresholds:
+        settings = self.config.selector_settings
+        return Thresholds(settings["answer_threshold"], settings["decline_threshold"])
+
+    def prepare(self) -> None:
+        self.reranker.scores([])
 
     def downloads(self) -> list[str]:
         return [self.config.reranker]

@@ -1,8 +1,9 @@
 from collections import Counter
 
+from bundling.scripts import read_script
+
 from bundling.lookalikes import lookalikes
 from bundling.mixture import WRITTEN
-from bundling.scripts import read_script
 
 
 def test_every_written_quote_is_still_found_in_its_documents():

@@ -7,6 +7,7 @@ import shutil
 import pytest
 import tiny
 import torch
+from chat_mike.retrieval.pool import POOL_SIZE, Question, Turn, question_pool
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
@@ -17,7 +18,6 @@ from chat_mike.documents import DocumentError
 from chat_mike.retrieval import indexing
 from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index_file import load_index
-from chat_mike.retrieval.pool import POOL_SIZE, Question, Turn, question_pool
 from chat_mike.retrieval.words import Postings, WordSearch, words
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
 

@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..assistant import load_pipeline
+from ..assistant import load_encoder
 from ..documents import DocumentError, printable
-from ..retrieval.encoding import Encoder
 from ..retrieval.index import Index
 from ..retrieval.index_file import is_index, load_index, save_index
 from ..retrieval.indexing import Indexer
@@ -26,7 +25,7 @@ def run(args: Namespace) -> None:
         raise DocumentError(f"{saved[0]}: an index cannot be indexed with other knowledge. Give its documents instead.")
     output.parent.mkdir(parents=True, exist_ok=True)  # fails now rather than after the encoding
     with progress_bar() as progress:
-        encoder = Encoder(load_pipeline(args.model, args.int8))
+        encoder = load_encoder(args.model, args.int8)
         if saved:  # written again in today's format
             collection = load_index(saved[0], encoder)
             save_index(collection, output, encoder)

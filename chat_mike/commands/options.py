@@ -27,7 +27,8 @@ def add_model_and_knowledge(parser: ArgumentParser, knowledge_required: bool = T
         required=knowledge_required,
         help=f"documents ({', '.join(READERS)}) and folders of them, or files from `mike index`",
     )
-    parser.add_argument("--int8", action="store_true", help="about twice as fast on a CPU; needs the int8 extra")
+    parser.add_argument("--int8", action="store_const", const=True, help="run in int8 on the CPU (the default there)")
+    parser.add_argument("--no_int8", action="store_const", const=False, dest="int8", help="run in full precision")
 
 
 def add_assistant_arguments(parser: ArgumentParser, knowledge_required: bool = True) -> None:
@@ -35,7 +36,7 @@ def add_assistant_arguments(parser: ArgumentParser, knowledge_required: bool = T
     parser.add_argument("--topic", help="what the conversation is about")
     parser.add_argument(
         "--writer",
-        help="who words the answers: quotation, generator (the default, if MODEL has one), a chat model's Hub id or "
+        help="who words the answers: quotation (the default), MODEL's generator, a chat model's Hub id or "
         "folder, or an endpoint such as http://localhost:11434/v1#NAME",
     )
     parser.add_argument("--unchecked", action="store_true", help="do not check a writer's words against their source")

@@ -1,21 +1,29 @@
 """Pieces, searchable by meaning and by words."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, takewhile
+from functools import cached_property
+from itertools import count, groupby, pairwise, takewhile
+from pathlib import PurePath
 from typing import Any, Self
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from modeling_mike.features_passages import passage_starts
+
 from ..documents import Piece, Reading, selector_text
 from ..documents.titles import SEPARATOR
 from .encoding import Encoder, Progress, Titled
-from .words import Postings, WordSearch
+from .words import Postings, WordSearch, words
 
 # "The warranty lasts two years" answers a question about the kettle only because of its title.
-TITLE_WEIGHT = 0.5
+TITLE_WEIGHT = 0.3
+FILE_NAME_WEIGHT = 0.5
+
+_NAME_WORD = re.compile(r"(?<![^\W_])(?:[^\W\d_]{2,}|(?:19|20)\d\d)(?![^\W_])")  # a word or a year, and no hash
 
 
 @dataclass
@@ -70,6 +78,13 @@ class Index:
         self.title_numbers = torch.tensor(numbers)
         self.words = WordSearch([each.postings for each in collections], [len(each.vectors) for each in collections])
 
+        self.files = {source: number for number, source in enumerate(dict.fromkeys(p["source"] for p in self.pieces))}
+        self.file_numbers = torch.tensor([self.files[piece["source"]] for piece in self.pieces], dtype=torch.long)
+        self.file_names = _name_words(list(self.files))
+        starts = torch.tensor(list(self._passage_starts()), dtype=torch.bool)
+        self.passage_numbers = starts.cumsum(0) - 1  # [rows]
+        self.passages = [range(*ends) for ends in pairwise([*starts.nonzero().flatten().tolist(), len(self)])]
+
     def __len__(self) -> int:
         return len(self.pieces)
 
@@ -80,21 +95,36 @@ class Index:
         to_titles = torch.cat([queries @ normalize(each.title_vectors).T for each in self.collections], 1)
         return to_pieces + TITLE_WEIGHT * to_titles[:, self.title_numbers]
 
-    def vectors(self, rows: Iterable[int]) -> Iterator[tuple[Titled, Tensor]]:
-        """What a selector would have to encode for these rows: their texts and their titles."""
+    def word_scores(self, query: Sequence[str]) -> Tensor:
+        """[rows] for a query's `words`, in the pieces, their titles and the names of their files."""
+        return self.words.scores(query) + FILE_NAME_WEIGHT * self._file_search.scores(query)[self.file_numbers]
+
+    def by_passage(self, scores: Tensor) -> Tensor:
+        """[rows] to [passages]: a passage is as good as its best piece."""
+        blank = scores.new_zeros(len(self.passages))
+        return blank.scatter_reduce(0, self.passage_numbers, scores, "amax", include_self=False)
+
+    def vectors(self, rows: Iterable[int]) -> Iterator[tuple[Tensor, Tensor]]:
+        """For each row, the vector of its piece and that of its title."""
         for row in rows:
-            title, number = self.pieces[row]["title"], int(self.title_numbers[row])
-            yield (title, selector_text(self.pieces, row)), _pick([each.vectors for each in self.collections], row)
-            yield ("", title), _pick([each.title_vectors for each in self.collections], number)
+            title = _pick([each.title_vectors for each in self.collections], int(self.title_numbers[row]))
+            yield _pick([each.vectors for each in self.collections], row), title
 
     def cited(self, row: int) -> dict[str, Any]:
         """A piece as callers get it."""
         piece: Mapping[str, Any] = self.pieces[row]
-        shown = {key: piece[key] for key in ("title", "text", "source", "page", "line") if key in piece}
+        shown = {
+            key: piece[key] for key in ("title", "text", "source", "page", "line", "anchor", "url") if key in piece
+        }
         return shown | {"position": self.positions[row]}
 
     def for_selector(self, row: int) -> dict[str, Any]:
-        return self.cited(row) | {"text": selector_text(self.pieces, row)}
+        """With what the file's name adds to the title, which may be all that says whose lease this is."""
+        piece = self.pieces[row]
+        titled = set(words(piece["title"].partition(SEPARATOR)[0]))
+        name = " ".join(word for word in self.file_names[piece["source"]] if not titled.issuperset(words(word)))
+        title = SEPARATOR.join(filter(None, [name, piece["title"]]))
+        return {"title": title, "text": piece["text"], "position": self.positions[row]}
 
     def locate(self, cited: Mapping[str, Any]) -> int | None:
         """The row of a piece that `cited` gave, if the index still has it."""
@@ -112,9 +142,31 @@ class Index:
         """The rest of the row's document."""
         return takewhile(lambda later: self.document(later) == self.document(row), range(row + 1, len(self)))
 
+    def document_rows(self, row: int) -> range:
+        earlier = takewhile(lambda other: self.document(other) == self.document(row), range(row, -1, -1))
+        return range(min(earlier), max(self.following(row), default=row) + 1)
+
+    def subjects(self) -> dict[str, list[str]]:
+        """Each document's title, with its main headings."""
+        subjects: dict[str, dict[str, None]] = {}
+        for title in filter(None, self.sections):
+            name, *headings = title.split(SEPARATOR)
+            subjects.setdefault(name, {}).update(dict.fromkeys(headings[:1]))
+        return {name: list(headings) for name, headings in subjects.items()}
+
     def describe(self) -> str:
         counts = {"piece": len(self), "file": len({piece["source"] for piece in self.pieces})}
         return " from ".join(f"{number:,} {noun}{'s' * (number != 1)}" for noun, number in counts.items())
+
+    @cached_property
+    def _file_search(self) -> WordSearch:
+        return WordSearch([Postings.build(map(" ".join, self.file_names.values()))], [len(self.files)])
+
+    def _passage_starts(self) -> Iterator[bool]:
+        """Cut as the selector cuts its pool."""
+        for (_, title), section in groupby(self.pieces, key=lambda piece: (piece["source"], piece["title"])):
+            lengths = [len(piece["text"]) for piece in section]
+            yield from passage_starts(lengths) if title else [True] * len(lengths)
 
     def _with_new_titles(self, pieces: list[Piece]) -> list[Piece]:
         """To a selector one title is one text, so a title that an earlier collection has gets a number."""
@@ -124,6 +176,14 @@ class Index:
             numbered = (f"{title} ({number})" for number in count(2))
             renamed[title] = next(new for new in numbered if new not in own and new not in self.sections)
         return [{**each, "title": renamed[each["title"]]} if each["title"] in renamed else each for each in pieces]
+
+
+def _name_words(sources: Sequence[str]) -> dict[str, list[str]]:
+    """The words in each file's name, and in its folder's unless all files are in one."""
+    paths = [PurePath(source) for source in sources]
+    several = len({path.parent for path in paths}) > 1
+    names = (f"{path.parent.name} {path.stem}" if several else path.stem for path in paths)
+    return {source: _NAME_WORD.findall(name) for source, name in zip(sources, names, strict=True)}
 
 
 def _texts(pieces: Sequence[Piece]) -> list[Titled]:

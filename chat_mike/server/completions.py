@@ -25,7 +25,7 @@ class Completion:
         self.extras = {name: value for name, value in reply.items() if name in EXTRA_FIELDS}
 
         def tokens(text: str) -> int:
-            return len(packed_tokens(assistant.chat.processor.tokenizer, text))
+            return len(packed_tokens(assistant.processor.tokenizer, text))
 
         words = re.findall(r"\s*\S+|\s+", _until(request.stop or [], _with_source(reply)))
         limit = request.max_completion_tokens or request.max_tokens
@@ -55,8 +55,8 @@ class Completion:
 
 
 def _with_source(reply: Reply) -> str:
-    """For clients that show nothing but the text."""
-    source = citation(reply["knowledge"]) if reply["knowledge"] else ""
+    """For clients that show nothing but the text. An unsure reply names its sources itself."""
+    source = "; ".join(map(citation, reply["citations"])) if reply["status"] == "answered" else ""
     return f"{reply['generated_text']}\n\nSource: {source}" if source else reply["generated_text"]
 
 

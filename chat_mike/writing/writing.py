@@ -37,7 +37,7 @@ class Writing:
 
     Args:
         writer: "quotation"; "generator", the checkpoint's own; a chat model's Hub id or folder; an OpenAI-compatible
-            endpoint, as "http://localhost:11434/v1#MODEL"; or any `Writer`. By default, the generator if there is one.
+            endpoint, as "http://localhost:11434/v1#MODEL"; or any `Writer`. By default, the quotation.
         model: The checkpoint, with its `processor`.
         unchecked: Show the writer's replies without the check.
     """
@@ -50,11 +50,9 @@ class Writing:
         *,
         unchecked: bool = False,
     ) -> None:
-        if writer is None:
-            writer = QUOTATION if model is None or model.generator is None else GENERATOR
         self.writer: Writer | None = None
         self.check: Check | None = None
-        if writer != QUOTATION:
+        if writer is not None and writer != QUOTATION:
             from .loading import load_check, load_writer
 
             self.writer = load_writer(writer, model, processor)

@@ -1,4 +1,4 @@
-# The bundled model: the selector that reads, over frozen pretrained parts. `python -m bundling` supplies its data.
+# The bundled model: the passage selector over a frozen encoder. `python -m bundling` supplies its data.
 # A run that starts from `--model_name_or_path bundled` takes the training settings here too.
 encoder: sentence-transformers/all-MiniLM-L6-v2
 freeze_encoder: true
@@ -7,16 +7,15 @@ ungrounded_likeness: 7
 max_sentence_tokens: 80
 generator: none
 
-selector: reading
+selector: passages
 question_prior: 3
 isle_weight: 3
-train_pool_size: 512  # whole pools, so that a turn's shortlist is read once for all epochs
-topic_dropout: 0.15
+train_pool_size: 512  # whole pools, so that a turn's passages are read once for all epochs
 
-learning_rate: 5e-3
+learning_rate: 3e-3
 weight_decay: 0.2
 lr_scheduler_type: linear
 max_grad_norm: 1.0
-num_train_epochs: 5
+num_train_epochs: 4
 per_device_train_batch_size: 12
 bf16: false

@@ -1,0 +1,80 @@
+"""Cut an index down to one turn's shortlist of passages. It casts widely, and leaves the choice to the selector."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from modeling_mike.features_passages import PASSAGES_READ
+
+from .encoding import Encoder
+from .index import Index
+from .words import words
+
+WORDS_WEIGHT = 0.2  # of the best match by words, beside a cosine
+RARE_WORDS = 2  # of the question, each of which brings its best passage
+MOST_HOLDERS = 20  # A word that more pieces have is not rare.
+PREVIOUS_WORDS = 25
+
+
+class Search(NamedTuple):
+    question: str
+    context: str = ""  # what it may refer back to: the previous question, or the topic
+    last_pick: int | None = None
+    other_spellings: str = ""  # further words to match
+    files: Collection[str] | None = None  # to search only these
+
+
+def shortlist(index: Index, encoder: Encoder, search: Search) -> list[int]:
+    """The rows of at most PASSAGES_READ passages, in document order."""
+    allowed = torch.ones(len(index.passages), dtype=torch.bool)
+    if search.files is not None:
+        numbers = torch.tensor([index.files[file] for file in search.files], dtype=torch.long)
+        allowed = index.by_passage(torch.isin(index.file_numbers, numbers).float()).bool()
+    chosen = allowed.nonzero().flatten().tolist()
+    if len(chosen) > PASSAGES_READ:
+        ranked = (number for number in _most_wanted(index, encoder, search, allowed) if allowed[number])
+        chosen = sorted(islice(dict.fromkeys(ranked), PASSAGES_READ))
+    return [row for number in chosen for row in index.passages[number]]
+
+
+def best_matches(scores: Tensor, count: int) -> list[int]:
+    """The best places, leaving out those that match no word."""
+    best = scores.topk(min(count, len(scores)))
+    return best.indices[best.values > 0].tolist()
+
+
+def _most_wanted(index: Index, encoder: Encoder, search: Search, allowed: Tensor) -> Iterator[int]:
+    subject = "" if search.last_pick is None else index.pieces[search.last_pick]["title"]
+    context = " ".join([subject, *search.context.split()[-PREVIOUS_WORDS:]]).strip()
+    queries = [search.question, f"{context} {search.question}"] if context else [search.question]
+    rankings = []
+    for query, by_meaning in zip(queries, index.similarities(encoder.utterances(queries)), strict=True):
+        by_words = index.by_passage(index.word_scores(words(f"{query} {search.other_spellings}"))) * allowed
+        scores = index.by_passage(by_meaning) + WORDS_WEIGHT * by_words / by_words.max().clamp(min=1)
+        rankings.append(scores.masked_fill(~allowed, -torch.inf))
+
+    if search.last_pick is not None:
+        yield from _around(index, search.last_pick, rankings[0])
+    yield from _rare_word_holders(index, words(f"{search.question} {search.other_spellings}"), rankings[0])
+    alone, *in_context = (scores.topk(PASSAGES_READ).indices.tolist() for scores in rankings)
+    # The question alone gets two places for each that it gets in its context.
+    yield from chain(*zip(alone[::2], *in_context, alone[1::2], strict=False), alone)
+
+
+def _around(index: Index, pick: int, scores: Tensor) -> Iterator[int]:
+    """The pick's passage, the next in its document, and the best of its section."""
+    current = int(index.passage_numbers[pick])
+    yield current
+    yield from (current + 1 for _ in islice(index.following(index.passages[current][-1]), 1))
+    section = index.passage_numbers[index.section(pick)].unique()
+    yield int(section[scores[section].argmax()])
+
+
+def _rare_word_holders(index: Index, question: Sequence[str], scores: Tensor) -> Iterator[int]:
+    """For each of the rarest words, the best passage that has it: other words must not drown a code."""
+    rare = [word for word in dict.fromkeys(question) if 0 < index.words.holders(word) <= MOST_HOLDERS]
+    for word in sorted(rare, key=index.words.holders)[:RARE_WORDS]:
+        yield int(scores.where(index.by_passage(index.words.scores([word])) > 0, -torch.inf).argmax())
