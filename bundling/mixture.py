@@ -69,7 +69,8 @@ def conversations(name: str, collections: Sequence[Collection], encoder: Encoder
             for copy, ranker in enumerate(rankers):
                 examples, topic = labeller.examples(json.loads(line)["turns"], ranker), None
                 identifier = f"{name}-{folder.name}-{number}-{copy}"
-                if len(alone.index) <= WHOLE_POOL and examples[0].gold and Random(identifier).random() < 1 / 4:
+                opening = examples[0].gold
+                if len(alone.index) <= WHOLE_POOL and opening and Random(identifier).random() < 1 / 4:
                     examples = [example._replace(pool=range(len(alone.index))) for example in examples]
-                    topic = ranker.index.for_selector(examples[0].gold[0])["title"]
+                    topic = ranker.index.for_selector(opening[0])["title"]
                 yield ranker.conversation(examples, topic)[0] | {"id": identifier}

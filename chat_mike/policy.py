@@ -102,8 +102,8 @@ class Policy:
         decisions = []
         for question in questions:
             decisions.append(self.answer(question, chat, length=ANSWER_LENGTH // len(questions) - 1))
-            picks = [each.pick for each in decisions[-1].excerpts]
-            chat = chat._replace(history=[*chat.history, Turn(question, *picks[:1])])
+            pick = next((each.pick for each in decisions[-1].excerpts), None)
+            chat = chat._replace(history=[*chat.history, Turn(question, pick)])
         found = [decision for decision in decisions if decision.excerpts]
         if not found:
             return decisions[0]

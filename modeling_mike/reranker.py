@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
 
-from .batch import Tokens, pad
+from .batch import ABSENT, Tokens, pad
 from .configuration_mike import MikeConfig
 from .errors import InputError
 from .layers import ZeroEmbedding, ZeroLinear
@@ -34,6 +34,7 @@ PRETRAINED_ROLES = [UTTERANCE, PASSAGE, UTTERANCE, UTTERANCE]
 UTTERANCE_TOKENS, EARLIER_TOKENS, SUBJECT_TOKENS, TITLE_TOKENS, TEXT_TOKENS = 48, (20, 12), 12, 24, 176
 CHARACTERS_A_TOKEN = 10  # generous, so that a huge text is cut before it is tokenized
 CPU_CHUNK, GPU_CHUNK = 4, 128  # readings at once. On a CPU, padding costs more than batching saves.
+LENGTH_STEP = 16  # A CPU compiles its bf16 kernels for each shape, so training keeps to few.
 REMEMBERED = 2**18  # readings, so that later epochs read nothing again
 RELEVANCE_GAIN = 0.5  # The pretrained logits span twenty units, which is overconfident.
 
@@ -57,14 +58,14 @@ class LowRank(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, rank: int) -> None:
         super().__init__()
-        self.down, self.up = nn.Linear(inputs, rank, bias=False), ZeroLinear(rank, outputs)
+        self.down, self.up = nn.Linear(inputs, rank, bias=False), ZeroLinear(rank, outputs, bias=False)
 
-    def add_to_output(self, layer: nn.Linear, inputs: tuple[Tensor], output: Tensor) -> Tensor:
-        return output + self.up(self.down(inputs[0]))
+    def add_to_output(self, layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+        low = self.down(inputs[0]).flatten(0, 1)
+        return torch.addmm(output.flatten(0, 1), low, self.up.weight.T).view_as(output)
 
     def merge_into(self, layer: nn.Linear) -> None:
-        layer.weight += self.up.weight @ self.down.weight
-        layer.bias += self.up.bias
+        layer.weight.addmm_(self.up.weight, self.down.weight)
 
 
 class Loaded:
@@ -88,11 +89,16 @@ class Reranker(nn.Module):
         if shape.model_type != "bert":
             raise InputError(f"{config.reranker}: the reranker must be a BERT, not a {shape.model_type} model.")
         width, inner, rank = shape.hidden_size, shape.intermediate_size, config.selector_settings["adapter_rank"]
-        sizes = [*[(width, width)] * 4, (width, inner), (inner, width)]  # a layer's linear maps, in order
-        self.adapters = nn.ModuleList(LowRank(*size, rank) for size in sizes * shape.num_hidden_layers)
+        sizes: list[tuple[int, int]] = [
+            *[(width, width)] * 4,
+            (width, inner),
+            (inner, width),
+        ]  # a layer's linear maps, in order
+        self.adapters: Any = nn.ModuleList(LowRank(*size, rank) for size in sizes * shape.num_hidden_layers)
         self.roles = ZeroEmbedding(len(ROLES), width)
         self.passage_head, self.sentence_head = ZeroLinear(width, 1), ZeroLinear(width, 1)
         self.speed_up: Callable[[PreTrainedModel, Any], None] | None = None  # `use_int8` sets it
+        self.is_learning = False
         self.loaded = Loaded()
 
     def forward(self, readings: Sequence[Reading]) -> list[Tensor]:
@@ -102,7 +108,9 @@ class Reranker(nn.Module):
 
     @torch.no_grad()
     def scores(self, readings: Sequence[Reading]) -> list[array]:
-        """As `forward`, for adapters that stay as they are."""
+        """As `forward`, remembered for as long as the adapters stay as they are."""
+        if self.is_learning:
+            return [array("f", logits.tolist()) for logits in self(readings)]
         encoded = list(map(self.encode, readings))
         keys = [hashlib.blake2b(array("i", chain(*each)), digest_size=16).digest() for each in encoded]
         with self.loaded.lock:
@@ -164,6 +172,9 @@ class Reranker(nn.Module):
 
     def read_chunk(self, model: PreTrainedModel, chunk: Sequence[Encoded]) -> Iterator[Tensor]:
         tokens, roles = (pad(column, device=self.device) for column in list(zip(*chunk, strict=True))[:2])
+        if torch.is_grad_enabled():
+            room = (0, -tokens.shape[1] % LENGTH_STEP)
+            tokens, roles = (nn.functional.pad(each, room, value=ABSENT) for each in (tokens, roles))
         output = model.bert(tokens.clamp(min=0), attention_mask=tokens >= 0, token_type_ids=roles.clamp(min=0))
         passages = RELEVANCE_GAIN * model.classifier(output.pooler_output)[:, -1:].float()
         passages = passages + self.passage_head(output.last_hidden_state[:, 0].float())

@@ -1,5 +1,7 @@
 """The bundled model's selector: MIKe+, with a user side that reads the conversation together with whole passages."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
@@ -29,7 +31,7 @@ from .selection import IMPOSSIBLE, Dialogue, Loss, Objective, Thresholds
 
 RULED_OUT = -20.0  # a logit that never wins, and still leaves such candidates in order
 UTTERANCE_GAIN = 3  # for a linear map of the utterance's vector, whose entries are small
-NEAR_MISSES = 4  # passages that the reranker learns to tell from the gold's
+NEAR_MISSES = 3  # passages that the reranker learns to tell from the gold's
 
 
 class UserSelector(nn.Module):
@@ -189,6 +191,14 @@ class PassageSelector(MikePlusSelector):
         """A question such as "What next?" hands over the lead, and a bare "banned items" may well keep it."""
         hands_over = torch.tensor([not stems(utterance) for utterance in dialogue.batch.written.utterances])
         return dialogue.batch.questions.int().masked_fill(hands_over.to(dialogue.batch.questions), -1)
+
+    @contextmanager
+    def stage(self, encoder: nn.Module, progress: float) -> Iterator[None]:
+        self.reranker.is_learning = progress < self.warm_up
+        try:
+            yield
+        finally:
+            self.reranker.is_learning = False
 
     def objective(self, dialogue: Dialogue, picks: Tensor, progress: float) -> Objective:
         if progress >= self.warm_up:
