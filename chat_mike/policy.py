@@ -57,6 +57,7 @@ class Policy:
 
     def decide(self, message: str, chat: Chat) -> Decision:
         intent, sure = self.classify(message)
+        chat = chat._replace(history=[turn for turn in chat.history if self.may_show(turn, chat.files)])
         if not self.index and intent not in replies.SMALL_TALK:
             return Decision("not_covered" if intent == Intent.QUESTION else "social", before=replies.NO_DOCUMENTS)
         if chat.history and chat.history[-1].offered and (choice := _WHICH_ONE.fullmatch(plain(message))):
@@ -72,6 +73,10 @@ class Policy:
             chat = chat._replace(files=[file for file in named if chat.files is None or file in chat.files])
         return self.noting_withdrawal(self.overview(message, chat) or self.by_intent(message, intent, sure, chat))
 
+    def may_show(self, turn: Turn, files: Collection[str] | None) -> bool:
+        rows = chain(turn.shown, *turn.offered)
+        return files is None or all(self.index.pieces[row]["source"] in files for row in rows)
+
     def by_intent(self, message: str, intent: Intent, sure: bool, chat: Chat) -> Decision:
         has_begun = last_pick(chat.history) is not None
         match intent:
@@ -84,16 +89,17 @@ class Policy:
             case Intent.ACKNOWLEDGEMENT if has_begun or not message.strip():
                 # "Done" may ask for the next step, and an empty message asks the model to lead.
                 decision = self.answer(message, chat, leaving_out=_shown(chat.history))
-                return decision if decision.status == "answered" else self.small_talk(intent)
+                return decision if decision.status == "answered" else self.small_talk(intent, chat)
             case _ if sure:
-                return self.small_talk(intent)
+                return self.small_talk(intent, chat)
         # A question that is taken for small talk is lost, so in doubt the model sees it first.
         decision = self.answer(message, chat)
         may_ask = intent in (Intent.MORE, Intent.AGAIN) or (intent in _NO_COURTESY and decision.status == "unsure")
-        return decision if decision.status == "answered" or may_ask else self.small_talk(intent)
+        return decision if decision.status == "answered" or may_ask else self.small_talk(intent, chat)
 
-    def small_talk(self, intent: Intent) -> Decision:
-        return Decision("social", before=replies.SMALL_TALK.get(intent) or replies.introduction(self.index.subjects()))
+    def small_talk(self, intent: Intent, chat: Chat) -> Decision:
+        text = replies.SMALL_TALK.get(intent) or replies.introduction(self.index.subjects(chat.files))
+        return Decision("social", before=text)
 
     def answer_each(self, questions: Sequence[str], chat: Chat) -> Decision:
         """The questions share the length of one reply, and a later one may refer to an earlier."""
@@ -181,7 +187,7 @@ class Policy:
         ahead = (row for row in document if row > last.pick)
         in_section = (row for row in self.index.section(last.pick) if row in document)
         first = next((row for row in chain(ahead, in_section, document) if row not in shown), None)
-        if first is None or (chat.files is not None and self.index.pieces[first]["source"] not in chat.files):
+        if first is None:
             return Decision("not_covered", before=replies.ending(self.index.document(last.pick)[1]))
         pace = min(sum(len(self.index.pieces[row]["text"]) for row in last.shown), ANSWER_LENGTH)
         more = onwards(self.index, first, pace, shown)
@@ -210,7 +216,7 @@ class Policy:
         elif len(files) == 1:
             rows = overviews.rows_under(self.index, files[0])
         else:
-            return self.small_talk(Intent.SUBJECTS)
+            return self.small_talk(Intent.SUBJECTS, chat)
         if not rows:
             return None
         opening = onwards(self.index, rows[0], OPENING_LENGTH)._replace(is_layout=True)

@@ -50,7 +50,9 @@ class Spellings(NamedTuple):
     def respell(self, text: str) -> str:
         """A document's text in the question's spelling, for the model to read. Replies quote the original."""
         for theirs, asked in self.terms:
-            text = re.sub(rf"\b{re.escape(theirs)}", asked, text, flags=0 if theirs.isupper() else re.IGNORECASE)
+            text = re.sub(
+                rf"\b{re.escape(theirs)}(?=s?\b)", asked, text, flags=0 if theirs.isupper() else re.IGNORECASE
+            )
         for day, asked in self.dates:
             for found, written in _dates(text):
                 if found == day or (day.year == ANY_YEAR and found.replace(year=ANY_YEAR) == day):

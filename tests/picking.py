@@ -1,5 +1,6 @@
 import pytest
 
+from modeling_mike import MikeProcessor
 from modeling_mike.selection import Dialogue
 
 
@@ -14,16 +15,19 @@ def to_rounding(predictions):
 
 
 class ScriptedPicks:
-    """Has a pipeline pick the first piece that holds `wanted`, or decline if none does. Keeps what it was asked."""
+    """Has an assistant's model pick the first piece that holds `wanted`, or decline if none does.
 
-    def __init__(self, chat, monkeypatch):
+    `asked` keeps the conversations that the model was given.
+    """
+
+    def __init__(self, monkeypatch):
         self.wanted = ""
         self.asked = []
-        preprocess = chat.preprocess
+        process = MikeProcessor.__call__
 
-        def record(chats):
-            self.asked.extend(chats)
-            return preprocess(chats)
+        def record(processor, conversation):
+            self.asked.append(conversation)
+            return process(processor, conversation)
 
         def best(dialogue, log_probs, turns):
             knowledge = self.asked[-1]["knowledge"]
@@ -31,5 +35,5 @@ class ScriptedPicks:
             texts = {place: "{title}: {text}".format(**knowledge[i]) for place, i in enumerate(indices) if i >= 0}
             return turns * 0 + next((place for place in texts if self.wanted in texts[place]), 0)
 
-        monkeypatch.setattr(chat, "preprocess", record)
+        monkeypatch.setattr(MikeProcessor, "__call__", record)
         monkeypatch.setattr(Dialogue, "best", best)

@@ -9,8 +9,8 @@ import tiny
 from picking import ScriptedPicks, always_pick_a_sentence
 
 from chat_mike import Assistant
-from chat_mike.assistant import HISTORY_TURNS
 from chat_mike.cases import play
+from chat_mike.ranking import HISTORY_TURNS
 from chat_mike.replies import citation
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
 
@@ -19,9 +19,14 @@ NOTHING = "a text that no piece holds"
 
 
 @pytest.fixture(scope="module")
-def empty(encoder):
+def chat(encoder):
     model, processor = tiny.build(encoder, selector_type="mike_plus", generator_type="none")
-    return Assistant(model=KnowledgeGroundedChatPipeline(model=model, processor=processor))
+    return KnowledgeGroundedChatPipeline(model=model, processor=processor)
+
+
+@pytest.fixture(scope="module")
+def empty(chat):
+    return Assistant(model=chat)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +36,7 @@ def assistant(empty):
 
 @pytest.fixture
 def script(empty, monkeypatch):
-    return ScriptedPicks(empty.chat, monkeypatch)
+    return ScriptedPicks(monkeypatch)
 
 
 @pytest.fixture
@@ -54,8 +59,13 @@ def user(content):
 
 
 def earlier_picks(script):
-    replies = script.asked[-1]["messages"][1::2]
-    return [reply["knowledge"] and (reply["knowledge"]["title"], reply["knowledge"]["text"]) for reply in replies]
+    knowledge, (*earlier, _) = script.asked[-1]["knowledge"], script.asked[-1]["turns"]
+    picks = [knowledge[turn["gold"][0]] if turn["gold"] else None for turn in earlier]
+    return [pick and (pick["title"].split(" > ")[-1], pick["text"]) for pick in picks]
+
+
+def utterances(conversation):
+    return [turn["utterance"] for turn in conversation["turns"]]
 
 
 def test_an_answer_quotes_its_passage_and_cites_every_piece(say):
@@ -99,11 +109,13 @@ def test_what_can_i_ask_gets_the_subjects(say):
     assert "- Pumpctl: Installing, First start, Liquids and FAQ\n" in text
 
 
-def test_tell_me_more_goes_on_past_small_talk_until_the_document_ends(say):
+def test_tell_me_more_goes_on_past_small_talk_and_then_back_until_all_was_shown(say):
     say("Who discovered radium?", "radium")
     assert "Nobel" in say("Tell me more.", NOTHING)["generated_text"]
     say("Thanks!")
     assert "1934" in say("Go on")["generated_text"]
+    went_back = [say("Tell me more.")["generated_text"] for _ in range(3)]
+    assert [word in text for word, text in zip(("physicist", "Warsaw", "Paris"), went_back, strict=True)] == [True] * 3
     for _ in range(2):
         reply = say("Tell me more.")
         assert (reply["status"], reply["sources"]) == ("not_covered", [])
@@ -126,7 +138,7 @@ def test_a_repeated_question_is_put_to_the_selector_as_it_was_before(say, script
     first = say("How long is its warranty?", "five years")
     say("Thanks")
     assert say("how long is its warranty", "five years")["knowledge"] == first["knowledge"]
-    assert script.asked[-1]["messages"][:-1] == script.asked[-2]["messages"][:-1]
+    assert utterances(script.asked[-1])[:-1] == utterances(script.asked[-2])[:-1]
     assert say("Say that again?", NOTHING)["generated_text"] == first["generated_text"]
 
 
@@ -174,7 +186,7 @@ def test_system_messages_parts_and_messages_in_a_row_are_accepted(assistant, scr
     parts = [{"type": "text", "text": "Is it"}, {"type": "text", "text": "hot?"}]
     opening = {"role": "assistant", "content": "Welcome aboard."}
     assistant.reply([{"role": "system", "content": "Be brief."}, opening, user("The kettle."), user(parts)], "Tea")
-    assert script.asked[0]["messages"] == [user("The kettle.\nIs it\nhot?")]
+    assert utterances(script.asked[0]) == ["The kettle. Is it hot?"]
     assert script.asked[0]["topic"] == "Tea"
 
 
@@ -203,9 +215,9 @@ def test_a_stream_gives_the_same_text(assistant, script):
     assert "".join(parts) == assistant.reply([user("How?")])["generated_text"]
 
 
-def test_a_writer_words_prose_but_never_layout_declines_or_small_talk(empty, script):
+def test_a_writer_words_prose_but_never_layout_declines_or_small_talk(chat, script):
     writer = SimpleNamespace(name="parrot", write=lambda conversation, passage: f"{passage.title} says so.")
-    assistant = Assistant(CASES / "pumpctl.md", empty.chat, writer=writer, unchecked=True)
+    assistant = Assistant(CASES / "pumpctl.md", chat, writer=writer, unchecked=True)
     writers = []
     for utterance, script.wanted in [("Why?", "garden"), ("How?", "pip install"), ("Who?", NOTHING), ("Hi", "")]:
         writers.append(assistant.reply([user(utterance)])["writer"])

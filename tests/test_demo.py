@@ -73,7 +73,7 @@ def phone(visit, server):
 
 @pytest.fixture
 def picks(assistant, monkeypatch):
-    return ScriptedPicks(assistant.chat, monkeypatch)
+    return ScriptedPicks(monkeypatch)
 
 
 @pytest.fixture

@@ -7,19 +7,21 @@ import shutil
 import pytest
 import tiny
 import torch
-from chat_mike.retrieval.pool import POOL_SIZE, Question, Turn, question_pool
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from chat_mike import Assistant, cache
-from chat_mike.assistant import load_pipeline
+from chat_mike.assistant import load_encoder
 from chat_mike.cli import main
 from chat_mike.documents import DocumentError
+from chat_mike.ranking import Question, Turn
 from chat_mike.retrieval import indexing
 from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index_file import load_index
 from chat_mike.retrieval.words import Postings, WordSearch, words
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
+from modeling_mike.features_passages import PASSAGES_READ, group_passages
+from modeling_mike.pools import read_entries
 
 CASES = tiny.ROOT / "tests" / "cases" / "answers"
 RELEASED = tiny.ROOT / "tests" / "released" / "39d99a0"
@@ -67,7 +69,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def index_command(chat, monkeypatch):
-    monkeypatch.setattr("chat_mike.commands.index.load_pipeline", lambda name, int8: chat)
+    monkeypatch.setattr("chat_mike.commands.index.load_encoder", lambda name, int8: load_encoder(chat))
     return lambda knowledge, output: main(["index", "--knowledge", str(knowledge), "--output", str(output)])
 
 
@@ -78,7 +80,7 @@ def saved(index_command, folder):
 
 
 def pool_for(assistant, utterance, *history):
-    return question_pool(assistant.index, assistant.encoder, Question(utterance, history))
+    return assistant.ranker.search(Question(utterance, history))
 
 
 def test_words_are_stemmed_and_codes_kept_whole():
@@ -94,10 +96,26 @@ def test_a_rare_word_counts_for_more_across_collections():
 
 
 def test_the_pool_has_the_codes_of_a_question_even_at_the_end_of_a_long_message(large):
-    pool = pool_for(large, "Bees dance in hive H3 and I wonder. " * 60 + "What do errors e1234 and E777 mean?")
+    message = "Bees dance in hive H3 and I wonder. " * 60 + "What do errors e1234 and E777 mean?"
+    pool = large.ranker.search(large.interpreter.question(message, [], ""))
     assert {777, 1234} <= set(pool)
     assert pool == sorted(pool)
-    assert len(pool) == POOL_SIZE
+    assert len(large.index.passage_numbers[pool].unique()) == PASSAGES_READ
+
+
+def test_the_selector_groups_a_pool_into_the_indexs_passages(large):
+    pool = pool_for(large, "What does E1234 mean?", Turn("How?", 1020))
+    groups = group_passages(read_entries(list(map(large.index.for_selector, pool))))
+    assert {tuple(pool[place] for place in group) for group in groups} <= set(map(tuple, large.index.passages))
+
+
+def test_a_files_name_is_searched_and_read_with_its_title(empty):
+    leases = empty.extended(
+        [{"title": f"Lease {n}", "text": "The rent is low.", "source": f"road-{n}/3f9a2c.md"} for n in range(40)]
+        + [{"title": "Lease", "text": "The rent is low.", "source": "quay-side/lease-2024.md"}]
+    )
+    assert 40 in pool_for(leases, "What is the rent at Quay Side?")
+    assert [leases.index.for_selector(row)["title"] for row in (0, 40)] == ["road > Lease 0", "quay side 2024 > Lease"]
 
 
 def test_the_pool_has_the_piece_closest_in_meaning(empty):
@@ -107,8 +125,8 @@ def test_the_pool_has_the_piece_closest_in_meaning(empty):
     assert row in pool_for(assistant, "Why?")
 
 
-def test_the_pool_has_earlier_picks_and_what_surrounds_the_last(large):
-    assert {333, *range(1010, 1030)} <= set(pool_for(large, "Why?", Turn("Who?", 333), Turn("How?", 1020)))
+def test_the_pool_has_the_last_picks_passage_and_the_next(large):
+    assert set(range(1012, 1036)) <= set(pool_for(large, "Why?", Turn("Who?", 333), Turn("How?", 1020)))
 
 
 def test_the_selector_gets_true_positions_and_the_vectors_that_it_would_compute(large, chat, encoded):
@@ -116,7 +134,7 @@ def test_the_selector_gets_true_positions_and_the_vectors_that_it_would_compute(
     scored = large.reply(question)["candidates"]
     pool = sorted(filter(None, (each["knowledge"] for each in scored)), key=large.index.locate)
     assert {"title": "Hive H24", "text": "Error E1234 means that bees dance.", "source": "", "position": 34} in pool
-    texts = [text for text, _ in large.index.vectors(range(len(large.index)))]
+    texts = [text for piece in large.index.pieces for text in ((piece["title"], piece["text"]), ("", piece["title"]))]
     assert not {chat.processor.sentence_tokens(*text) for text in texts} & set(encoded)
 
     fresh = KnowledgeGroundedChatPipeline(model=chat.model, processor=chat.processor)
@@ -152,7 +170,7 @@ def test_untitled_pieces_stay_untitled_and_later_titles_keep_their_vectors(empty
     first = empty.extended({"text": "Bees dance."})
     index = first.extended([{"text": "Wasps sting."}, {"title": "Hive", "text": "Bees sleep."}]).index
     assert [piece["title"] for piece in index.pieces] == ["", "", "Hive"]
-    torch.testing.assert_close(dict(index.vectors([2]))["", "Hive"], empty.encoder.texts([("", "Hive")])[0])
+    torch.testing.assert_close(next(index.vectors([2]))[1], empty.encoder.texts([("", "Hive")])[0])
 
 
 @pytest.mark.parametrize(("knowledge", "cause"), [(None, "must be a path"), ([{"text": " "}], r"\[0\].* is blank")])
@@ -226,13 +244,13 @@ def test_format_1_opens_and_can_be_written_as_format_2(tmp_path):
 
 
 def test_an_index_of_another_encoder_or_processor_is_refused(checkpoint, saved):
-    other = load_pipeline(checkpoint)
+    other = load_encoder(checkpoint, int8=False)
     with pytest.raises(DocumentError, match="made with another processor"):
-        load_index(saved, Encoder(other))
+        load_index(saved, Encoder(other.model, other.processor))
     with torch.no_grad():
         next(other.model.encoder.parameters())[0, 0] += 1
     with pytest.raises(DocumentError, match="made with another encoder"):
-        load_index(saved, Encoder(other))
+        load_index(saved, Encoder(other.model, other.processor))
 
 
 @pytest.mark.parametrize(

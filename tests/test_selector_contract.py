@@ -15,6 +15,7 @@ from modeling_mike.batch import ABSENT
 SYSTEMS = {
     "mike": {},
     "mike_plus": {"selector_type": "mike_plus"},
+    "passages": {"selector_type": "passages"},
     "reading": {"selector_type": "reading"},
     "no_isle": {"ablation": "no_isle"},
     "no_discriminator": {"ablation": "no_discriminator"},
@@ -28,7 +29,7 @@ SYSTEMS = {
     "diffks": {"selector_type": "diffks"},
 }
 READS_POOL_ORDER = {"diffks"}
-REMEMBERS_USED = {"mike_plus", "reading"}
+REMEMBERS_USED = {"mike_plus", "passages", "reading"}
 READS_NO_LABEL = {"postks"}
 
 FROZEN = {"freeze_encoder": True, "pooling": "unit", "score_scale": 10.0, "identity_init": True}

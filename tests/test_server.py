@@ -73,7 +73,7 @@ def test_a_completion_is_the_assistants_reply_with_its_source(client, assistant)
     extras = {"status": "answered", "writer": "quotation", "unchecked": False, "notice": None}
     assert completion.model_extra == extras | {"sources": reply["sources"]}
     prompt, written = (
-        len(assistant.chat.processor.tokenizer.tokenize(text)) for text in (QUESTION[0]["content"], text_of(completion))
+        len(assistant.processor.tokenizer.tokenize(text)) for text in (QUESTION[0]["content"], text_of(completion))
     )
     assert completion.usage.to_dict() == {
         "prompt_tokens": prompt,

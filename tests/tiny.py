@@ -121,7 +121,7 @@ def save_seq2seq(folder):
 
 def build(encoder, seq2seq=None, seed=0, **settings):
     """An untrained model in evaluation mode, and its processor."""
-    if settings.get("selector_type") == "reading":
+    if settings.get("selector_type") in ("passages", "reading"):
         settings = save_readers(encoder) | settings
     torch.manual_seed(seed)
     model = MikeModel.from_parts(encoder, seq2seq, **SMALL | settings)

@@ -1,7 +1,7 @@
 """Pieces, searchable by meaning and by words."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, groupby, pairwise, takewhile
@@ -146,12 +146,13 @@ class Index:
         earlier = takewhile(lambda other: self.document(other) == self.document(row), range(row, -1, -1))
         return range(min(earlier), max(self.following(row), default=row) + 1)
 
-    def subjects(self) -> dict[str, list[str]]:
+    def subjects(self, files: Container[str] | None = None) -> dict[str, list[str]]:
         """Each document's title, with its main headings."""
         subjects: dict[str, dict[str, None]] = {}
-        for title in filter(None, self.sections):
-            name, *headings = title.split(SEPARATOR)
-            subjects.setdefault(name, {}).update(dict.fromkeys(headings[:1]))
+        for title, (row, *_) in self.sections.items():
+            if title and (files is None or self.pieces[row]["source"] in files):
+                name, *headings = title.split(SEPARATOR)
+                subjects.setdefault(name, {}).update(dict.fromkeys(headings[:1]))
         return {name: list(headings) for name, headings in subjects.items()}
 
     def describe(self) -> str:
