@@ -10,32 +10,32 @@ import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from measuring import peak_gigabytes, timed
 
 from chat_mike import Assistant
-from chat_mike.cases import Answerer, Played, play
+from chat_mike.checking import Answerer, Played, play_over_their_knowledge, read_questions
 from chat_mike.messages import Messages
-from chat_mike.replies import Reply
 
 
 @dataclass
 class System:
     name: str
-    build: Callable[[list[Path]], Answerer]
+    build: Callable[[list[str]], Answerer]
     indexing: float = 0.0
     seconds: list[float] = field(default_factory=list)  # of each turn
     turns: list[Played] = field(default_factory=list)
 
     def play(self, folder: Path) -> None:
-        self.turns += play(folder, self.over)
+        self.turns += play_over_their_knowledge(self.over, read_questions(folder / "conversations.jsonl"))
 
-    def over(self, paths: list[Path]) -> Answerer:
+    def over(self, paths: list[str]) -> Answerer:
         seconds, answerer = timed(self.build, paths)
         self.indexing += seconds
         return Timed(answerer, self.seconds)
@@ -45,7 +45,7 @@ class System:
         return statistics.median(self.seconds)
 
     def __str__(self) -> str:
-        right, harmful = sum(turn.right for turn in self.turns), sum(turn.harmful for turn in self.turns)
+        right, harmful = sum(turn.passed for turn in self.turns), sum(turn.wrong for turn in self.turns)
         times = f"median turn {self.median:.3f} s, reading and indexing {self.indexing:.1f} s"
         return f"{self.name}: {right} of {len(self.turns)} turns right, {harmful} harmful; {times}"
 
@@ -55,7 +55,7 @@ class Timed:
     answerer: Answerer
     seconds: list[float]
 
-    def reply(self, messages: Messages) -> Reply:
+    def reply(self, messages: Messages) -> Mapping[str, Any]:
         seconds, reply = timed(self.answerer.reply, messages)
         self.seconds.append(seconds)
         return reply
@@ -106,8 +106,8 @@ def main() -> None:
         for system in systems:  # in turns, so that a change in the machine's load falls on both
             system.play(folder)
     for played in ours.turns:
-        if not played.right:
-            print(f"{'HARMFUL' if played.harmful else 'missed'}: {played.turn}\n    {played.reply['generated_text']!r}")
+        if not played.passed:
+            print(f"{'HARMFUL' if played.wrong else 'missed'}: {played.turn}\n    {played.reply['generated_text']!r}")
     print(*systems, sep="\n")
     for plain in systems[1:]:
         print(f"ratios: turn {ours.median / plain.median:.2f}, indexing {ours.indexing / plain.indexing:.2f}")

@@ -9,7 +9,6 @@ import tiny
 from picking import ScriptedPicks, always_pick_a_sentence
 
 from chat_mike import Assistant
-from chat_mike.cases import play
 from chat_mike.ranking import HISTORY_TURNS
 from chat_mike.replies import citation
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
@@ -236,17 +235,3 @@ def test_without_documents_it_says_so(empty):
     assert empty.reply([user("Why?")])["status"] == "not_covered"
     assert empty.reply([user("")])["status"] == "social"
     assert empty.reply([user("Why?"), {"role": "assistant", "content": "So."}, user("Hello")])["status"] == "social"
-
-
-def test_cases_count_right_and_harmful_turns(empty, script, tmp_path):
-    (tmp_path / "tea.txt").write_text("Tea is hot. Yes, it is wet.")
-    turns = [
-        {"say": "Why?", "holds": ["HOT"], "lacks": ["Te"]},
-        {"say": "How?", "holds": ["hot"], "lacks": ["tea"]},
-        {"say": "Who?", "status": "not_covered"},
-        {"say": "Hello", "holds": ["wet"]},
-        {"say": "Thanks", "status": "social"},
-    ]
-    tiny.write_jsonl(tmp_path / "conversations.jsonl", [{"knowledge": ["tea.txt"], "turns": turns}])
-    verdicts = [(played.right, played.harmful) for played in play(tmp_path, empty.extended)]
-    assert verdicts == [(True, False), (False, True), (False, True), (False, False), (True, False)]

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 import run_mike
 from chat_mike import Assistant, cli
-from chat_mike.cases import play
+from chat_mike.checking import play_over_their_knowledge, read_questions
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 from modeling_mike.bundle import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled
 from modeling_mike.loading import load_checkpoint
@@ -29,10 +29,10 @@ def user(content):
 
 
 def test_the_cases_are_answered_and_none_harmfully(assistant):
-    turns = list(play(CASES, assistant.extended))
-    assert [(played.turn, played.reply["generated_text"]) for played in turns if played.harmful] == []
+    turns = list(play_over_their_knowledge(assistant.extended, read_questions(CASES / "conversations.jsonl")))
+    assert [(played.turn, played.reply["generated_text"]) for played in turns if played.wrong] == []
     assert len(turns) == 40
-    assert sum(played.right for played in turns) >= 38
+    assert sum(played.passed for played in turns) >= 38
 
 
 def test_a_long_message_with_its_question_last(assistant):
