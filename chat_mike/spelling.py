@@ -88,16 +88,19 @@ def defined_acronyms(texts: Iterable[str]) -> dict[str, str]:
 
 
 def without_typos(question: str, documents: WordSearch, is_english: Callable[[str], bool]) -> str:
-    """A word that is neither English nor in the documents becomes one of theirs that is one slip away."""
+    """A word that is not English becomes one of the documents' that is one slip away, unless it is theirs."""
 
     def holders(word: str) -> int:
         return min(map(documents.holders, words(word)), default=0)
 
     def mended(match: re.Match[str]) -> str:
         word = match[0].lower()
-        if word in STOP_WORDS or holders(word) or is_english(word):
+        if word in STOP_WORDS or is_english(word):
             return match[0]
         near = [other for other in _one_slip_from(word) if holders(other)]
+        if holders(word):  # The documents have its stem, so at most its ending is wrong.
+            near = [other for other in near if words(other) == words(word) and len(other) == len(word)]
+            near = list(filter(is_english, near))
         best = max(near, key=lambda other: (is_english(other), holders(other), len(other), other), default=word)
         return best.capitalize() if match[0].istitle() else best
 
