@@ -26,7 +26,7 @@ from dataset_scripts import Conversation, load_conversations
 from dataset_scripts.validation import parse_conversation
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor, VectorCache
 from modeling_mike.int8 import use_int8
-from modeling_mike.precision import has_fast_bf16
+from modeling_mike.pretrained import has_fast_bf16
 from modeling_mike.tokenizing import cached_tokens
 from training_mike.collator import MikeCollator
 from training_mike.sampling import Example

@@ -11,7 +11,7 @@ from typing import Any
 
 from chat_mike.retrieval.encoding import Encoder
 from modeling_mike import MikeModel, MikeProcessor
-from modeling_mike.bundle import BUNDLED, save_bundle
+from modeling_mike.saved_files import BUNDLED, save_bundle
 from training_mike.arguments import Arguments, parse_arguments
 from training_mike.building import build
 from training_mike.trainer import MikeTrainer

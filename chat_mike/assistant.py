@@ -9,11 +9,10 @@ from typing import Self
 import torch
 
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
-from modeling_mike.bundle import BUNDLED
 from modeling_mike.int8 import supports_int8, use_int8
 from modeling_mike.loading import load_checkpoint
-from modeling_mike.messages import check_text
-from modeling_mike.pipeline_mike import Candidate
+from modeling_mike.pipeline_mike import Candidate, check_text
+from modeling_mike.saved_files import BUNDLED
 
 from . import replies
 from .documents import Notice

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from modeling_mike import InputError
-from modeling_mike.messages import MAX_TURNS, check_sentence, check_text, checked_list
+from modeling_mike.pipeline_mike import MAX_TURNS, check_sentence, check_text, checked_list
 
 Messages = Sequence[Mapping[str, Any]]
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from modeling_mike.batch import Tokens
-from modeling_mike.messages import MAX_CHARACTERS
+from modeling_mike.pipeline_mike import MAX_CHARACTERS
 
 from .documents import passage
 from .retrieval.encoding import Encoder

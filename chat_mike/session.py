@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from modeling_mike import InputError
-from modeling_mike.messages import check_text
+from modeling_mike.pipeline_mike import check_text
 
 from .assistant import Assistant
 from .ranking import Example

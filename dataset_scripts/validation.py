@@ -8,7 +8,7 @@ from .conversation import Conversation, Sentence, Turn
 from .errors import DataError
 from .record import Record, excerpt
 
-# Far above real use. The pipeline travels without this package, so modeling_mike/messages.py repeats them.
+# Far above real use. The pipeline travels without this package, so modeling_mike/pipeline_mike.py repeats them.
 MAX_TURNS = 1_000
 MAX_SENTENCES = 20_000
 MAX_TEXT_CHARACTERS = 20_000

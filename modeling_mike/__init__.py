@@ -9,16 +9,15 @@ from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .batch import ConversationBatch
-from .configuration_mike import MikeConfig
-from .errors import InputError
-from .generation import Generator, ReplyInputs
+from .configuration_mike import InputError, MikeConfig
+from .encoder import VectorCache
+from .generators import Generator, ReplyInputs
 from .modeling_mike import MikeModel, MikeOutput
 from .pipeline_mike import PIPELINE_TASK, KnowledgeGroundedChatPipeline
 from .prediction import HISTORY_MODES, Prediction, predict
 from .processing_mike import MikeProcessor
 from .registry import GENERATORS, SELECTORS
 from .selection import Dialogue, Scores, Selector
-from .vector_cache import VectorCache
 
 AutoConfig.register(MikeConfig.model_type, MikeConfig)
 AutoModel.register(MikeConfig, MikeModel)

@@ -3,13 +3,26 @@
 import re
 from functools import lru_cache
 
-from .words import FUNCTION_WORDS
-
+FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the this that these those some any each every all both other another such same own no not
+        i me my myself we us our you your he him his she her it its they them their one ones someone anyone
+        something anything what which who whom whose when where why how there here else
+        am is are was were be been being do does did done have has had having get gets got
+        can could may might must shall should will would s t d m ll re ve don doesn didn isn aren whats
+        about after as at before by during for from in into of off on onto out over than through to up with
+        and but if or so then because while also too very just still really much many more again ever
+        please tell go know want need like ok okay yes well hi hello hey thanks thank""",
+    )
+)
 # As people type them, and the words with which they only ask to go on.
 STOP_WORDS = FUNCTION_WORDS | frozenset(
     re.findall(r"\w+", "im ive dont doesnt didnt isnt arent cant wont thats theres hows u pls next now actually sorry")
 )
 
+_QUESTION = re.compile(r"\?|^\s*(how|why|who|where|what|when)\b", re.IGNORECASE)
+_REQUEST = re.compile(r"\b(talk|tell me|to know|to hear)( more)? about (?!(it|that|this|them)\b)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
 _OPENING = re.compile(r"(?:^|[.!?]\s)\W*([A-Z][a-z]+)\b")
 _PRONOUN = re.compile(r"\b(it|its|they|them|their|he|she|him|his|her|that|this|those|these|one|there)\b", re.IGNORECASE)
@@ -54,3 +67,13 @@ def name_stems(text: str) -> frozenset[str]:
 
 def has_pronoun(text: str) -> bool:
     return _PRONOUN.search(text) is not None
+
+
+def looks_like_question(utterance: str) -> bool:
+    """The paper's heuristic for user initiative."""
+    return _QUESTION.search(utterance) is not None
+
+
+def asks(utterance: str) -> bool:
+    """A question, or a request that names its subject: "Tell me about tea", but not "Tell me more about it"."""
+    return looks_like_question(utterance) or _REQUEST.search(utterance) is not None

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .batch import NO_KNOWLEDGE
+from .batch import NO_KNOWLEDGE, Entry
 from .english import has_pronoun, name_stems, stems
-from .pools import Entry
-from .relations import NO_WORD, Relations, dot, likeness
+from .features_plus import NO_WORD, PoolFeatures, dot, likeness
 from .reranker import Reading
 from .selection import IMPOSSIBLE, Dialogue
 
@@ -171,7 +170,7 @@ def outermost(title: str) -> str:
     return title.replace(" > ", ": ").partition(": ")[0]
 
 
-class SituatedPools(Relations):
+class SituatedPools(PoolFeatures):
     """MIKe+'s features, and where the conversation stands. A declined question leaves its subject as it was."""
 
     def __init__(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> None:
@@ -286,9 +285,8 @@ class Passages(SituatedPools):
 
 
 class ReadPassages(NamedTuple):
-    """All that the networks read."""
+    """What the reranker's scores add to the pools' features."""
 
-    pools: Passages
     is_read: Tensor
     passage_logits: Tensor
     sentence_log_probs: Tensor  # within the passage
@@ -338,9 +336,7 @@ def describe(pools: Passages, chosen: Tensor, logits: Tensor) -> ReadPassages:
         has_content=counts > 0,
         has_pronoun=within.new_tensor([has_pronoun(said[0]) for said in pools.said]),
     )
-    return ReadPassages(
-        pools, is_read, passages, within, relevance, Coverage(*within.new_tensor(rows).unbind(-1)), form
-    )
+    return ReadPassages(is_read, passages, within, relevance, Coverage(*within.new_tensor(rows).unbind(-1)), form)
 
 
 _knowledge_stems = lru_cache(maxsize=2**15)(stems)

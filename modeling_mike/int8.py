@@ -18,13 +18,12 @@ from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
 
-from .errors import InputError
+from .configuration_mike import InputError
 from .modeling_mike import MikeModel
 from .pretrained import quietly
 from .processing_mike import MikeProcessor
-from .readers import Reader, open_reader
-from .reading_selector import ReadingSelector
 from .selector_passages import PassageSelector
+from .selector_reading import Reader, ReadingSelector, open_reader
 
 CONVERTIBLE = ("bert", "distilbert", "roberta", "xlm-roberta")
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from .bundle import find_bundle
-from .configuration_mike import MikeConfig
-from .errors import InputError
+from .configuration_mike import InputError, MikeConfig
 from .modeling_mike import MikeModel
 from .processing_mike import MikeProcessor
+from .saved_files import find_bundle
 
 
 @contextmanager

@@ -12,8 +12,7 @@ import torch
 from transformers import PreTrainedModel
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file, logging
 
-from .configuration_mike import POOLED_TOKENS, MikeConfig
-from .errors import InputError
+from .configuration_mike import POOLED_TOKENS, InputError, MikeConfig
 
 # The older form of a sentence-transformers pooling configuration has one flag for each mode.
 POOLING_FLAGS = {
@@ -143,3 +142,11 @@ def optional_json(name: str, filename: str) -> Any:
         return None if path is None else json.loads(Path(path).read_bytes())
     except ValueError as error:
         raise InputError(f"{filename} is damaged ({error}).") from None
+
+
+def has_fast_bf16(device_type: str) -> bool:
+    """Other hardware emulates bf16, which is slower than fp32."""
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return device_type == "cpu" and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))

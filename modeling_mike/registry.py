@@ -3,17 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from .configuration_mike import MikeConfig
-from .copy_generator import CopyGenerator
-from .errors import InputError
-from .generation import Generator
-from .mike_plus import MikePlusSelector
-from .mixed_initiative import MixedInitiativeSelector
-from .reading_selector import ReadingSelector
+from .configuration_mike import InputError, MikeConfig
+from .generators import CopyGenerator, Generator, Seq2SeqGenerator
 from .selection import Selector
+from .selector_mike import MixedInitiativeSelector
 from .selector_passages import PassageSelector
+from .selector_plus import MikePlusSelector
+from .selector_reading import ReadingSelector
 from .selector_rivals import SKT, DiffKS, DukeNet, PostKS, SKTWithPIPM, TMemNet
-from .seq2seq_generator import Seq2SeqGenerator
 
 Part = TypeVar("Part")
 
@@ -58,6 +55,17 @@ def complete_settings(selector: type[Selector], config: MikeConfig) -> dict[str,
         ):
             raise InputError(f"The selector's setting {name} must be of type {kind.__name__}, not {value!r}.")
     return defaults | given
+
+
+def checked_inputs(selector: Selector, config: MikeConfig) -> dict[str, Any] | None:
+    """The selector's `described_inputs`, which must be those that the configuration has saved, if it has any."""
+    now = selector.described_inputs()
+    if changed := [name for name, saved in (config.selector_inputs or {}).items() if now.get(name) != saved]:
+        raise InputError(
+            f"This checkpoint's selector was trained on other features than this code computes ({', '.join(changed)}). "
+            "Upgrade the package, or load the checkpoint's own code without importing modeling_mike."
+        )
+    return now or None
 
 
 def defining_modules(*parts: object) -> list[str]:

@@ -20,11 +20,9 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
 
 from .batch import ABSENT, Tokens, pad
-from .configuration_mike import MikeConfig
-from .errors import InputError
-from .layers import ZeroEmbedding, ZeroLinear
-from .precision import has_fast_bf16
-from .pretrained import load_pretrained, pinned_revision
+from .configuration_mike import InputError, MikeConfig
+from .pretrained import has_fast_bf16, load_pretrained, pinned_revision
+from .selector_mike import ZeroEmbedding, ZeroLinear
 from .tokenizing import tokenize
 
 # What each token is part of. The pretrained model knows the first two, and the others start as the first.

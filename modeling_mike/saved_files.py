@@ -1,15 +1,33 @@
-"""Reading the files of a checkpoint that transformers would silently replace with defaults if they were damaged."""
+"""The files of a checkpoint that transformers does not look after.
 
+Those are a bundle, which holds only what was trained and downloads the frozen parts, and the files that transformers
+would silently replace with defaults if they were damaged.
+"""
+
+import copy
+import json
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from transformers import AutoTokenizer, GenerationConfig, PreTrainedTokenizerBase
+from safetensors.torch import load_file, save_model
+from torch import Tensor
+from transformers import (
+    AutoModel,
+    AutoTokenizer,
+    GenerationConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    ProcessorMixin,
+)
 from transformers.tokenization_utils_base import FULL_TOKENIZER_FILE, TOKENIZER_CONFIG_FILE
-from transformers.utils import GENERATION_CONFIG_NAME, cached_file
+from transformers.utils import CONFIG_NAME, GENERATION_CONFIG_NAME, cached_file
 
-from .errors import InputError
+from .configuration_mike import InputError, MikeConfig
+from .hub import CARD_NAME, model_card
+from .pretrained import load_pretrained, pin, pinned_revision
 
 # The arguments of `from_pretrained` that say where a checkpoint's files are.
 LOCATION_ARGUMENTS = ("revision", "subfolder", "cache_dir", "local_files_only", "token")
@@ -42,3 +60,56 @@ def load_tokenizer(checkpoint: str, subfolder: str, **kwargs: Any) -> PreTrained
         if tokenizer.is_fast:
             cached_file(checkpoint, FULL_TOKENIZER_FILE, **location)
         return tokenizer
+
+
+BUNDLED = "bundled"
+BUNDLE_FOLDER = Path(__file__).with_name(BUNDLED)
+WEIGHTS_NAME, PROCESSOR_NAME = "selector.safetensors", "processor_settings.json"
+CARD_EXAMPLE = """from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
+
+model, processor = MikeModel.from_pretrained({name!r}), MikeProcessor.from_pretrained({name!r})
+chat = KnowledgeGroundedChatPipeline(model=model, processor=processor)"""
+
+
+def is_bundled(name_or_path: str | Path) -> bool:
+    """A user's own checkpoint in a folder of that name comes first."""
+    return name_or_path == BUNDLED and not Path(BUNDLED, CONFIG_NAME).exists()
+
+
+def find_bundle(name_or_path: str | Path) -> Path | None:
+    """The folder of the bundle that is meant, or None for an ordinary checkpoint."""
+    folder = BUNDLE_FOLDER if is_bundled(name_or_path) else Path(name_or_path)
+    return folder if (folder / WEIGHTS_NAME).is_file() else None
+
+
+def bundle_weights(folder: Path, **download: Any) -> dict[str, Tensor]:
+    """The whole model's state dict."""
+    name, revision = _encoder(folder)
+    encoder = load_pretrained(AutoModel, name, use_safetensors=True, **download | {"revision": revision})
+    frozen = {f"encoder.model.{key}": weight for key, weight in encoder.state_dict().items()}
+    trained = {f"selector.{key}": weight for key, weight in load_file(folder / WEIGHTS_NAME).items()}
+    return {key: weight for key, weight in frozen.items() if not key.startswith("encoder.model.pooler.")} | trained
+
+
+def bundle_processor_arguments(folder: Path, **download: Any) -> dict[str, Any]:
+    name, revision = _encoder(folder)
+    tokenizer = AutoTokenizer.from_pretrained(name, **download | {"revision": revision})
+    settings = json.loads((folder / PROCESSOR_NAME).read_bytes())
+    return {"tokenizer": tokenizer, "generator_tokenizer": copy.deepcopy(tokenizer), **settings}
+
+
+def save_bundle(model: PreTrainedModel, processor: ProcessorMixin, folder: Path = BUNDLE_FOLDER) -> None:
+    pin(model.config, [*model.config.base_models, *model.selector.downloads()])
+    model.config.to_json_file(folder / CONFIG_NAME)
+    save_model(model.selector, str(folder / WEIGHTS_NAME))
+    settings = {
+        name: value for name, value in processor.to_dict().items() if name not in ("auto_map", "processor_class")
+    }
+    (folder / PROCESSOR_NAME).write_text(json.dumps(settings, indent=2) + "\n")
+    model_card(model.config, BUNDLED, loading=CARD_EXAMPLE).save(folder / CARD_NAME)
+
+
+def _encoder(folder: Path) -> tuple[str, str | None]:
+    config = MikeConfig.from_pretrained(folder)
+    [name] = config.base_models or []
+    return name, pinned_revision(config, name)

@@ -23,11 +23,11 @@ from .features_passages import (
     best_of,
     describe,
 )
-from .layers import ZeroLinear
-from .mike_plus import MikePlusSelector, RelationNetwork, Teacher
-from .relation_groups import Context, ToPicks, ToText, map_relations
+from .features_plus import Context, ToPicks, ToText, map_features
 from .reranker import Reranker
 from .selection import IMPOSSIBLE, Dialogue, Loss, Objective, Thresholds
+from .selector_mike import ZeroLinear
+from .selector_plus import FeatureNetwork, MikePlusSelector, Teacher
 
 RULED_OUT = -20.0  # a logit that never wins, and still leaves such candidates in order
 UTTERANCE_GAIN = 3  # for a linear map of the utterance's vector, whose entries are small
@@ -51,15 +51,14 @@ class UserSelector(nn.Module):
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
-        self.relations = nn.ModuleDict({job: RelationNetwork(self.Inputs) for job in ("ranking", "answering")})
+        self.relations = nn.ModuleDict({job: FeatureNetwork(self.Inputs) for job in ("ranking", "answering")})
 
-    def forward(self, read: ReadPassages) -> Tensor:
-        pools = read.pools
+    def forward(self, pools: Passages, read: ReadPassages) -> Tensor:
         inputs = self.Inputs(
             relevance=read.relevance,
             coverage=read.coverage,
             utterance=pools.to_utterance,
-            form=map_relations(lambda feature: feature[:, None], read.form),
+            form=map_features(lambda feature: feature[:, None], read.form),
             context=pools.context,
             picks=pools.to_picks,
             situation=pools.situation,
@@ -77,7 +76,7 @@ def pick_or_decline(pools: SituatedPools, is_read: Tensor, ranking: Tensor, answ
     return picks.where(pools.rows != NO_KNOWLEDGE, declines)
 
 
-class LeadingSelector(nn.Module):
+class SystemSelector(nn.Module):
     """Leads on from the earlier picks, without the utterance. Only the user can have a sentence said again."""
 
     class Inputs(NamedTuple):
@@ -87,10 +86,9 @@ class LeadingSelector(nn.Module):
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
-        self.relations = RelationNetwork(self.Inputs, in_pool=True)
+        self.relations = FeatureNetwork(self.Inputs, in_pool=True)
 
-    def forward(self, read: ReadPassages) -> Tensor:
-        pools = read.pools
+    def forward(self, pools: SituatedPools, *_: object) -> Tensor:
         inputs = self.Inputs(context=pools.context, picks=pools.to_picks, situation=pools.situation)
         return self.relations(inputs, pools.neighbours) + RULED_OUT * pools.to_picks.already_used
 
@@ -116,11 +114,10 @@ class Student(nn.Module):
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
-        self.relations = RelationNetwork(self.Inputs)
+        self.relations = FeatureNetwork(self.Inputs)
         self.head = ZeroLinear(config.width, 1)
 
-    def forward(self, read: ReadPassages) -> Tensor:
-        pools = read.pools
+    def forward(self, pools: Passages, read: ReadPassages) -> Tensor:
         utterance, section = pools.utterance.vectors, pools.situation.section
         inputs = self.Inputs(
             form=read.form,
@@ -128,7 +125,7 @@ class Student(nn.Module):
             length=pools.utterance.scaled_lengths,
             best_relevance=read.relevance.passage.best[:, 0],
             best_similarity=pools.to_utterance.similarity.amax(1),
-            best_coverage=map_relations(lambda feature: feature.amax(1), read.coverage),
+            best_coverage=map_features(lambda feature: feature.amax(1), read.coverage),
             last_pick_similarity=(utterance * pools.last_pick).sum(-1),
             previous_reply_similarity=(utterance * pools.previous_reply.vectors).sum(-1),
             is_first_turn=pools.is_first,
@@ -149,7 +146,7 @@ class PassageSelector(MikePlusSelector):
         answer_threshold, decline_threshold: See `Thresholds`.
     """
 
-    parts = UserSelector, LeadingSelector, Student, Teacher
+    parts = UserSelector, SystemSelector, Student, Teacher
     titles_in_sentences = True  # "It lasts two years" is found only through its title
     default_settings = {
         "reranker_share": 0.2,
@@ -185,7 +182,7 @@ class PassageSelector(MikePlusSelector):
         pools = Passages(dialogue, picks, turns)
         chosen = pools.shortlist()
         scores = self.reranker.scores(pools.readings(chosen, self.config.selector_settings["earlier_turns"]))
-        return (describe(pools, chosen, pools.rough.new_tensor(list(chain(*scores)))),)
+        return pools, describe(pools, chosen, pools.rough.new_tensor(list(chain(*scores))))
 
     def looks_user_led(self, dialogue: Dialogue) -> Tensor:
         """A question such as "What next?" hands over the lead, and a bare "banned items" may well keep it."""

@@ -6,7 +6,7 @@ import pytest
 import tiny
 import torch
 
-from modeling_mike.rival_parts import bag_of_words_loss, divergence, reinforce, smoothed_gold_loss, standardised
+from modeling_mike.selector_rivals import bag_of_words_loss, divergence, reinforce, smoothed_gold_loss, standardised
 
 FROZEN = {"freeze_encoder": True, "pooling": "unit", "score_scale": 10.0, "identity_init": True}
 

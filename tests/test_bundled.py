@@ -13,8 +13,8 @@ import run_mike
 from chat_mike import Assistant, cli
 from chat_mike.checking import play_over_their_knowledge, read_questions
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
-from modeling_mike.bundle import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled
 from modeling_mike.loading import load_checkpoint
+from modeling_mike.saved_files import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled
 
 CASES = tiny.ROOT / "tests" / "cases" / "answers"
 

@@ -10,7 +10,7 @@ import pytest
 from dataset_scripts import DataError, count_golds_outside_pools, load_conversations, read_json_lines, validation
 from dataset_scripts.json_files import MAX_LINE_BYTES
 from modeling_mike import messages
-from modeling_mike.pools import read_entries
+from modeling_mike.batch import read_entries
 from training_mike.data import load_splits
 from training_mike.settings import DataArguments
 

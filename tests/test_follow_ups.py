@@ -3,10 +3,8 @@
 import pytest
 import torch
 
-from modeling_mike.follow_ups import Query, restate_last
-from modeling_mike.pools import Entry
-from modeling_mike.questions import kinds_of, names_nothing
-from modeling_mike.wording import PoolWords
+from modeling_mike.batch import Entry
+from modeling_mike.selector_reading import PoolWords, Query, kinds_of, names_nothing, restate_last
 
 DANUBE = Entry("Danube", "The Danube is a river in central Europe.", 0)
 TOASTER = Entry("Toaster", "The warranty lasts five years.", 2)

@@ -13,9 +13,9 @@ from loopback_hub import loopback_hub
 
 import run_mike
 from modeling_mike import MikeConfig, MikeModel, MikeProcessor
-from modeling_mike.bundle import save_bundle
+from modeling_mike.hub import model_card
 from modeling_mike.loading import load_checkpoint
-from modeling_mike.model_card import model_card
+from modeling_mike.saved_files import save_bundle
 
 PUBLISHER = """
 import sys, run_mike

@@ -20,8 +20,8 @@ from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index_file import load_index
 from chat_mike.retrieval.words import Postings, WordSearch, words
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
+from modeling_mike.batch import read_entries
 from modeling_mike.features_passages import PASSAGES_READ, group_passages
-from modeling_mike.pools import read_entries
 
 CASES = tiny.ROOT / "tests" / "cases" / "answers"
 RELEASED = tiny.ROOT / "tests" / "released" / "39d99a0"

@@ -8,7 +8,7 @@ import pytest
 from scoring_examples import conversation, prediction, turn
 
 from dataset_scripts import DataError
-from modeling_mike.questions import looks_like_question
+from modeling_mike.english import looks_like_question
 from training_mike.metrics import (
     Bleu4,
     InitiativeF1,

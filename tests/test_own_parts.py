@@ -7,8 +7,8 @@ from torch import nn
 from transformers import AutoModel
 
 from modeling_mike import GENERATORS, SELECTORS, Generator, InputError, Scores, Selector, predict
+from modeling_mike.hub import model_card
 from modeling_mike.loading import load_checkpoint
-from modeling_mike.model_card import model_card
 
 
 class Cosine(Selector):

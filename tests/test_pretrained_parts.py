@@ -12,8 +12,8 @@ from transformers import AutoModel, AutoTokenizer, BartConfig
 from transformers.utils import logging
 
 from modeling_mike import MikeProcessor
+from modeling_mike.features_plus import PoolFeatures
 from modeling_mike.loading import load_checkpoint
-from modeling_mike.relations import Relations
 from training_mike.arguments import parse_arguments
 from training_mike.building import build
 
@@ -66,7 +66,7 @@ def test_e5s_prefixes_are_neither_shared_words_nor_part_of_a_reply(encoder, conv
         flags = ["--encoder", encoder, "--generator", "copy", "--dataset_name", "sample", "--output_dir", "out"]
         model, processor = build(parse_arguments([*flags, *prefixes]))
         batch = processor(conversations)
-        return processor, batch, Relations(model.encode(batch, None)[0], batch.gold, batch.turns)
+        return processor, batch, PoolFeatures(model.encode(batch, None)[0], batch.gold, batch.turns)
 
     (_, plain_batch, plain), (processor, batch, e5) = (
         read(),

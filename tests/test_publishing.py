@@ -14,7 +14,7 @@ from loopback_hub import TOKEN, Repository, loopback_hub
 from transformers import pipeline
 
 from modeling_mike import InputError, MikeConfig
-from modeling_mike.model_card import model_card
+from modeling_mike.hub import model_card
 from modeling_mike.pipeline_mike import PIPELINE_TASK
 from modeling_mike.pretrained import pin, pinned_revision
 
@@ -33,7 +33,7 @@ for flags in sys.argv[1:]:
 @pytest.fixture
 def hub(monkeypatch):
     with loopback_hub() as hub:
-        monkeypatch.setattr("modeling_mike.publishing.HfApi", partial(HfApi, endpoint=hub.url))
+        monkeypatch.setattr("modeling_mike.hub.HfApi", partial(HfApi, endpoint=hub.url))
         monkeypatch.setattr(constants, "ENDPOINT", hub.url)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)

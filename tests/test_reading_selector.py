@@ -5,11 +5,10 @@ import tiny
 import torch
 
 from modeling_mike import InputError
-from modeling_mike.bundle import save_bundle
 from modeling_mike.int8 import use_int8
 from modeling_mike.loading import load_checkpoint
-from modeling_mike.readers import Pair
-from modeling_mike.readings import EXTRACTED, SHORTLIST
+from modeling_mike.saved_files import save_bundle
+from modeling_mike.selector_reading import EXTRACTED, SHORTLIST, Pair
 
 SETTINGS = {"selector_type": "reading", "generator_type": "none", "freeze_encoder": True, "pooling": "unit"}
 
@@ -37,10 +36,10 @@ def test_the_shortlist_is_short_and_has_what_is_named_and_what_comes_next(built)
     assert {12, 13, 14, 47} <= {place - 1 for place in pool.shortlisted[1].nonzero().flatten().tolist()}
 
 
-def test_a_declined_question_leaves_the_subject_in_hand(built):
+def test_a_declined_question_leaves_the_subject_as_it_was(built):
     pool = readings(built, manual(("What is error e12?", [12]), ("Who rules the hive?", []), ("Go on.", [13])))
     assert pool.to_picks.is_next[2].nonzero().flatten().tolist() == [1 + 13]
-    assert pool.situation.in_hand.after_decline.flatten().tolist() == [False, False, True]
+    assert pool.situation.section.after_decline.flatten().tolist() == [False, False, True]
 
 
 def test_leading_resumes_at_the_furthest_pick(built):

@@ -8,7 +8,7 @@ import tiny
 import torch
 
 from modeling_mike import InputError, VectorCache
-from modeling_mike.vector_cache import BLOCK_ROWS
+from modeling_mike.encoder import BLOCK_ROWS
 from training_mike import vectors
 from training_mike.vectors import FrozenVectors
 

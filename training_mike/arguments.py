@@ -10,7 +10,7 @@ from transformers import HfArgumentParser
 
 from modeling_mike import SELECTORS, InputError
 from modeling_mike.loading import load_config
-from modeling_mike.mixed_initiative import MixedInitiativeSelector
+from modeling_mike.selector_mike import MixedInitiativeSelector
 from training_mike.data import CORPORA
 from training_mike.own_parts import import_files
 from training_mike.recipe import built_in_recipes, check_range, json_object, overlay, read_recipe

@@ -8,7 +8,7 @@ from typing import Any, Self
 import torch
 
 from modeling_mike import ConversationBatch, InputError, MikeProcessor
-from modeling_mike.pools import Entry, read_entries, read_pool, title_and_text
+from modeling_mike.batch import Entry, read_entries, read_pool, title_and_text
 from modeling_mike.processing_mike import Conversation
 from training_mike.metrics.words import content_words
 from training_mike.sampling import Example

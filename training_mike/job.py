@@ -14,7 +14,7 @@ from transformers.utils import SAFE_WEIGHTS_NAME
 
 from common_mike import printable
 from modeling_mike import InputError
-from modeling_mike.model_card import METRIC_NAMES, Score, model_card
+from modeling_mike.hub import METRIC_NAMES, Score, model_card
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, Arguments, revision_to_load
 from training_mike.building import build

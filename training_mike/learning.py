@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from modeling_mike import InputError, MikeModel
-from modeling_mike.mike_plus import RelationNetwork
+from modeling_mike.selector_plus import FeatureNetwork
 from training_mike.data import declined_share
 from training_mike.settings import MikeTrainingArguments
 from training_mike.stages import Stage
@@ -49,7 +49,7 @@ def keep_declining(model: MikeModel, conversations: Dataset) -> None:
 
 def give_own_rates(optimizer: torch.optim.Optimizer, model: MikeModel, args: MikeTrainingArguments) -> None:
     """Move the parts that have a learning rate of their own into groups of their own."""
-    networks = nn.ModuleList(part for part in model.modules() if isinstance(part, RelationNetwork))
+    networks = nn.ModuleList(part for part in model.modules() if isinstance(part, FeatureNetwork))
     rates = [
         (set(model.encoder.parameters()), args.encoder_learning_rate),
         (set(model.generator.parameters() if model.generator else ()), args.generator_learning_rate),

@@ -14,7 +14,7 @@ from transformers.utils.logging import disable_progress_bar
 from common_mike import printable
 from dataset_scripts import Conversation
 from modeling_mike import Prediction
-from modeling_mike.model_card import METRIC_NAMES
+from modeling_mike.hub import METRIC_NAMES
 from training_mike.arguments import QUICKSTART, Arguments
 from training_mike.data import load_splits
 from training_mike.markup import Bold, Cells, Table, print_table

@@ -9,7 +9,7 @@ from transformers import TrainingArguments
 
 from modeling_mike import HISTORY_MODES
 from modeling_mike.configuration_mike import ABLATIONS, EXTRACTOR, POOLINGS, RERANKER
-from modeling_mike.precision import has_fast_bf16
+from modeling_mike.pretrained import has_fast_bf16
 from training_mike.stock_flags import check_applicable, check_environment, launcher_precision, warn_once
 
 SCHEDULES_THAT_VALIDATE = ("reduce_lr_on_plateau", "greedy")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from modeling_mike.pools import title_and_text
+from modeling_mike.batch import title_and_text
 from modeling_mike.processing_mike import MAX_CANDIDATES, Conversation, pool_sizes
 
 NEW_TURNS = 2  # the turn that raises the new subject, and one that stays on it

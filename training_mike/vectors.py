@@ -15,8 +15,7 @@ from tqdm.auto import tqdm
 
 from common_mike import write_atomically
 from modeling_mike import InputError, MikeModel, MikeProcessor, VectorCache
-from modeling_mike.batch import Tokens
-from modeling_mike.pools import title_and_text
+from modeling_mike.batch import Tokens, title_and_text
 from modeling_mike.processing_mike import Conversation
 
 # Texts that are encoded, exchanged and written together: enough to sort into chunks of one length, and at most 50 MB

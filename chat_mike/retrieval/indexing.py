@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from modeling_mike import InputError
-from modeling_mike.messages import check_sentence
+from modeling_mike.pipeline_mike import check_sentence
 
 from .. import documents
 from ..cache import cache_file, digest

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
-from modeling_mike.messages import MAX_CHARACTERS, MAX_TURNS
+from modeling_mike.pipeline_mike import MAX_CHARACTERS, MAX_TURNS
 
 from ..messages import read_messages
 from .errors import ApiError

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from dataset_scripts import Conversation
-from modeling_mike.model_card import METRIC_NAMES
+from modeling_mike.hub import METRIC_NAMES
 from training_mike.comparison.rows import Row, by_history, heuristic_confusion
 from training_mike.markup import Bold, Cells, Table
 from training_mike.metrics.initiative import f1_by_side, macro_f1

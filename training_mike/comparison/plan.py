@@ -9,8 +9,8 @@ from pathlib import Path
 
 from dataset_scripts import Conversation
 from modeling_mike import SELECTORS, InputError
+from modeling_mike.batch import read_entries
 from modeling_mike.configuration_mike import ABLATIONS
-from modeling_mike.pools import read_entries
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, parse_arguments
 from training_mike.comparison.runs import Run

@@ -9,7 +9,7 @@ from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
 from dataset_scripts import Conversation, turns_of
-from modeling_mike.questions import looks_like_question
+from modeling_mike.english import looks_like_question
 from training_mike.comparison.rows import Row, by_history
 from training_mike.comparison.tables import RECALL
 from training_mike.predictions import NO_HISTORY

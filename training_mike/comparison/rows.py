@@ -8,7 +8,7 @@ import numpy as np
 
 from dataset_scripts import Conversation, turns_of
 from modeling_mike import Prediction
-from modeling_mike.questions import looks_like_question
+from modeling_mike.english import looks_like_question
 from training_mike.metrics import score_turns
 from training_mike.metrics.initiative import confusion_by_turn
 from training_mike.predictions import NO_HISTORY, STATED_HISTORIES, UNSTATED_HISTORY, history_of

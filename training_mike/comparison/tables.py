@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from dataset_scripts import Conversation
-from modeling_mike.model_card import METRIC_NAMES
+from modeling_mike.hub import METRIC_NAMES
 from training_mike.comparison.rows import Row, by_history, heuristic_confusion, reference_for
 from training_mike.comparison.statistics import SIGNIFICANCE_LEVEL, Estimate, TopicBootstrap, paired_p_value
 from training_mike.markup import Cells, Table

@@ -8,7 +8,7 @@ import nltk
 import numpy as np
 
 from dataset_scripts import Conversation, count_golds_outside_pools, turns_of
-from modeling_mike.questions import looks_like_question
+from modeling_mike.english import looks_like_question
 from training_mike.metrics.base import TurnMetric
 from training_mike.metrics.catalogue import METRICS
 from training_mike.metrics.initiative import InitiativeF1, area_under_curve

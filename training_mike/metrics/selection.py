@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datasets import Features, List, Value
 
 from dataset_scripts import Conversation, Turn
-from modeling_mike.pools import title_and_text
+from modeling_mike.batch import title_and_text
 from training_mike.metrics.base import TurnMetric
 
 NO_PICK = -1  # "no knowledge", where only an index can stand

@@ -4,8 +4,8 @@ import pytest
 import tiny
 import torch
 
-from modeling_mike.questions import asks
-from modeling_mike.relations import Relations
+from modeling_mike.english import asks
+from modeling_mike.features_plus import PoolFeatures
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def parts(encoder):
 def relate(parts, conversation):
     model, processor = parts
     batch = processor(conversation)
-    return Relations(model.encode(batch, None)[0], batch.gold, batch.turns)
+    return PoolFeatures(model.encode(batch, None)[0], batch.gold, batch.turns)
 
 
 def test_relations_to_earlier_picks(parts, conversations):
