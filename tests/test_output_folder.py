@@ -53,7 +53,7 @@ def write(path):
     "name",
     [
         "README.md",
-        "errors.py",
+        "batch.py",
         "config.json",
         "predictions.jsonl",
         "all_results.json",

@@ -1,10 +1,12 @@
-"""What is particular to the selector that reads, on tiny readers. test_selector_contract.py has the rest."""
+"""The `reading` selector, which stored checkpoints have. test_selector_contract.py has the rest."""
+
+import json
 
 import pytest
 import tiny
 import torch
 
-from modeling_mike import InputError
+from modeling_mike import InputError, predict
 from modeling_mike.int8 import use_int8
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.saved_files import save_bundle
@@ -85,3 +87,12 @@ def test_int8_is_close_and_changes_neither_the_weights_nor_other_models(built, e
     assert 0 < (quick - exact).abs().max() < 0.05
     torch.testing.assert_close(model.state_dict(), built[0].state_dict(), atol=0, rtol=0)
     assert model.selector.readers(model.device)[0] is not built[0].selector.readers(model.device)[0]
+
+
+def test_a_released_checkpoint_gives_its_predictions():
+    folder = tiny.ROOT / "tests" / "released" / "1aee7b4"
+    conversations = list(map(json.loads, (folder / "conversations.jsonl").read_text().splitlines()))
+    parts = load_checkpoint(folder / "reading")
+    for history, expected in json.loads((folder / "predictions.json").read_text())["reading"].items():
+        for made, stored in zip(predict(*parts, conversations, history), expected, strict=True):
+            assert {key: made[key] for key in stored} == pytest.approx(stored, abs=1e-5)
