@@ -424,6 +424,8 @@ def test_what_cannot_be_read_leaves_a_gap_and_a_notice(tmp_path, name, content, 
 
 def test_items_keep_the_numerals_that_they_show(read):
     assert read("a.html", "<ol type=I start=14><li>Pay.</ol>", "prefix") == [("\nXIV. ",)]
+    assert read("a.html", "<style>.r{list-style:lower-roman}</style><ol class=r><li>Pay.", "prefix") == [("\ni. ",)]
+    assert read("a.txt", "i. Pay.\nii. Go.", "prefix") == [("\ni. ",), ("\nii. ",)]
     assert read("a.rst", "b. Pay.\nc. Go.", "prefix") == [("\nb. ",), ("\nc. ",)]
 
 
@@ -441,7 +443,7 @@ def test_rows_of_html_in_markdown_have_their_lines(read):
     [
         ("a.html", '<h2 id="care">Cleaning</h2>'),
         ("a.html", '<h2><a name="care"></a>Cleaning</h2>'),
-        ("a.html", '<a name="care"></a><h2>Cleaning</h2>'),
+        ("a.html", '<hr><a name="care"></a><h2>Cleaning</h2>'),
         ("a.html", '<section id="care"><h2>Cleaning</h2>'),
         ("a.md", "## Cleaning {#care}"),
         ("a.md", "(care)=\n## Cleaning"),

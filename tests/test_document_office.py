@@ -1,5 +1,7 @@
 """Word, Excel, PowerPoint and OpenDocument. LibreOffice saved the .xls and .od* files from the others."""
 
+import zipfile
+from datetime import time, timedelta
 from pathlib import Path
 
 import openpyxl
@@ -111,3 +113,21 @@ def test_slides_keep_their_numbers_and_lose_what_the_audience_does_not_see(suffi
         ("Descaling", "a)", "Add vinegar.", 5),
         ("Descaling", "b)", "Boil.", 5),
     ]
+
+
+def test_a_slide_without_a_title_does_not_take_the_one_before(tmp_path):
+    with zipfile.ZipFile(OFFICE / "launch.pptx") as deck, zipfile.ZipFile(tmp_path / "a.pptx", "w") as copy:
+        for name in deck.namelist():
+            copy.writestr(name, deck.read(name).replace(b">Descaling<", b"><"))
+    assert read(tmp_path / "a.pptx", "title", "text")[-1] == ("Kettle launch > Slide 5", "Boil.")
+
+
+def test_a_duration_a_long_code_and_a_formatted_tables_header_are_read(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("Wer", "Wo"), ("Ann", "Ulm"), (), ("Shift", timedelta(hours=36)), ("Code", 4006381333931)]:
+        book.active.append(row)
+    book.active.append(("Start", time(6, 8, 38)))
+    book.active["B6"].number_format = "h:mm"
+    book.active.add_table(openpyxl.worksheet.table.Table(displayName="Staff", ref="A1:B2"))
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == ["Wer: Ann; Wo: Ulm", "Shift: 36:00:00", "Code: 4006381333931", "Start: 6:08"]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pypdf import PdfWriter
-from pypdf.generic import DictionaryObject, NameObject, StreamObject
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject, RectangleObject, StreamObject, TextStringObject
 
 from chat_mike.documents import read_file
 
@@ -175,3 +175,20 @@ def test_names_that_miss_a_column_name_none(tmp_path):
     rows = [("City", "Small parcel", ""), ("York", "4", "6"), ("Leeds", "3", "5")]
     page = [at(2 * n, cell, x) for n, row in enumerate(rows) for x, cell in zip((50, 150, 250), row, strict=True)]
     assert read(write_pdf(tmp_path, [page]), "text")[1:] == [("York; 4; 6",), ("Leeds; 3; 5",)]
+
+
+def test_a_forms_ticks_and_empty_fields_are_read(tmp_path):
+    writer = PdfWriter(
+        write_pdf(tmp_path, [[at(0, "Flood", 65), at(2, "Fire", 65), at(4, "Boat:"), at(6, "Sign it.")]])
+    )
+    fields = ArrayObject()
+    for line, left, kind, state in [(0, 50, "/Btn", "/Off"), (2, 50, "/Btn", "/Yes"), (4, 80, "/Tx", "/Off")]:
+        field = names(
+            {"/Subtype": "/Widget", "/FT": kind, "/AS": state, "/AP": names({"/N": names({"/Yes": names({})})})}
+        )
+        field[NameObject("/T")] = TextStringObject(f"field {line}")
+        field[NameObject("/Rect")] = RectangleObject((left, 748 - 12 * line, left + 11, 759 - 12 * line))
+        fields.append(writer.add_annotation(0, field).indirect_reference)
+    writer.root_object[NameObject("/AcroForm")] = names({"/Fields": fields})
+    writer.write(tmp_path / "form.pdf")
+    assert read(tmp_path / "form.pdf", "text") == [("☐ Flood",), ("☒ Fire",), ("Boat: (blank)",), ("Sign it.",)]

@@ -23,6 +23,8 @@ def rows(folder, name, content):
         (",,/,Item,Price/,Tea,4", "Item: Tea; Price: 4"),
         ("Shop list,,/Made by,Anna,/Item,Price,Stock/Tea,4,12", "Item: Tea; Price: 4; Stock: 12"),
         ("Item,Price//Tea,4//Pie,3/Jam,2", "Item: Jam; Price: 2"),
+        ("Name,Team,City/Ann,Sales,York//Tom,Legal,Hull/Eva,Post,Ely", "Name: Eva; Team: Post; City: Ely"),
+        ("Item,Weight,Stock/,kg,-/Tea,4,2", "Item: Tea; Weight (kg): 4; Stock: 2"),
         ("Item,Price/Tea,4//Food,/Pie,3", "Item: Pie; Price: 3"),
         ("Item,Price/Tea,4/Country,Delivery days/France,3", "Country: France; Delivery days: 3"),
         ("Item,Price,,Land,Tage/Tea,4,,Peru,9/Pie,3,,,", "Land: Peru; Tage: 9"),
@@ -60,3 +62,8 @@ def test_a_header_that_markdown_forces_on_labels_and_values_names_nothing(tmp_pa
 def test_a_sheet_saved_as_text_keeps_empty_and_quoted_cells_in_their_columns(tmp_path):
     sheet = 'Item\tPrice\tNote\r\n\t4\t"Hot,\nor cold"\r\nPie\t\tBig\r\n'
     assert rows(tmp_path, "a.txt", sheet) == ["Price: 4; Note: Hot, or cold", "Item: Pie; Note: Big"]
+
+
+def test_a_merged_cell_over_names_groups_them(tmp_path):
+    page = "<table><tr><td>Details<td colspan=2>Values<tr><td>Item<td>Price<td>Stock<tr><td>Tea<td>4<td>2</table>"
+    assert rows(tmp_path, "a.html", page) == ["Details Item: Tea; Values Price: 4; Values Stock: 2"]

@@ -102,7 +102,8 @@ def texts_of(blocks: list[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
             case ItemList():
-                yield "; ".join(" ".join(texts_of(item.blocks)) for item in block.items)
+                items = ([marker] * (marker != BULLET) + list(texts_of(inside)) for marker, inside in block.items)
+                yield "; ".join(map(" ".join, items))
             case Table():
                 yield from (" ".join(cells) for cells in [block.columns, *(row.cells for row in block.rows)])
             case Section():

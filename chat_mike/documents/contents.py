@@ -1,7 +1,6 @@
 """A table of contents, whose lines match a question as well as the answer does, and answer nothing."""
 
 import re
-from collections.abc import Iterable
 
 from .blocks import Block, Heading, ItemList, Section, texts_of
 from .prose import is_question, tidy
@@ -29,7 +28,7 @@ def without_contents(blocks: list[Block]) -> list[Block]:
                 kept.pop()
             name = CONTENTS_HEADING.fullmatch(block.text)
         elif name or _looks_like_contents(block, kept):
-            text = tidy(" ".join(_lines(block)))
+            text = tidy(" ".join(texts_of([block])))
             is_sure = (name and not name["of_anything"]) or "?" in text or numbered & set(_NUMBERED.findall(text))
             words = _words(text)
             if is_sure and words and sum(word in known for word in words) >= _SHARE_IN_HEADINGS * len(words):
@@ -43,12 +42,6 @@ def _looks_like_contents(block: Block, above: list[Block]) -> bool:
         return False
     is_opening = len(above) <= 1 and all(isinstance(each, Heading) for each in above)
     return is_opening or is_question(" ".join(texts_of([block])))
-
-
-def _lines(block: Block) -> Iterable[str]:
-    if isinstance(block, ItemList):
-        return (f"{marker * marker[:1].isdigit()} {' '.join(texts_of(blocks))}" for marker, blocks in block.items)
-    return texts_of([block])
 
 
 def _words(text: str) -> list[str]:

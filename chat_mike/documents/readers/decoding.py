@@ -15,7 +15,7 @@ from ..prose import COLOUR_CODE
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # With more to choose from, a guess turns £ into Ł.
 _MOST_CHAOS = 0.2  # The library's own limit. Russian or Chinese read as Windows-1252 is past it.
-_PARAGRAPH = re.compile(r"\n[ \t]*\n[ \t]*\w|\n[-*|] ")  # Or a list's item, or a table's row.
+_PARAGRAPH = re.compile(r"\n[ \t]*\n[ \t]*\w|\n[-*|] |[.!?]\n[A-Z]")  # Or an item, a row, or a sentence's own line.
 
 
 def read_as_text(file: Path, parse: Callable[[str], list[Block]]) -> Document:
@@ -35,5 +35,5 @@ def plain_lines(text: str) -> str:
     return COLOUR_CODE.sub("", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def check_paragraphs(text: str) -> None:
-    pieces.check_count(sum(1 for _ in islice(_PARAGRAPH.finditer(text), pieces.MAX_PIECES + 1)))
+def check_paragraphs(text: str, opening: re.Pattern[str] = _PARAGRAPH) -> None:
+    pieces.check_count(sum(1 for _ in islice(opening.finditer(text), pieces.MAX_PIECES + 1)))

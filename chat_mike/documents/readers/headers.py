@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import accumulate, pairwise, takewhile, zip_longest
 
 from ..blocks import Row
@@ -12,8 +12,11 @@ _FEWEST_FOR_CATEGORIES = 10  # Rows, to tell that a column only repeats a few wo
 _VALUE = re.compile(
     r"(?i)[-+−(<>~≤≥]? ?[$£€¥]? ?[-.]?\d|\S+@\S|https?://|(?:yes|no|true|false|[✓✔✗✘☐☑☒])$|[A-Z]{1,4}[- ]?\d{2}"
 )
-_NO_VALUE = re.compile(r"(?i)[-–—?]+|n/?a|tb[acd]|none|null|nan|unknown|free|unlimited|included|varies|on request")
+_NO_VALUE = re.compile(
+    r"(?i)[-–—?]+|n/?a|tb[acd]|none|null|nan|unknown|free|unlimited|included|varies|on request|\[unread \w+\]"
+)
 _FIGURE = re.compile(r"[-+−(]?\d(?:[\d.,']|\s\d)*\)?")
+_UNIT = re.compile(r"[(\[]?[^\s\d]{1,7}[)\]]?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _SENTENCE = re.compile(r"(?:\S+ ){3}.*\.")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
@@ -50,9 +53,23 @@ def form(cell: str) -> str:
 
 def header_of(rows: list[Row]) -> tuple[list[str], int]:
     """The columns' names, and how many rows they take. That is 0 unless they are certain."""
+    names, height = _names(rows) if len(rows) > 1 else ([], 0)
+    if 0 < height < len(rows) - 1 and _are_units(rows[height].cells, rows[height + 1].cells):
+        units = (f"({unit.strip('()[]')})" if unit.strip("-–") else "" for unit in rows[height].cells)
+        return _stacked([names, list(units)]), height + 1
+    return names, height
+
+
+def is_names(cells: list[str]) -> bool:
+    return not any(form(cell) or _is_prose(cell) or _NO_VALUE.fullmatch(cell) for cell in cells)
+
+
+def is_worded_as_header(row: Row) -> bool:
+    return len(texts := own_texts(row)) > 1 and all(map(is_column_name, texts)) and is_names(texts)
+
+
+def _names(rows: list[Row]) -> tuple[list[str], int]:
     first, *below = rows
-    if not below:
-        return [], 0
     if first.look == "header":
         marked = list(takewhile(lambda row: row.look == "header", rows[:-1]))
         is_title = len(own_texts(first)) == 1 and len(own_texts(below[0])) > 1 and bool(first.cells[0])
@@ -65,12 +82,11 @@ def header_of(rows: list[Row]) -> tuple[list[str], int]:
     return (first.cells, 1) if _heads(first, below) else ([], 0)
 
 
-def is_names(cells: list[str]) -> bool:
-    return not any(form(cell) or _is_prose(cell) or _NO_VALUE.fullmatch(cell) for cell in cells)
-
-
-def is_worded_as_header(row: Row) -> bool:
-    return len(texts := own_texts(row)) > 1 and all(map(_is_column_name, texts)) and is_names(texts)
+def _are_units(cells: list[str], below: list[str]) -> bool:
+    """Such as "kg" or "$", above figures and with nothing in the first column."""
+    units = [(cell, value) for cell, value in zip(cells, below, strict=False) if cell.strip("-–")]
+    are_units = all(_UNIT.fullmatch(cell) and "0" in form(value) for cell, value in units)
+    return not cells[0] and bool(units) and are_units and is_names([cell for cell, _ in units])
 
 
 def _stacked(levels: list[list[str]]) -> list[str]:
@@ -84,11 +100,13 @@ def _groups(upper: Row, lower: Row) -> list[str]:
     (corner, under), *rest = filter(any, pairs)
     names = [name for _, name in rest if name]
     is_wrapped = under[:1].islower() and not any(name[0].islower() for name in names)
-    is_corner = not corner or under in ("", corner) or is_wrapped or len(set(names)) < len(names)
+    is_merged = Merged in map(type, upper.cells)
+    # Otherwise "Author, Anna" over a header would look the same.
+    is_corner = is_merged or not corner or under in ("", corner) or is_wrapped or len(set(names)) < len(names)
     are_names = is_names(names) or lower.look or all(map(_YEAR.fullmatch, names))
     if not (is_corner and are_names and any(group and not isinstance(group, Merged) for group, _ in rest)):
         return []
-    if Merged in map(type, upper.cells):
+    if is_merged:
         return upper.cells
     has_gaps = any(name and left and not group for (left, _), (group, name) in pairwise(rest))
     groups: Iterator[str] = accumulate((group for group, _ in pairs), lambda left, group: group or left)
@@ -109,9 +127,9 @@ def _heads(row: Row, below: list[Row]) -> bool:
     if any(name in cells and not form(name) for name, cells in columns) and row.cells not in (r.cells for r in below):
         return False
 
-    known = list(map(_is_column_name, names))
+    known = list(map(is_column_name, names))
     # "Weight, 2" over "Height, 30" is a list of labels and values.
-    has_labels = 2 * sum(map(_is_column_name, columns[0][1])) >= max(len(columns[0][1]), 1)
+    has_labels = 2 * sum(map(is_column_name, columns[0][1])) >= max(len(columns[0][1]), 1)
     if any(map(form, names)):
         return (
             (known[0] or not names[0] or all(map(_YEAR.fullmatch, names[1:]))) and not has_labels and _is_scale(columns)
@@ -120,7 +138,7 @@ def _heads(row: Row, below: list[Row]) -> bool:
         return not any(map(_COLUMN_WORD.fullmatch, columns[1][1][:1]))
     if len(names) == 2 and has_labels:
         return False
-    if sum(known) >= min(2, len(names)) and _wording(names) > _wording(below[0].cells):
+    if sum(known) >= min(2, len(names)) and _wording(set(names)) > _wording(below[0].cells):
         return True
     if names[0] and not known[0] and not is_names(names):
         return False
@@ -132,15 +150,15 @@ def _is_prose(cell: str) -> bool:
     return len(cell) > _LONGEST_NAME or bool(_SENTENCE.fullmatch(cell))
 
 
-def _is_column_name(cell: str) -> bool:
+def is_column_name(cell: str) -> bool:
     """Such as "Price", "Delivery days", "Weight (kg)" or "order_id"."""
     words = _WORD.findall(cell.partition("(")[0]) if len(cell) <= _LONGEST_NAME else []
     return 0 < len(words) <= 3 and bool(_COLUMN_WORD.fullmatch(words[-1]))
 
 
-def _wording(cells: list[str]) -> tuple[int, int]:
+def _wording(cells: Collection[str]) -> tuple[int, int]:
     """How much a row is worded like a header."""
-    return sum(map(_is_column_name, cells)), sum(bool(_COLUMN_WORD.fullmatch(cell)) for cell in cells)
+    return sum(map(is_column_name, cells)), sum(bool(_COLUMN_WORD.fullmatch(cell)) for cell in cells)
 
 
 def _is_uniform(cells: list[str], is_strict: bool) -> bool:

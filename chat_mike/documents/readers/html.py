@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -26,9 +27,8 @@ from ..blocks import (
 )
 from ..gaps import gap
 from ..notices import UnreadableError
-from ..pieces import check_count
 from ..prose import FIELD, HARD_BREAK, SENTENCE_END, as_lead_in, is_question, tidy
-from .decoding import plain_lines, read_as_text
+from .decoding import check_paragraphs, plain_lines, read_as_text
 from .lists import numeral
 from .menus import remove_contents, remove_menus
 from .tables import Cell, spread, table_blocks
@@ -37,7 +37,7 @@ from .visible import Element, keep_visible
 _HEADINGS = {f"h{level}": level for level in range(TITLE_LEVEL, MINOR_LEVEL)}  # The Word reader gives a title as h0.
 _CONTAINERS = {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div", "dt"),
-    *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "option", "p"),
+    *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "p"),
     *("section", "summary", "td", "th", "tr"),
 }
 _STRUCTURES = {*_HEADINGS, "pre", "ul", "ol", "dl", "table"}
@@ -47,19 +47,9 @@ _STATEMENT = re.compile(r"[.!:：。]$|: |[$£€%]")  # Bold words that state s
 _WRAPPING_BREAK = re.compile(rf"{HARD_BREAK}(?<=[^\n{HARD_BREAK}]{{50}}[\w,]{HARD_BREAK})(?=\s*[a-z]+[ ,.])")
 _LONGEST_BOLD_HEADING = 80
 _EXPONENT = re.compile(r"[-+−]?\d+(?:\.\d+)?|[a-z]")
-_NUMERALS = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
-_LIST_STYLE = re.compile("|".join(_NUMERALS))
 _PLAIN_TEXT = etree.XPath(".//img | .//text()[normalize-space()][not(ancestor::b or ancestor::strong)]")
-_ANCHORS = [  # The nearest first: its own, one inside it, its section's, and one just before it.
-    etree.XPath(path)
-    for path in (
-        "@id",
-        ".//a/@id | .//a/@name",
-        "ancestor::*[position() < 5][self::section or contains(@class, 'sect') or contains(@class, 'chapter')][1]"
-        "[starts-with(normalize-space(), $text)]/@id",
-        "preceding-sibling::*[1][not(normalize-space())]/descendant-or-self::a/@*[name() = 'id' or name() = 'name']",
-    )
-]
+_OPENS_TEXT = re.compile(r"(?i)<(?:p|div|li|tr)\b[^<>]*+>(?:<td>)?\s*\w")
+_DEEPEST_IN_SECTION = 5  # DocBook puts a heading three elements deep into its section.
 
 
 def read(file: Path) -> Document:
@@ -78,8 +68,8 @@ def html_blocks(html: str) -> list[Block]:
 
 
 def _page_blocks(html: str) -> list[Block]:
+    check_paragraphs(html, _OPENS_TEXT)
     page = _parse(html)
-    check_count(int(page.xpath("count(//p[normalize-space()])")))
     title = tidy(page.findtext("head/title") or "")
     remove_menus(page)
     keep_visible(page)
@@ -200,8 +190,7 @@ class _Walker:
     def _items(self, element: Element) -> Iterator[Item]:
         step = -1 if "reversed" in element.attrib else 1
         number = _number(element, "start", len(element.findall("li")) if step < 0 else 1)
-        named = _LIST_STYLE.search(element.get("style", ""))
-        style = _NUMERALS[named[0]] if named else element.get("type", "1")
+        style = element.get("type") or f"{element.get('style', '')} {element.get('class', '')}"
         item = None
         for child in element:
             if child.tag == "li" or item is None:
@@ -258,8 +247,16 @@ class _Walker:
 
 
 def _link(heading: Element) -> Link:
-    text = heading.xpath("normalize-space()")
-    anchor = next((str(found) for anchors in _ANCHORS for found in anchors(heading, text=text) if found), "")
+    """The nearest anchor: its own, one inside it, an empty one just before it, or that of what it opens."""
+    holders = [heading, *heading.iter("a")]
+    if (above := heading.getprevious()) is not None and not any(map(str.strip, above.itertext())):
+        holders += above.iter("a")
+    for outer in islice(heading.iterancestors(), _DEEPEST_IN_SECTION):
+        first = next(child for child in outer if len(child) or (child.text or "").strip() or child is heading)
+        if first is not heading or (outer.text or "").strip() or outer.tag in ("body", "main"):
+            break
+        holders.append(heading := outer)
+    anchor = next(filter(None, (holder.get("id") or holder.get("name") for holder in holders)), "")
     return Link(anchor=anchor) if anchor else Link()
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from ..blocks import TITLE_LEVEL, Block, Document, Heading, Link, Paragraph
@@ -19,13 +20,14 @@ def read(file: Path) -> Document:
 
 def _blocks(lines: str, name: str) -> Iterator[Block]:
     known: set[tuple[str, str]] = set()
+    entries = count(1)
     for number, line in enumerate(lines.split("\n"), start=1):
         for title, text, link, is_sentence in _entries(line, f"line {number}") if line.strip() else ():
             # Conversations on one topic repeat its sentences.
             if not text.strip() or (is_sentence and (title, text) in known):
                 continue
             known.add((title, text))
-            check_count(len(known))
+            check_count(next(entries))
             yield Heading(title or name, TITLE_LEVEL, number, link)
             yield from [Paragraph(tidy(text), number, is_whole=True)] if is_sentence else text_blocks(text, number)
 

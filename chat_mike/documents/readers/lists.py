@@ -6,8 +6,9 @@ from ..blocks import BULLET, Block, Heading, Item, ItemList, Section
 
 _MARKER = re.compile(
     r"[•◦▪●○■‣\uf0b7\uf0a7]\s*(?=\S)|(?:[-*–·]|\+(?! [$£€]?\d))\s+(?=\S)"
-    r"|(?=[☐☑☒] ?\w)|(\d{1,2}[.)]|\(?[a-z]\)|\(\d{1,2}\))\s+(?=\S)"
+    r"|(?=[☐☑☒] ?\w)|(\d{1,2}[.)]|\(?[a-z]\)|\(?(?:i{1,3}|iv|vi{1,3}|ix)[.)]|\(\d{1,2}\))\s+(?=\S)"
 )
+_NUMERALS = re.compile(r"(lower|upper)[-_]?(alpha|latin|roman)")
 _ROMAN = ("", "0", "00", "000", "01", "1", "10", "100", "1000", "02")  # Each digit in ones, fives and tens.
 
 
@@ -18,7 +19,10 @@ def split_marker(line: str) -> tuple[str, str]:
 
 
 def numeral(number: int, style: str) -> str:
-    """`style` is how HTML writes the first: "1", "a", "A", "i" or "I"."""
+    """`style` is the first numeral, as in "a" or "I", or holds a name such as "lower-alpha" or "upperroman"."""
+    if named := _NUMERALS.search(style):
+        first = "i" if named[2] == "roman" else "a"
+        style = first.upper() if named[1] == "upper" else first
     if style in ("a", "A") and number > 0:
         rest, letter = divmod(number - 1, 26)
         return (numeral(rest, style) if rest else "") + chr(ord(style) + letter)

@@ -6,7 +6,7 @@ from lxml import etree
 
 _FURNITURE = etree.XPath(
     "//nav | //*[@role='navigation' or @role='search' or @role='menu' or @role='menubar']"
-    " | //button[contains(@class, 'copy')] | //*[@class='linenos']"
+    " | //button[contains(@class, 'copy')] | //*[@class='linenos'] | //form[contains(@action, 'search')][not(.//p)]"
 )
 # Controls, with no heading or sentence among their labels.
 _IS_PANEL = etree.XPath(

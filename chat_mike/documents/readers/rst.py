@@ -45,7 +45,6 @@ _LABELS = {
     "deprecated": "Deprecated since version",
     "deprecated-removed": "Deprecated and removed in versions",
 }
-_NUMERALS = {"loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upperroman": "I"}
 _AS_FIELD = "directive "
 # A role or reference that docutils cannot resolve, such as :func:`~os.open` or name_, and its visible words.
 _UNRESOLVED = re.compile(r"(?s)(?::[\w:+.-]+:)?`(?:~[\w.]*\.|[~!])?(.+?)(?:\s+<[^<>]+>)?`_*|(\w+)_+")
@@ -101,7 +100,7 @@ def _blocks(node: nodes.Element, level: int) -> Iterator[Block]:
             yield ItemList([Item(BULLET, _blocks_in(item, level)) for item in node.children])
         case nodes.enumerated_list():
             numbered = enumerate(node.children, start=node.get("start", 1))
-            style = _NUMERALS.get(node["enumtype"], "1")
+            style = node["enumtype"]
             yield ItemList([Item(f"{numeral(at, style)}.", _blocks_in(item, level)) for at, item in numbered])
         case nodes.definition_list_item() | nodes.option_list_item():
             *terms, definition = node.children

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..blocks import Block, Paragraph, Row, Table
 from ..prose import as_lead_in
-from .headers import Merged, form, header_of, is_names, is_worded_as_header, own_texts
+from .headers import Merged, form, header_of, is_column_name, is_names, is_worded_as_header, own_texts
 
 _ROWS_SAMPLED = 50  # To tell what a column holds.
 # A merged cell is repeated, so without these a few bytes could ask for millions of copies.
@@ -116,13 +116,16 @@ def _is_note(rows: list[Row]) -> bool:
 
 
 def _goes_on(header: list[str], body: list[Row], row: Row, is_alone: bool) -> bool:
-    """Whether a row after a blank is of the table above. Words alone do not show that, unless they recur."""
-    known = list(zip_longest(*(each.cells for each in body[-_ROWS_SAMPLED:]), fillvalue=""))
-    pairs = [(cell, column) for cell, column in zip(row.cells, known, strict=False) if cell and any(column)]
+    """Whether a row after a blank is of the table above: its cells must be like those above them."""
     if any(cell and not name for cell, name in zip(row.cells[1:], header[1:], strict=False)):
         return False
-    is_alike = all(form(cell) in map(form, filter(None, column)) for cell, column in pairs)
-    return not body or (is_alike and (is_alone or any(form(cell) or cell in column for cell, column in pairs)))
+    columns = zip_longest(*(each.cells for each in body[-_ROWS_SAMPLED:]), fillvalue="")
+    pairs = [(cell, above) for cell, above in zip(row.cells, columns, strict=False) if cell and any(above)]
+    is_alike = all(form(cell) in map(form, filter(None, above)) for cell, above in pairs)
+    # Any words are alike, and two of them may as well be a label and its value.
+    is_telling = any(form(cell) or cell in above for cell, above in pairs)
+    is_full = len(pairs) == len(header) > 2 and not any(map(is_column_name, row.cells))
+    return not body or (is_alike and (is_alone or is_telling or is_full))
 
 
 def _without_repeats(row: Row, names: list[str]) -> Row:

@@ -24,6 +24,7 @@ _TERMS = ("math", "semantics", "mrow", "mstyle", "mpadded", "mspace", "mi", "mn"
 
 
 def keep_visible(page: Element) -> None:
+    _apply_styles(page)
     _remove_hidden(page)
     for element in list(page.iter("math", "svg", "input", "select")):
         match element.tag:
@@ -36,23 +37,25 @@ def keep_visible(page: Element) -> None:
                 element.set("alt", name or "")
             case "input":
                 _replace(element, _value(element))
-            case "select" if chosen := element.xpath(".//option[@selected]"):
-                _replace(element, f" {', '.join(option.text or '' for option in chosen)} ")
+            case "select":
+                options = element.xpath(".//option[@selected]") or element.iter("option")
+                _replace(element, f" {' / '.join(option.text or '' for option in options)} ")
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
-    for element in page.xpath("//font[@face] | //*[contains(@style, 'font-family')]"):
+    for element in page.xpath("//*[@face or contains(@style, 'font-family')]"):
         font = element.get("face") or "".join(_FONT.findall(element.get("style", ""))[:1])
         element.text = in_font(element.text or "", font)
 
 
 def _remove_hidden(page: Element) -> None:
     """What a click reveals, such as a tab or a folded answer, is there to be read."""
-    selectors = _hiding_selectors(page)
-    openers = page.xpath("//@aria-controls | //@data-target | //@data-bs-target")
+    openers = [
+        value for name in ("aria-controls", "data-target", "data-bs-target") for value in page.xpath(f"//@{name}")
+    ]
     opened = {name.lstrip("#") for opener in openers for name in opener.split()}
     hidden = [
         element
-        for element in page.xpath("/*/*//*[@hidden or @style or @class or @id]")
-        if _is_hidden(element, selectors) and element.get("id") not in opened and element.get("role") != "tabpanel"
+        for element in page.xpath("/*/*//*[@hidden or @style]")
+        if _is_hidden(element) and element.get("id") not in opened and element.get("role") != "tabpanel"
     ]
     # KaTeX draws each equation a second time, letter by letter.
     hidden += page.xpath("//math/../following-sibling::*[1][@aria-hidden='true']")
@@ -62,33 +65,28 @@ def _remove_hidden(page: Element) -> None:
             _remove(element)
 
 
-def _hiding_selectors(page: Element) -> set[str]:
-    """Such as ".old" or "p#draft", from the page's own styles, unless another rule may show the same again."""
+def _apply_styles(page: Element) -> None:
+    """Copy the page's own plain rules, such as one for ".old", to their elements. None hides what another may show."""
     sheets = [(style.get("media", "all"), _COMMENT.sub("", style.text or "")) for style in page.iter("style")]
-    shown = {
-        name
-        for _, sheet in sheets
-        for selectors, style in _RULE.findall(sheet)
-        if _SHOWS.search(style)
-        for name in _NAME.findall(selectors)
-    }
-    return {
-        simple[0]
+    rules = [rule for _, sheet in sheets for rule in _RULE.findall(sheet)]
+    shown = {name for selectors, style in rules if _SHOWS.search(style) for name in _NAME.findall(selectors)}
+    styles = {
+        simple[0]: style
         for media, sheet in sheets
         if media in ("all", "screen")
         for selectors, style in _RULE.findall(_AT_RULE.sub("", sheet))
-        if _HIDES.search(style)
-        for selector in selectors.split(",")
-        if (simple := _SIMPLE_SELECTOR.fullmatch(selector.strip())) and simple[2] not in shown
+        for simple in map(_SIMPLE_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
+        if simple and (simple[2] not in shown if _HIDES.search(style) else "list-style" in style)
     }
+    for element in page.xpath("//*[@class or @id]") if styles else ():
+        names = [f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())]
+        found = [styles[key] for name in names for key in (name, element.tag + name) if key in styles]
+        if found and not _SHOWS.search(own := element.get("style", "")):
+            element.set("style", ";".join([own, *found]))
 
 
-def _is_hidden(element: Element, selectors: set[str]) -> bool:
-    style = element.get("style", "")
-    if element.get("hidden", "until-found") != "until-found" or _HIDES.search(style):
-        return True
-    names = [f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())] if selectors else []
-    return not _SHOWS.search(style) and any({name, element.tag + name} & selectors for name in names)
+def _is_hidden(element: Element) -> bool:
+    return element.get("hidden", "until-found") != "until-found" or bool(_HIDES.search(element.get("style", "")))
 
 
 def _show_alternatives(hidden: set[Element]) -> set[Element]:

@@ -4,13 +4,16 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
+from datetime import date, time, timedelta
 from itertools import pairwise, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import openpyxl
 import xlrd
+from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils import range_boundaries
+from openpyxl.utils.datetime import to_excel
 from xlfmt import format_value
 
 from ...blocks import Block, Document, Heading, Row
@@ -26,6 +29,7 @@ from .package import Package, add, attribute, remove
 MAX_CELLS = 5_000_000  # From each sheet's corner to its last filled row and column, and again for each merge.
 
 _SHEET_LEVEL = 2
+_MINUTES_A_DAY = 24 * 60
 _UNTELLING_NAME = re.compile(r"Sheet ?\d*")
 # Excel shows its two default formats of dates in each computer's own way.
 _UNAMBIGUOUS = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd h:mm"}
@@ -77,6 +81,10 @@ def _blocks(sheet: _Sheet) -> list[Block]:
 def _displayed(value: Any, number_format: str, font: str, is_1904: bool) -> str:
     if isinstance(value, int | float) and number_format.lower() == "general" and abs(value) >= 1e11:
         return f"{value:.15g}"  # Such as a bar code, which Excel would cut to 4.00638E+12.
+    if isinstance(value, date | time | timedelta):
+        value = to_excel(value)
+    if isinstance(value, float) and is_date_format(number_format) and "s" not in number_format.lower():
+        value = int(round(value * _MINUTES_A_DAY, 3)) / _MINUTES_A_DAY  # Excel cuts off the seconds; xlfmt rounds.
     text = format_value(value, _UNAMBIGUOUS.get(number_format, number_format), date1904=is_1904)
     return tidy(in_font(text, font))
 
@@ -97,6 +105,11 @@ def _sheets(file: Path, document: Document) -> Iterator[_Sheet]:
             for cell in row
             if cell.value is not None and not (font := cell.font).strike
         }
+        for table in (table for table in sheet.tables.values() if table.headerRowCount):  # Its style makes it bold.
+            left, top, right, _ = range_boundaries(table.ref)
+            cells |= {
+                at: cells[at]._replace(is_bold=True) for at in product([top], range(left, right + 1)) if at in cells
+            }
         yield _Sheet(
             sheet.title,
             cells,
@@ -110,7 +123,7 @@ def _edit(package: Package) -> None:
     """Leave out struck words and empty cells, and mark the formulas whose results were never saved."""
     for part in package.trees(r"xl/(?:sharedStrings|worksheets/[^/]+)\.xml"):
         remove(s.getparent().getparent() for s in part.iter("{*}strike") if s.get("val") not in ("0", "false"))
-        remove(cell for cell in part.iter("{*}c") if not len(cell))
+        remove(cell for cell in part.iter("{*}c") if not len(cell) and cell.get("r"))
         remove(part.findall("{*}hyperlinks"))
         for cell in (formula.getparent() for formula in part.iterfind("*/*/{*}c/{*}f")):
             if cell.get("t") != "str" and not cell.findtext("{*}v"):

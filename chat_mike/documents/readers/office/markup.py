@@ -18,7 +18,8 @@ NEW_SLIDE = "\ufdd1"
 RAISED = "\ufdd2"
 
 _RAISED = re.compile(rf"{RAISED}([^{RAISED}]*){RAISED}")
-_NUMERALS = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
+# A slide is headed by its number only if it has text and no title.
+_NEEDLESS_NUMBER = re.compile(r"<h2 class=slide>Slide \d+</h2>(?=(?:<p[^>]*>(?:\s|<img[^>]*>)*</p>)*(?:<h\d|\Z))")
 _DEEPEST_HEADING = 6
 
 
@@ -28,7 +29,7 @@ class Markup:
         self._slide = self._paragraphs = 0
         self._notes = {note.id: number for number, note in enumerate(document.notes, start=1)}
         self._cited: set[str] = set()
-        self.html = self._blocks(document.blocks)
+        self.html = _NEEDLESS_NUMBER.sub("", self._blocks(document.blocks))
         notes = [note for note in document.notes if note.id in self._cited]
         if notes:
             items = "".join(self._item(f"[{self._notes[note.id]}]", note.blocks) for note in notes)
@@ -40,9 +41,11 @@ class Markup:
 
     def _block(self, block: anydoc.Block) -> str:
         if block.list:
-            style, start = _NUMERALS.get(block.list.marker), block.list.start
+            style, start = block.list.marker, block.list.start
             items = (
-                self._item(item.marker_label or (f"{numeral(number, style)}." if style else BULLET), item.blocks)
+                self._item(
+                    item.marker_label or (BULLET if style == "bullet" else f"{numeral(number, style)}."), item.blocks
+                )
                 for number, item in enumerate(block.list.items, start)
             )
             return f"<ol>{''.join(items)}</ol>".replace("<ol></ol>", "")
@@ -56,7 +59,7 @@ class Markup:
         text = self._inlines(block.content or []) or escape(block.text or "")
         if text == NEW_SLIDE:
             self._slide += 1
-            return ""
+            return f"<h2 class=slide>Slide {self._slide}</h2>"
         self.pictures += bool(re.fullmatch(r"(?:\s*<img[^>]*>)+\s*", text))
         tag = "pre" if block.kind == "code_block" else f"h{min(block.level, _DEEPEST_HEADING)}" if block.level else "p"
         if TITLE in text:

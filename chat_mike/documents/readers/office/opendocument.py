@@ -12,6 +12,7 @@ from .markup import NEW_SLIDE, RAISED, TITLE
 from .package import Package, add, attribute, name_of, remove
 
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+_PRESENTATION = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}"
 _HIDING = {("display", "none"), ("display", "false"), ("is-hidden", "true")}
 _HIDING |= {("visibility", value) for value in ("hidden", "collapse", "filter")}
 _UNSEEN = ("notes", "annotation", "tracked-changes", "table-of-content")
@@ -41,6 +42,7 @@ def edit(package: Package) -> list[str]:
     _number_items(body, {attribute(each, "name"): each for part in parts for each in part.iter("{*}list-style")})
     for page in body.iter("{*}page"):
         etree.SubElement(add(page, "frame/text-box", at=0), f"{_TEXT}p").text = NEW_SLIDE
+        page[0].set(f"{_PRESENTATION}class", "title")  # anydoc puts titles first.
     margins = (margin for part in parts for margin in part.iter("{*}header", "{*}footer"))
     lines = (line for margin in margins for line in margin.iter("{*}p") if line.find(".//{*}page-number") is None)
     return ["".join(line.itertext()) for line in lines] if name_of(body[0]) == "text" else []
