@@ -1,5 +1,7 @@
 """Telling a user what is wrong."""
 
+_OF_ORDINARY_TEXT = "\n\u00a0\u202f\u3000\u200c\u200d"  # Also spaces, and the joiners of Persian words and emoji.
+
 
 class UserError(Exception):
     """A failure that a command reports in a line, with no traceback. The message says where it lies, and why."""
@@ -7,4 +9,4 @@ class UserError(Exception):
 
 def printable(text: str) -> str:
     """Spell out, as Python would, every character but the newline that a terminal would obey or hide."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c in _OF_ORDINARY_TEXT else ascii(c)[1:-1] for c in text)

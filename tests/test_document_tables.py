@@ -67,3 +67,8 @@ def test_a_sheet_saved_as_text_keeps_empty_and_quoted_cells_in_their_columns(tmp
 def test_a_merged_cell_over_names_groups_them(tmp_path):
     page = "<table><tr><td>Details<td colspan=2>Values<tr><td>Item<td>Price<td>Stock<tr><td>Tea<td>4<td>2</table>"
     assert rows(tmp_path, "a.html", page) == ["Details Item: Tea; Values Price: 4; Values Stock: 2"]
+
+
+def test_a_title_over_tables_side_by_side_does_not_join_them(tmp_path):
+    page = "<table><tr><td colspan=5>Shop<tr><td>Item<td>Price<td><td>Item<td>Price<tr><td>Tea<td>4<td><td>Pie<td>3"
+    assert rows(tmp_path, "a.html", page) == ["Shop:", "Item: Tea; Price: 4", "Shop:", "Item: Pie; Price: 3"]

@@ -2,11 +2,13 @@
 
     files -> readers/ -> blocks -> outline -> cutting -> pieces -> passages
 
-Imports nothing else of the project and no model library. A format's library is imported when such a file is met.
+Imports only `common_mike` of the project, and no model library. A format's library is imported when it is needed.
 """
 
+from common_mike import printable
+
 from .files import MAX_TEXT_BYTES, find_files
-from .notices import DocumentError, Notice, printable
+from .notices import DocumentError, Notice
 from .passages import Shown, passage, selector_text
 from .pieces import MAX_PIECES, Piece, Sentence, as_piece
 from .readers import READERS

@@ -1,14 +1,12 @@
 """What is said about knowledge that could not be read."""
 
-import re
 from dataclasses import dataclass
 
-_UNSAFE_TO_SHOW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from common_mike import printable
 
 
-def printable(text: str) -> str:
-    """Spell out, as Python would, the characters that a terminal obeys instead of showing."""
-    return _UNSAFE_TO_SHOW.sub(lambda character: ascii(character[0])[1:-1], text)
+def one_printable_line(text: str) -> str:
+    return printable(text).replace("\n", r"\n")
 
 
 class DocumentError(ValueError):
@@ -34,4 +32,4 @@ class Notice:
 
     def __str__(self) -> str:
         where = f"{self.source}, {self.place}" if self.place else self.source
-        return printable(f"{where}: {self.cause}")
+        return one_printable_line(f"{where}: {self.cause}")

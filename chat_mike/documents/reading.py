@@ -11,7 +11,7 @@ from .blocks import TITLE_LEVEL, Document, Heading
 from .cutting import cut_into_pieces
 from .files import MAX_TEXT_BYTES, Paths, find_files, size_limit
 from .gaps import gap_notices
-from .notices import DocumentError, Notice, UnreadableError, printable
+from .notices import DocumentError, Notice, UnreadableError, one_printable_line
 from .outline import document_name
 from .pieces import MAX_PIECES, Piece, Sentence
 from .readers import reader_for
@@ -47,7 +47,7 @@ def read_file(file: str | os.PathLike[str], source: str | None = None) -> Readin
     """
     file = Path(file)
     name = document_name(Path(source or os.path.abspath(file)))
-    source = printable(source or str(file))
+    source = one_printable_line(source or str(file))
     try:
         _check(file)
         document = reader_for(file)(file)

@@ -10,7 +10,7 @@ from ..blocks import Row
 _LONGEST_NAME = 100  # Characters.
 _FEWEST_FOR_CATEGORIES = 10  # Rows, to tell that a column only repeats a few words.
 _VALUE = re.compile(
-    r"(?i)[-+−(<>~≤≥]? ?[$£€¥]? ?[-.]?\d|\S+@\S|https?://|(?:yes|no|true|false|[✓✔✗✘☐☑☒])$|[A-Z]{1,4}[- ]?\d{2}"
+    r"(?i)[-+−(<>~≤≥]? ?[$£€¥]? ?[-.]?\d|\S+@\S|https?://|(?:yes|no|true|false|[✓✔✗✘☐☑☒])$|(?-i:[A-Z]{1,4})-?\d{2}"
 )
 _NO_VALUE = re.compile(
     r"(?i)[-–—?]+|n/?a|tb[acd]|none|null|nan|unknown|free|unlimited|included|varies|on request|\[unread \w+\]"
@@ -73,8 +73,7 @@ def _names(rows: list[Row]) -> tuple[list[str], int]:
     if first.look == "header":
         marked = list(takewhile(lambda row: row.look == "header", rows[:-1]))
         is_title = len(own_texts(first)) == 1 and len(own_texts(below[0])) > 1 and bool(first.cells[0])
-        is_pair = len(first.cells) == 2 and form(first.cells[1]) and not _YEAR.fullmatch(first.cells[1])
-        return ([], 0) if is_title or is_pair else (_stacked([row.cells for row in marked]), len(marked))
+        return ([], 0) if is_title or _is_pair(first.cells) else (_stacked([row.cells for row in marked]), len(marked))
     if groups := _groups(first, below[0]):
         names = _stacked([groups, below[0].cells])
         if _heads(below[0]._replace(cells=names), below[1:]):
@@ -117,33 +116,42 @@ def _heads(row: Row, below: list[Row]) -> bool:
     stacks = zip_longest(row.cells, *(each.cells for each in below), fillvalue="")
     columns = [(name, list(filter(None, cells))) for name, *cells in stacks if name or any(cells)]
     names = [name for name, _ in columns]
-    has_corner_only = len(own_texts(row)) == 1 and len(names) > 1 and (len(names) > 2 or bool(names[0]))
-    if not below or has_corner_only or 2 * names[1:].count("") >= max(len(names), 2) or any(map(_is_prose, names)):
-        return False
-    if names[0].endswith(":") and not names[-1].endswith(":"):
+    if not below or not _could_name(row, names):
         return False
     if row.look and not all(each.look for each in below):
-        return len(names) > 2 or not form(names[-1]) or bool(_YEAR.fullmatch(names[-1]))
-    if any(name in cells and not form(name) for name, cells in columns) and row.cells not in (r.cells for r in below):
+        return not _is_pair(names)
+    recurs = any(name in cells and not form(name) for name, cells in columns)
+    if recurs and all(row.cells != each.cells for each in below):  # A header may be repeated whole, as on each page.
         return False
 
     known = list(map(is_column_name, names))
     # "Weight, 2" over "Height, 30" is a list of labels and values.
     has_labels = 2 * sum(map(is_column_name, columns[0][1])) >= max(len(columns[0][1]), 1)
+    has_corner = known[0] or not names[0]
     if any(map(form, names)):
-        return (
-            (known[0] or not names[0] or all(map(_YEAR.fullmatch, names[1:]))) and not has_labels and _is_scale(columns)
-        )
+        return (has_corner or all(map(_YEAR.fullmatch, names[1:]))) and not has_labels and _is_scale(columns)
     if len(names) == 2 and _COLUMN_WORD.fullmatch(names[1]):
         return not any(map(_COLUMN_WORD.fullmatch, columns[1][1][:1]))
     if len(names) == 2 and has_labels:
         return False
     if sum(known) >= min(2, len(names)) and _wording(set(names)) > _wording(below[0].cells):
         return True
-    if names[0] and not known[0] and not is_names(names):
-        return False
-    is_even = len({name[0].islower() for name in names if name[:1].isalpha()}) < 2 or any(known[1:])
-    return is_even and any(name and _is_uniform(cells, is_strict=len(names) == 2) for name, cells in columns)
+    is_one_case = len({name[0].islower() for name in names if name[:1].isalpha()}) < 2
+    stands_out = any(name and _is_uniform(cells, is_strict=len(names) == 2) for name, cells in columns)
+    return stands_out and (has_corner or is_names(names)) and (is_one_case or any(known[1:]))
+
+
+def _could_name(row: Row, names: list[str]) -> bool:
+    """It is no title, no "Label: value" and no prose, and it stands over most columns."""
+    is_title = len(own_texts(row)) == 1 and len(names) > 1 + (not names[0])
+    is_labelled = names[0].endswith(":") and not names[-1].endswith(":")
+    is_sparse = 2 * names[1:].count("") >= max(len(names), 2)
+    return not (is_title or is_labelled or is_sparse or any(map(_is_prose, names)))
+
+
+def _is_pair(cells: list[str]) -> bool:
+    """Such as "Weight, 2 kg", however it is marked."""
+    return len(cells) == 2 and bool(form(cells[1])) and not _YEAR.fullmatch(cells[1])
 
 
 def _is_prose(cell: str) -> bool:
@@ -176,8 +184,8 @@ def _is_scale(columns: list[tuple[str, list[str]]]) -> bool:
     numbers = [int(name) for name, _ in figures if name.isdecimal()]
     if len(numbers) == len(figures) > 2 and all(after == before + 1 for before, after in pairwise(numbers)):
         return True
-    is_alone = len(columns) == 2 and not _YEAR.fullmatch(columns[1][0])
-    return not is_alone and all(cells and _kind(name) not in map(_kind, cells) for name, cells in figures)
+    is_unlike = all(cells and _kind(name) not in map(_kind, cells) for name, cells in figures)
+    return is_unlike and not _is_pair([name for name, _ in columns])
 
 
 def _kind(cell: str) -> str:

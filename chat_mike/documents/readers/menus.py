@@ -8,11 +8,8 @@ _FURNITURE = etree.XPath(
     "//nav | //*[@role='navigation' or @role='search' or @role='menu' or @role='menubar']"
     " | //button[contains(@class, 'copy')] | //*[@class='linenos'] | //form[contains(@action, 'search')][not(.//p)]"
 )
-# Controls, with no heading or sentence among their labels.
-_IS_PANEL = etree.XPath(
-    "(.//input or .//button) and not(.//h1 or .//h2 or .//p[contains(., '. ')] or contains(., ':'))"
-)
-_NO_WORDS = re.compile(r"(?s)\W*|Skip to.*")  # A link such as the "¶" beside a heading.
+_NO_WORDS = re.compile(r"(?s)[¶#§🔗\ue000-\uf8ff\s]*|Skip to.*")  # A link to its own heading, or past the menu.
+_LABEL = re.compile(r"[\W_]*+(?:[^\W\d]++[\W_]*+){0,2}")  # Such as "Search" or "Contents".
 _TURNS_PAGE = etree.XPath(".//a[@accesskey or @rel='prev' or @rel='next'] and not(.//p or .//h2)")
 _MAY_BE_MENUS = ("div", "ul", "aside", "header", "footer", "table", "tr")
 _CONTENT = ("h1", "h2", "p")
@@ -47,8 +44,8 @@ def remove_contents(page: etree._Element) -> None:
 
 def _is_menu(element: etree._Element, in_content: bool) -> bool:
     """The name alone will not do: a restaurant's page has a "menu" too."""
-    if element.tag in ("aside", "header") and _IS_PANEL(element):
-        return True
+    if element.tag in ("aside", "header") and element.xpath(".//input and not(.//h1)"):
+        return bool(_LABEL.fullmatch(" ".join(element.itertext()))) or _share_of_links(element) > _MENU_SHARE
     if _MENU_NAME.search(f"{element.tag} {element.get('class', '')} {element.get('id', '')}"):
         return element.find(".//h1") is None and (_TURNS_PAGE(element) or _share_of_links(element) > _MENU_SHARE)
     is_plain_row = element.tag == "div" and next(element.iterdescendants("div", "main", *_CONTENT), None) is None
@@ -58,7 +55,9 @@ def _is_menu(element: etree._Element, in_content: bool) -> bool:
 def _is_contents(element: etree._Element, anchors: set[str]) -> bool:
     """A list of links to places on this very page."""
     targets = ((link, link.get("href", "")) for link in element.iter("a"))
-    links = [link for link, target in targets if target.startswith("#") or target.partition("#")[2] in anchors]
+    links = [
+        link for link, target in targets if (target[:1] == "#" and target[1:]) or target.partition("#")[2] in anchors
+    ]
     entries = sum(_letters(link) == _letters(link.getparent()) > 0 for link in links if link.getparent().tag == "li")
     is_mostly_entries = entries > max(len(element.findall(".//li")) / 2, 1)
     return is_mostly_entries or sum(map(_letters, links)) > _NAMELESS_MENU_SHARE * _letters(element)

@@ -51,14 +51,19 @@ def table_blocks(rows: list[Row]) -> list[Block]:
 
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:
     """An empty column parts two tables, unless all that is beside it fills the same rows under different names."""
-    used = {column for row in rows for column, cell in enumerate(row.cells) if cell}
+    used = {column for row in rows for column, cell in enumerate(row.cells) if cell and type(cell) is str}
     spans = [list(span) for is_used, span in groupby(range(max(used, default=0) + 1), used.__contains__) if is_used]
     if len(spans) < 2 or min(map(len, spans)) < 2:
         return [rows]
-    grids = [[row._replace(cells=row.cells[span[0] : span[-1] + 1]) for row in rows] for span in spans]
+    grids = [[_columns(row, span[0], span[-1]) for row in rows] for span in spans]
     filled = [[row for row in grid if len(own_texts(row)) > 1] for grid in grids]
     tops = {tuple(grid[0].cells) if grid else () for grid in filled}
     return grids if len(set(map(len, filled))) > 1 or len(tops) == 1 else [rows]
+
+
+def _columns(row: Row, first: int, last: int) -> Row:
+    """A title that is merged over two tables is each one's own."""
+    return row._replace(cells=[*map(str, row.cells[first : first + 1]), *row.cells[first + 1 : last + 1]])
 
 
 def _named_rows(grid: list[Row]) -> Iterator[tuple[list[str] | None, Row]]:
@@ -76,9 +81,10 @@ def _named_rows(grid: list[Row]) -> Iterator[tuple[list[str] | None, Row]]:
         may_open = may_open or after_blank[number]
         is_lone = is_wide and len(own_texts(row)) == 1
         is_title = is_lone and bool(row.look or Merged in map(type, row.cells))
-        if may_open or row.look == "header" or row.cells == header or (not is_marked and _interrupts(rows, number)):
+        is_repeated = row.cells == header and bool(body)  # As on each page.
+        if may_open or is_repeated or row.look == "header" or (not is_marked and _interrupts(rows, number)):
             sample = _sample(rows, after_blank, number)
-            names, height = (header, 1) if row.cells == header else header_of(sample)
+            names, height = (header, 1) if is_repeated else header_of(sample)
             if height:
                 header, body, body_start = names, [], number + height
                 may_open, is_named, is_marked = False, True, row.look == "header"
@@ -111,8 +117,8 @@ def _sample(rows: list[Row], after_blank: list[bool], start: int) -> list[Row]:
 
 def _is_note(rows: list[Row]) -> bool:
     """A line such as "Date: March" may stand above a header."""
-    texts = own_texts(rows[0])
-    return texts[0].endswith(":") or len(texts) <= 2 < max(len(own_texts(row)) for row in rows)
+    is_labelled = next(filter(None, rows[0].cells)).endswith(":")
+    return is_labelled or len(own_texts(rows[0])) <= 2 < max(len(own_texts(row)) for row in rows)
 
 
 def _goes_on(header: list[str], body: list[Row], row: Row, is_alone: bool) -> bool:
