@@ -12,7 +12,7 @@ Missing = Literal["picture", "equation", "object", "formula"]
 
 _GAP = re.compile(rf"\[unread (picture|equation|object|formula)\]|{UNKNOWN_SYMBOL}")
 _ADVICE = {
-    "picture": "Give pictures an alternative text.",
+    "picture": "Say it in words, or in an alternative text where the format has one.",
     "formula": "Open the file in a spreadsheet program and save it, so that it holds their results.",
 }
 
