@@ -1,15 +1,38 @@
 """Opening a checkpoint, with one clear message when that fails."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx2
+from huggingface_hub import constants, get_session
 from safetensors import SafetensorError
 
 from .configuration_mike import InputError, MikeConfig
 from .modeling_mike import MikeModel
 from .processing_mike import MikeProcessor
 from .saved_files import find_bundle
+
+logger = logging.getLogger(__name__)
+
+HUB_TIMEOUT_SECONDS = 10
+
+
+@contextmanager
+def offline_if_unreachable() -> Iterator[None]:
+    """Ask the Hub once. Left to themselves, the libraries retry for minutes before they use a cached model."""
+    was_offline = constants.HF_HUB_OFFLINE
+    try:
+        if not was_offline:
+            get_session().head(constants.ENDPOINT, timeout=HUB_TIMEOUT_SECONDS, follow_redirects=False)
+    except httpx2.TransportError as error:
+        logger.warning("The Hub cannot be reached (%s), so only cached models are used.", error)
+        constants.HF_HUB_OFFLINE = True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = was_offline
 
 
 @contextmanager

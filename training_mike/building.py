@@ -1,6 +1,7 @@
 """The model and processor that a job's settings describe."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from transformers import set_seed
@@ -45,6 +46,13 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
             raise InputError("An encoder cannot learn in int8: add --freeze_encoder, or use --int8 only to predict.")
         use_int8(model, processor)
     return model.to(args.device), processor
+
+
+def downloads(arguments: Arguments) -> bool:
+    """Whether the model, or a part of it, is named on the Hub."""
+    model = arguments.model
+    names = [model.model_name_or_path] if model.model_name_or_path else [model.encoder, model.generator]
+    return not all(name in GENERATORS or Path(name).exists() for name in names)
 
 
 def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
