@@ -17,7 +17,7 @@ from .pipeline_mike import PIPELINE_TASK, KnowledgeGroundedChatPipeline
 from .prediction import HISTORY_MODES, Prediction, predict
 from .processing_mike import MikeProcessor
 from .registry import GENERATORS, SELECTORS
-from .selection import Dialogue, Scores, Selector
+from .selection import Dialogue, Loss, Objective, Scores, Selector
 
 AutoConfig.register(MikeConfig.model_type, MikeConfig)
 AutoModel.register(MikeConfig, MikeModel)
@@ -33,10 +33,12 @@ __all__ = [
     "Generator",
     "InputError",
     "KnowledgeGroundedChatPipeline",
+    "Loss",
     "MikeConfig",
     "MikeModel",
     "MikeOutput",
     "MikeProcessor",
+    "Objective",
     "Prediction",
     "ReplyInputs",
     "Scores",

@@ -1,6 +1,9 @@
 import pytest
 import tiny
 import tiny_writers
+from huggingface_hub import constants, hf_api
+from loopback_hub import TOKEN, loopback_hub
+from transformers.utils.hub import hf_api as transformers_api
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -58,3 +61,17 @@ def job_flags(encoder, data_file):
     small = "--num_train_epochs 2 --per_device_train_batch_size 2 --max_new_tokens 4 --bf16 false --disable_tqdm true"
     small += " --min_new_tokens 0 --warmup_steps 0"
     return ["--recipe", "mike-cpu", "--encoder", encoder, *data, *small.split()]
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A loopback Hub, which this process's clients use, with an empty cache."""
+    with loopback_hub() as hub:
+        settings = {"ENDPOINT": hub.url, "HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_DISABLE_XET": True}
+        settings["HUGGINGFACE_CO_URL_TEMPLATE"] = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        for name, value in (settings | {"HF_HUB_OFFLINE": False}).items():
+            monkeypatch.setattr(constants, name, value)
+        for client in (hf_api.api, transformers_api()):
+            monkeypatch.setattr(client, "endpoint", hub.url)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        yield hub

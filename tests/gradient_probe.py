@@ -1,10 +1,14 @@
-"""Takes two steps in several ways, under `accelerate launch` or alone, and saves what each computed."""
+"""Takes two steps in several ways, under `accelerate launch` or alone, and saves what each computed.
+
+As a script, it then runs the job that its further arguments describe, which saves a second launch.
+"""
 
 import sys
 
 import tiny
 import torch
 
+import run_mike
 from dataset_scripts import load_conversations
 from training_mike.inference import predict_split
 from training_mike.settings import MikeTrainingArguments
@@ -47,6 +51,7 @@ def probe(encoder, data_file, folder, accumulation):
 
 
 if __name__ == "__main__":
-    encoder, data_file, folder = sys.argv[1:]
+    encoder, data_file, folder, *job = sys.argv[1:]
     results = [probe(encoder, data_file, folder, accumulation) for accumulation in (1, 3)]
     torch.save(results, f"{folder}/{torch.distributed.get_rank()}.pt")
+    run_mike.main(job)

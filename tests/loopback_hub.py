@@ -4,8 +4,7 @@
         subprocess.run(command, env=os.environ | hub.environment(tmp_path), check=True)
         assert "config.json" in hub.files("user/mike")
 
-The client reads its settings on import, so it has to run in a subprocess. Every repository is public
-and has one branch.
+Within the tests' own process, use the `hub` fixture. Every repository is public.
 """
 
 import base64

@@ -81,7 +81,9 @@ def test_no_arguments_mean_the_quickstart():
 
 def test_a_selectors_settings_come_from_the_recipe_and_the_flag(tmp_path):
     recipe = "selector_settings:\n  rate: 2e-5\n  sizes: [1, 2]\n  name: '7'\n  tied: yes\n  depth: 1\n"
-    settings = with_recipe(tmp_path, recipe, "--selector_settings", '{"depth": 3}').model.selector_settings
+    settings = with_recipe(
+        tmp_path, recipe, "--selector", "skt", "--selector_settings", '{"depth": 3}'
+    ).model.selector_settings
     assert settings == {"rate": 2e-5, "sizes": [1, 2], "name": "7", "tied": True, "depth": 3}
 
 

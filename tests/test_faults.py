@@ -100,9 +100,9 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(unbroken, tmp_path):
     assert "Resuming from" in assert_ends_the_same(folder, unbroken)
 
 
-def test_a_half_written_file_never_has_its_final_name(unbroken, data_file, tmp_path):
-    flags = ["--model_name_or_path", str(unbroken[1]), "--test_file", data_file, "--disable_tqdm", "true"]
-    assert run(tmp_path / "first", flags)[0] == 0
+def test_a_half_written_file_never_has_its_final_name(checkpoint, data_file, tmp_path):
+    flags = ["--model_name_or_path", checkpoint, "--test_file", data_file, "--disable_tqdm", "true"]
+    run_mike.main([*flags, "--output_dir", str(tmp_path / "first")])
     size = (tmp_path / "first" / "predictions.jsonl").stat().st_size
     code, errors = run(tmp_path / "out", flags, file_limit=size - 1)
     assert (code, "predictions.jsonl: could not be written" in errors) == (1, True)

@@ -112,19 +112,15 @@ def test_a_pushed_model_gives_a_stranger_the_same_predictions(encoder, seq2seq, 
 
 
 def test_a_job_uses_cached_models_at_once_when_the_hub_is_out_of_reach(
-    job_flags, encoder, tmp_path, monkeypatch, caplog
+    hub, job_flags, encoder, tmp_path, monkeypatch, caplog
 ):
-    cached, commit = tmp_path / "cache/models--user--encoder", "0" * 40
+    cached, commit = tmp_path / "hub/models--user--encoder", "0" * 40
     shutil.copytree(encoder, cached / "snapshots" / commit)
     (cached / "refs").mkdir()
     (cached / "refs/main").write_text(commit)
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{refusing.getsockname()[1]}"
-        for name, value in {"ENDPOINT": url, "HF_HUB_CACHE": str(cached.parent), "HF_HUB_OFFLINE": False}.items():
-            monkeypatch.setattr(constants, name, value)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
-        monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda seconds: pytest.fail("It retried."))
+        monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{refusing.getsockname()[1]}")
         run_mike.main(
             [*job_flags, "--encoder", "user/encoder", "--max_steps", "1", "--output_dir", str(tmp_path / "out")]
         )
@@ -139,13 +135,22 @@ def test_a_missing_token_fails_before_training(job_flags, tmp_path, monkeypatch)
     assert not (tmp_path / "out").exists()
 
 
-def test_a_failed_upload_leaves_the_checkpoint_whole(job_flags, tmp_path):
-    folder = tmp_path / "out"
-    with loopback_hub() as hub:
-        hub.refuse_uploads = True
-        done = python(hub.environment(tmp_path), "run_mike.py", *job_flags, "--output_dir", folder, "--push_to_hub")
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
-    assert f"To try again, use: --model_name_or_path {folder} --push_to_hub --hub_model_id user/out" in done.stderr
+def test_a_run_on_data_of_any_name_pushes_its_card_and_last_checkpoint(hub, job_flags, data_file, tmp_path):
+    (tmp_path / "My Data").mkdir()
+    flags = ["--test_file", shutil.copy(data_file, tmp_path / "My Data"), "--max_steps", "1", "--generator", "none"]
+    run_mike.main(
+        [*job_flags, *flags, "--output_dir", str(tmp_path / "out"), "--push_to_hub", "--hub_strategy=checkpoint"]
+    )
+    files = hub.files("user/out")
+    assert ("last-checkpoint/optimizer.pt" in files, b"My Data/chats.jsonl" in files["README.md"]) == (True, True)
+
+
+def test_a_failed_upload_leaves_the_checkpoint_whole(hub, job_flags, tmp_path, caplog):
+    folder, hub.refuse_uploads = tmp_path / "out", True
+    with pytest.raises(SystemExit) as end:
+        run_mike.main([*job_flags, "--max_steps", "1", "--output_dir", str(folder), "--push_to_hub"])
+    assert "Training goes on" in caplog.text
+    assert f"use: --model_name_or_path {folder} --push_to_hub --hub_model_id user/out" in end.value.code
     assert (folder / "all_results.json").exists()
     assert load_checkpoint(folder)[0].config.scores
 

@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 import run_mike
 from chat_mike.cli import main
 from modeling_mike import SELECTORS, InputError
+from modeling_mike.selection import Dialogue, Objective, Scores, Selector
 from training_mike.own_parts import import_files
 
 
@@ -28,10 +29,11 @@ def test_the_docs_selector_trains_from_its_own_start_and_is_compared(example, en
     pytest.importorskip("matplotlib")
     flags = ["--imports", example.name, "--encoder", encoder, "--generator", "none", "--test_file", data_file]
     flags += ["--train_file", data_file, "--max_steps", "1", "--warmup_steps", "0", "--output_dir", "runs"]
-    compare = ["compare", "--systems", "sticky", "--seeds", "1", *flags]
+    flags += ["--selector_settings", '{"stickiness": 2}']
+    compare = ["compare", "--systems", "sticky", "tmemnet", "--seeds", "1", "--history", "gold", "predicted", *flags]
     assert main(compare) == 0
     weights = load_file("runs/sticky/seed-1/model.safetensors")["selector.mix.weight"].flatten().tolist()
-    assert [10, 5] != weights == pytest.approx([10, 5], abs=0.01)
+    assert [10, 2] != weights == pytest.approx([10, 2], abs=0.01)
 
     trained = ["--model_name_or_path", "runs/sticky/seed-1", "--test_file", data_file, "--output_dir", "again"]
     run_mike.main([*trained, "--imports", example.name])
@@ -47,3 +49,9 @@ def test_a_file_that_cannot_be_a_module_is_refused(tmp_path, name, message):
     (tmp_path / name).touch()
     with pytest.raises(InputError, match=message):
         import_files([tmp_path / name])
+
+
+def test_the_docs_give_the_whole_selector_interface():
+    page = (tiny.ROOT / "docs/training.md").read_text(encoding="utf-8")
+    names = [*vars(Selector), *vars(Dialogue), *Dialogue.__annotations__, *Scores._fields, *Objective._fields]
+    assert [name for name in names if name[0] != "_" and not re.search(rf"`[^`]*\b{name}\b", page)] == []

@@ -46,18 +46,41 @@ def test_text_is_normalised_as_bert_does():
     )
 
 
-@pytest.mark.parametrize(
-    ("metric", "expected"),
-    [
-        (Bleu4, {"bleu4": (4 / 6 * 3 / 5 * 2 / 4 * 1 / 3) ** 0.25}),
-        # Sets of 5 and 5 words share 4; of 5 and 4 bigrams, 3. The LCS has 4 of 6 and of 5 words.
-        (Rouge, {"rouge1": 0.8, "rouge2": 6 / 9, "rougeL": (61 / 36) * (8 / 15) / (4 / 5 + 25 / 36 * 2 / 3)}),
-        (UnigramF1, {"f1": 2 * 3 / (4 + 4)}),
-    ],
-)
-def test_overlap_by_hand(metric, expected):
-    scores = metric().compute(predictions=["The tea is green tea."], references=[["the tea is green today"]])
-    assert scores == pytest.approx(expected)
+def rouge_l(precision, recall):
+    return precision * recall * (precision**2 + recall**2) / (precision**3 + recall**3)
+
+
+# Each habit of the authors' scorer: a reply, its references, and BLEU-4, ROUGE-1, -2, -L and F1 worked out by hand.
+SCORER_HABITS = {
+    "case, accents and spaces": ("It's  CAFÉ time .", ["it's cafe time."], [1, 1, 1, 1, 1]),
+    "whole words, not pieces": ("snowboarders", ["snowboard"], [0, 0, 0, 0, 0]),
+    "ROUGE counts sets": (
+        "The tea is green tea.",
+        ["the tea is green today"],
+        [(4 / 6 * 3 / 5 * 2 / 4 * 1 / 3) ** 0.25, 8 / 10, 6 / 9, rouge_l(4 / 6, 4 / 5), 6 / 8],
+    ),
+    "F1 counts repeats": ("no no no no", ["no no yes"], [0, 2 / 3, 2 / 3, rouge_l(2 / 4, 2 / 3), 4 / 7]),
+    "only F1 drops articles and punctuation": ("A cat, an owl!", ["The cat, the owl."], [0, 6 / 11, 2 / 10, 3 / 6, 1]),
+    "a short reply": (
+        "green tea is hot",
+        ["green tea is hot and very sweet today"],
+        [np.exp(1 - 8 / 4), 8 / 12, 6 / 10, rouge_l(1, 4 / 8), 8 / 12],
+    ),
+    "BLEU is unsmoothed": ("we like green coffee", ["we like green tea"], [0, 6 / 8, 4 / 6, 3 / 4, 6 / 8]),
+    "BLEU reads all references at once": (
+        "we like green tea now",
+        ["we like green tea", "like green tea now too much"],
+        [1, 8 / 9, 6 / 7, rouge_l(4 / 5, 1), 8 / 9],
+    ),
+    "each other score takes its own best": ("x y z", ["z y x", "x y q"], [0, 1, 2 / 4, 2 / 3, 1]),
+}
+
+
+@pytest.mark.parametrize("habit", SCORER_HABITS)
+def test_the_published_scorers_habits_by_hand(habit):
+    reply, references, expected = SCORER_HABITS[habit]
+    scores = [metric().compute(predictions=[reply], references=[references]) for metric in (Bleu4, Rouge, UnigramF1)]
+    assert [value for own in scores for value in own.values()] == pytest.approx(expected, abs=1e-6)
 
 
 def test_metrics_in_use_at_once_share_no_file(tmp_path):

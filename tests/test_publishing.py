@@ -1,43 +1,21 @@
 """`push_to_hub`, through the real client, against a loopback server."""
 
 import json
-import os
 import runpy
-import subprocess
-import sys
-from functools import partial
+from tempfile import mkdtemp
 
 import pytest
 import tiny
-from huggingface_hub import HfApi, ModelCard, constants
-from loopback_hub import TOKEN, Repository, loopback_hub
+from huggingface_hub import ModelCard, constants
+from loopback_hub import TOKEN, Repository
 from transformers import pipeline
 
 from modeling_mike import InputError, MikeConfig
 from modeling_mike.hub import model_card
 from modeling_mike.pipeline_mike import PIPELINE_TASK
 from modeling_mike.pretrained import pin, pinned_revision
-
-LOADER = """
-import sys
 from training_mike.arguments import parse_arguments
 from training_mike.building import build
-
-for flags in sys.argv[1:]:
-    job = f"--model_name_or_path user/mike --test_file T --output_dir E {flags}"
-    model, processor = build(parse_arguments(job.split()))
-    print(model.config.history_window, processor.max_reply_tokens)
-"""
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    with loopback_hub() as hub:
-        monkeypatch.setattr("modeling_mike.hub.HfApi", partial(HfApi, endpoint=hub.url))
-        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        yield hub
 
 
 def test_a_pushed_pipeline_has_a_card_and_honours_its_options(hub, encoder):
@@ -56,15 +34,21 @@ def test_a_pushed_pipeline_has_a_card_and_honours_its_options(hub, encoder):
     assert "model='user/mike'" in card.text
 
 
-def test_a_job_loads_the_revision_that_its_flags_name(hub, encoder, tmp_path):
+def test_a_job_loads_the_revision_that_its_flags_name(hub, encoder):
     for revision, window, tokens in [(None, 2, 20), ("v2", 3, 30)]:
         model, processor = tiny.build(encoder, history_window=window)
         processor.max_reply_tokens = tokens
         model.push_to_hub("user/mike", processor, token=TOKEN, revision=revision)
     pushing = "--push_to_hub --hub_revision v3"
-    command = [sys.executable, "-c", LOADER, "--hub_revision v2", pushing, f"{pushing} --model_revision v2"]
-    loaded = subprocess.check_output(command, env=os.environ | hub.environment(tmp_path), cwd=tiny.ROOT, text=True)
-    assert loaded.splitlines() == ["3 30", "2 20", "3 30"]
+    for flags, expected in [
+        ("--hub_revision v2", (3, 30)),
+        (pushing, (2, 20)),
+        (f"{pushing} --model_revision v2", (3, 30)),
+    ]:
+        model, processor = build(
+            parse_arguments(f"--model_name_or_path user/mike --test_file T --output_dir E {flags}".split())
+        )
+        assert (model.config.history_window, processor.max_reply_tokens) == expected
 
 
 def test_the_card_states_licence_data_base_models_and_turns():
@@ -104,8 +88,6 @@ def test_the_code_names_the_transformers_that_it_needs(monkeypatch):
 
 
 def test_a_pinned_part_outlasts_a_change_upstream(hub, tmp_path, monkeypatch):
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}")
-    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
     repository = hub.repositories["model", "user/part"] = Repository()
     files = {"config.json": b"{}", "model.safetensors": b"old"}
     repository.commit(files)
@@ -113,7 +95,7 @@ def test_a_pinned_part_outlasts_a_change_upstream(hub, tmp_path, monkeypatch):
 
     def after(changes):
         """The revision that a user with an empty cache would load."""
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / str(len(list(tmp_path.iterdir())))))
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", mkdtemp(dir=tmp_path))
         if changes:
             repository.commit(files | changes)
         pin(config, ["user/part"])

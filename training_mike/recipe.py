@@ -20,9 +20,8 @@ DEPENDENTS = {
     "encoder": ("ungrounded_likeness", "query_prefix", "passage_prefix"),
     "pooling": ("ungrounded_likeness",),
     "selector": ("selector_settings",),
-    "per_device_train_batch_size": ("global_batch_size",),
-    "global_batch_size": ("per_device_train_batch_size",),
 }
+BATCH_SIZES = {"global_batch_size", "per_device_train_batch_size"}  # Either replaces the other.
 
 
 def built_in_recipes() -> list[str]:
@@ -64,8 +63,9 @@ def read_recipe(name: str, flags: Mapping[str, argparse.Action], children: tuple
 
 
 def overlay(inherited: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    changed = [name for name in settings if settings[name] != inherited.get(name)]
+    changed = [name for name in settings if name in inherited and settings[name] != inherited[name]]
     withdrawn = {dependent for name in changed for dependent in DEPENDENTS.get(name, ())}
+    withdrawn |= BATCH_SIZES if BATCH_SIZES & settings.keys() else set()
     kept = {name: value for name, value in inherited.items() if name not in withdrawn}
     if kept.get("selector_settings") and settings.get("selector_settings"):
         return kept | settings | {"selector_settings": kept["selector_settings"] | settings["selector_settings"]}

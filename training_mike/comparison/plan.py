@@ -93,7 +93,10 @@ class Plan:
         return [*self._predicting(system, seed, folder, self.args.history[0]), *variant, "--do_train"]
 
     def _job(self, system: str, folder: Path, flags: list[str], after: Run | None = None) -> Run:
-        chosen = output.decisive(parse_arguments(flags).chosen)
+        job = parse_arguments(flags)
+        if job.model.selector_settings and (after or not SELECTORS[job.model.selector].default_settings):
+            job = parse_arguments(flags := [*flags, "--selector_settings={}"])  # It has none, or its checkpoint does.
+        chosen = output.decisive(job.chosen)
         settings = {key: value for key, value in chosen.items() if key not in (*DATA_LOCATIONS, "model_name_or_path")}
         settings |= self._test_data | self._training_data | own_code(system, chosen.get("generator", ""))
         # Parsed again when its time comes, since making `TrainingArguments` sets up the process for that one run.
