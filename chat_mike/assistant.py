@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import torch
 
@@ -13,12 +13,14 @@ from modeling_mike.int8 import supports_int8, use_int8
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.pipeline_mike import Candidate, check_text
 from modeling_mike.saved_files import BUNDLED
+from modeling_mike.tokenizing import forgetting_texts
 
 from . import replies
 from .documents import Notice
 from .excerpts import excerpt
 from .history import recover_history
 from .intents import IntentClassifier
+from .links import fault_in_pattern, with_url
 from .messages import Messages, read_messages
 from .policy import Chat, Decision, Policy
 from .ranking import HISTORY_TURNS, Ranker, Turn
@@ -64,6 +66,7 @@ class Assistant:
         topic: What conversations are about, unless `reply` is told otherwise.
         writer: Who words an answer: "quotation", "generator", a chat model or an endpoint. See docs/writers.md.
         unchecked: Show a writer's words without checking them against their source.
+        source_url: Gives sources a `url`, as in "https://docs.example/{path}#{anchor}". See docs/serving.md.
         cache: Keep the encoded documents in the per-user cache, for a quick next start.
         int8: Run the encoder and the reranker in int8. By default, on a CPU that supports it.
         progress: Called while documents are encoded, with the number of texts done and their total.
@@ -77,12 +80,15 @@ class Assistant:
         topic: str | None = None,
         writer: str | Writer | None = None,
         unchecked: bool = False,
+        source_url: str | None = None,
         cache: bool = True,
         int8: bool | None = None,
         progress: Progress | None = None,
     ) -> None:
         check_text(topic or "", "The topic")
-        self.topic = topic
+        if source_url and (fault := fault_in_pattern(source_url)):
+            raise InputError(f"source_url {fault}.")
+        self.topic, self.source_url = topic, source_url
         self.encoder = load_encoder(model, int8)
         self.model, self.processor = self.encoder.model, self.encoder.processor
         self.writing = Writing(writer, self.model, self.processor, unchecked=unchecked)
@@ -93,7 +99,9 @@ class Assistant:
     def extended(self, knowledge: Knowledge, progress: Progress | None = None) -> Self:
         """A further assistant that also has this knowledge. It shares the model and index, and writes no file."""
         added = Indexer(self.encoder, progress).collections(knowledge, cache=False)
-        return self.over([*self.index.collections, *added])
+        further = self.over([*self.index.collections, *added])
+        further._published = self._published
+        return further
 
     def over(self, collections: Sequence[Collection]) -> Self:
         """A further assistant with the same model and settings, and these documents alone."""
@@ -114,6 +122,7 @@ class Assistant:
         """Each document's title, with its main headings."""
         return self.index.subjects()
 
+    @forgetting_texts()
     def reply(self, messages: Messages, topic: str | None = None, files: Sequence[str] | None = None) -> Reply:
         """Answer the last of `messages`, from these `files` and folders alone if any are given.
 
@@ -129,13 +138,14 @@ class Assistant:
         return Reply(
             status=decision.status,
             generated_text="\n\n".join(filter(None, [decision.before, written and written.text, decision.after])),
-            knowledge=self.index.cited(picks[0]) if picks else None,
-            sources=[self.index.cited(row) for each in decision.excerpts for row in each.rows],
-            citations=[self.index.cited(each.pick) for each in decision.excerpts],
+            knowledge=self._cited(picks[0]) if picks else None,
+            sources=[self._cited(row) for each in decision.excerpts for row in each.rows],
+            citations=[self._cited(each.pick) for each in decision.excerpts],
+            passages=[each.text for each in decision.excerpts],
             p_user=decision.ranking.p_user,
             candidates=[
                 Candidate(
-                    knowledge=None if row is None else self.index.cited(row),
+                    knowledge=None if row is None else self._cited(row),
                     score=score,
                     user_score=user_score,
                     system_score=system_score,
@@ -155,10 +165,15 @@ class Assistant:
 
     def _open(self, collections: Sequence[Collection]) -> None:
         self.index = Index(collections)
+        self._published = len(self.index)  # The rows that `source_url` leads to. An upload is not on that site.
         self.ranker = Ranker(self.index, self.encoder)
         self.interpreter = Interpreter(self.index, self.encoder.is_english)
         classify = partial(self.classify, in_documents=self.index.words.holders)
         self.policy = Policy(self.interpreter, self.ranker, classify, self.model.selector.thresholds)
+
+    def _cited(self, row: int) -> dict[str, Any]:
+        source = self.index.cited(row)
+        return with_url(source, self.source_url) if self.source_url and row < self._published else source
 
     def _sources(self, files: Sequence[str]) -> set[str]:
         names = [files] if isinstance(files, str) else files

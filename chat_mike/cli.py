@@ -8,9 +8,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-from common_mike import UserError
+from common_mike import UserError, printable
 
-from .documents import DocumentError, printable
+from .documents import DocumentError
 
 
 class Command(NamedTuple):

@@ -6,21 +6,17 @@ clause by clause, so that "Hi, how long is the warranty?" is a question.
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from enum import StrEnum, auto
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 import yaml
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from common_mike import replacing
-
-from .cache import cache_file
+from .cache import cached_tensor
 from .retrieval.encoding import Encoder
 from .retrieval.words import words
 
@@ -138,13 +134,5 @@ def _leads(scores: Tensor) -> Tensor:
 
 
 def _example_vectors(examples: list[str], encoder: Encoder, cache: bool) -> Tensor:
-    file = None
-    with suppress(OSError, SafetensorError):  # They can always be encoded again.
-        if cache:
-            file = cache_file(examples, encoder.fingerprints)
-            return load_file(file)["vectors"]
-    vectors = encoder.texts([("", example) for example in examples])
-    if file:
-        with suppress(OSError, SafetensorError), replacing(file) as draft:
-            save_file({"vectors": vectors}, draft)
-    return vectors
+    encode = partial(encoder.texts, [("", example) for example in examples])
+    return cached_tensor(encode, examples, encoder.fingerprints) if cache else encode()

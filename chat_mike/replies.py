@@ -19,6 +19,7 @@ class Reply(TypedDict):
     knowledge: dict[str, Any] | None  # the piece that answers best, or comes closest
     sources: list[dict[str, Any]]  # every piece that the reply draws on
     citations: list[dict[str, Any]]  # the best piece of each passage that it shows
+    passages: list[str]  # those passages, in the documents' own words
     p_user: float | None
     candidates: list[Candidate]  # the pick first; empty where the selector was not asked
     writer: str | None  # whose words an answer has: "quotation", "generator", "chat model" or "endpoint"
@@ -62,6 +63,12 @@ def citation(source: Mapping[str, Any]) -> str:
     places = [source["source"], *(f"{unit} {source[unit]}" for unit in ("page", "line") if unit in source)]
     where = ", ".join(filter(None, places))
     return f"{source['title']} ({where})" if source["title"] and where else source["title"] or where
+
+
+def answering_sentences(reply: Reply) -> list[str]:
+    """For a front to mark: the model's pick in each passage that has more than that."""
+    pairs = zip(reply["citations"], reply["passages"], strict=True) if reply["candidates"] else ()
+    return [piece["text"] for piece, passage in pairs if piece["text"] != passage]
 
 
 def nothing_found(titles: Iterable[str]) -> str:

@@ -4,6 +4,6 @@
 """
 
 from .errors import UserError, printable
-from .files import replacing, write_atomically
+from .files import PRIVATE, replacing, write_atomically
 
-__all__ = ["UserError", "printable", "replacing", "write_atomically"]
+__all__ = ["PRIVATE", "UserError", "printable", "replacing", "write_atomically"]

@@ -2,6 +2,9 @@
 
 import copy
 from array import array
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 
 from tokenizers import Tokenizer
@@ -10,12 +13,12 @@ from transformers import PreTrainedTokenizerBase
 from .batch import Tokens
 
 CACHED_TEXTS = 2**21  # room for a large corpus, which every epoch reads again
-LONGEST_CACHED = 1_000  # characters; longer texts are rare, and would let a server's cache take gigabytes more
+LONGEST_CACHED = 1_000  # characters; longer texts are rare, and could take gigabytes more
 
 
 def tokenize(tokenizer: PreTrainedTokenizerBase, text: str) -> Tokens:
     """The whole text, with no special tokens: a "[SEP]" that a user types is text."""
-    read = cached_tokens if len(text) <= LONGEST_CACHED else packed_tokens
+    read = _cache.get() if len(text) <= LONGEST_CACHED else packed_tokens
     return tuple(read(tokenizer, text))
 
 
@@ -27,6 +30,17 @@ def packed_tokens(tokenizer: PreTrainedTokenizerBase, text: str) -> array:
 
 
 cached_tokens = lru_cache(CACHED_TEXTS)(packed_tokens)
+_cache: ContextVar[Callable[..., array]] = ContextVar("token cache", default=cached_tokens)
+
+
+@contextmanager
+def forgetting_texts() -> Iterator[None]:
+    """What this thread tokenizes meanwhile is remembered only until the end. A server must not collect messages."""
+    outer = _cache.set(lru_cache(CACHED_TEXTS)(packed_tokens))
+    try:
+        yield
+    finally:
+        _cache.reset(outer)
 
 
 @lru_cache(maxsize=16)

@@ -22,6 +22,7 @@ from chat_mike.retrieval.words import Postings, WordSearch, words
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
 from modeling_mike.batch import read_entries
 from modeling_mike.features_passages import PASSAGES_READ, group_passages
+from modeling_mike.tokenizing import cached_tokens
 
 CASES = tiny.ROOT / "tests" / "cases" / "answers"
 RELEASED = tiny.ROOT / "tests" / "released" / "39d99a0"
@@ -198,9 +199,83 @@ def test_the_cache_follows_edits_and_survives_damage(chat, folder, encoded, monk
     edited = Assistant(folder, chat)
     assert encoded == [chat.processor.sentence_tokens("Toaster", "The toaster has nine slots.")]
     assert list(edited.subjects()) == ["Blender", "Kettle", "Toaster"]
-    for file in (tmp_path / "cache").iterdir():
+    for file in (tmp_path / "cache").glob("*.cache"):
         file.write_bytes(file.read_bytes()[:100])
     assert Assistant(folder, chat).index.pieces == edited.index.pieces
+
+
+@pytest.fixture
+def cached(monkeypatch, tmp_path):
+    """A cache of the test's own, in a folder that anyone can read."""
+    (tmp_path / "cache").mkdir(0o755)
+    monkeypatch.setenv("MIKE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_only_changed_files_are_read_again_with_the_result_of_reading_all(chat, folder, cached, monkeypatch):
+    def started():
+        read.clear()
+        assistant, names = Assistant(folder, chat), list(read)
+        fresh = Assistant(folder, chat, cache=False)
+        assert (assistant.index.pieces, assistant.notices) == (fresh.index.pieces, fresh.notices)
+        return names
+
+    read, read_file = [], indexing.read_file
+    monkeypatch.setattr(indexing, "read_file", lambda file, name: read.append(name) or read_file(file, name))
+    started()
+    (folder / "a.md").write_text("# Urn\n\nIt is red.")
+    assert started() == ["a.md", "blank.txt"]
+    (folder / "b.md").write_text("# Urn\n\nIt is blue.")
+    assert started() == ["b.md", "blank.txt"]
+    (folder / "b.md").unlink()
+    assert started() == ["a.md", "blank.txt"]  # It had been retitled, to tell it from b.md.
+
+
+@pytest.mark.parametrize("place", [b"four slots", b'"title"', b"word_rows", b'"documents"', b"F32", None])
+def test_a_cache_with_one_byte_changed_is_rebuilt(chat, folder, cached, place):
+    first = Assistant(folder, chat)
+    for file in cached.glob("*.cache"):
+        content = bytearray(file.read_bytes())
+        content[content.find(place) + 1 if place else len(content) // 2] ^= 1
+        file.write_bytes(content)
+    second = Assistant(folder, chat)
+    assert second.index.pieces == first.index.pieces
+    assert torch.equal(second.index.collections[0].vectors, first.index.collections[0].vectors)
+    assert torch.equal(second.classify.directions, first.classify.directions)
+
+
+def test_the_cache_is_private_and_forgets_deleted_documents_and_drafts(chat, folder, cached):
+    def holds(text):
+        return any(text in file.read_bytes() for file in cached.iterdir())
+
+    (cached / "notes.cache").write_text("Not ours.")
+    Assistant(folder, chat)
+    Assistant(folder / "appliances" / "toaster.md", chat)
+    assert {file.stat().st_mode & 0o777 for file in cached.glob(cache.NAMES)} == {0o600}
+    (cached / f".{cache.digest()}.cache.{'0' * 32}").write_text("The toaster has four slots.")
+    (folder / "appliances" / "toaster.md").unlink()
+    Assistant(folder, chat)
+    assert holds(b"kettle") and not holds(b"four slots")
+    shutil.rmtree(folder)
+    with pytest.raises(DocumentError):
+        Assistant(folder, chat)
+    assert holds(b"Not ours") and not holds(b"kettle")
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640])
+def test_indexing_again_keeps_who_may_read(index_command, saved, folder, mode):
+    saved.chmod(mode)
+    (folder / "tea.txt").write_text("Tea is hot.")
+    assert index_command(folder, saved) == 0
+    assert b"Tea is hot" in saved.read_bytes() and saved.stat().st_mode & 0o777 == mode
+
+
+def test_answering_leaves_nothing_in_the_token_cache_that_training_uses(empty, chat):
+    cached_tokens.cache_clear()
+    empty.extended({"text": "Bees keep secrets."}).reply([{"role": "user", "content": "Is my secret safe?"}])
+    assert cached_tokens.cache_info().currsize == 0
+    chat.processor.utterance_tokens("Is my secret safe?")
+    assert cached_tokens.cache_info().currsize > 0
 
 
 def test_the_cache_can_be_off_or_unwritable_and_is_bounded(chat, folder, monkeypatch, tmp_path):
@@ -215,7 +290,7 @@ def test_the_cache_can_be_off_or_unwritable_and_is_bounded(chat, folder, monkeyp
         files.append(cache.cache_file(number))
         files[-1].touch()
         os.utime(files[-1], (number, number))
-    assert set((tmp_path / "cache").iterdir()) == set(files[1:])
+    assert set((tmp_path / "cache").glob("*.cache")) == set(files[1:])
 
 
 def test_a_saved_index_keeps_the_structure_and_names_no_absolute_path(empty, saved, folder):
@@ -257,6 +332,7 @@ def test_an_index_of_another_encoder_or_processor_is_refused(checkpoint, saved):
     ("metadata", "tensors", "cause"),
     [
         ({"format_version": "3"}, {}, "has format version 3"),
+        ({"checksum": "0"}, {}, "has changed since it was written"),
         ({"format": "pt"}, {}, "not an index"),
         ({}, {"vectors": torch.zeros(3, 32)}, "its vectors do not match"),
         ({}, {"pieces": torch.tensor(list(json.dumps([1]).encode()), dtype=torch.uint8)}, "is damaged"),
@@ -264,7 +340,8 @@ def test_an_index_of_another_encoder_or_processor_is_refused(checkpoint, saved):
 )
 def test_an_altered_index_is_refused(empty, saved, metadata, tensors, cause):
     with safe_open(saved, "pt") as file:
-        save_file(load_file(saved) | tensors, saved.with_suffix(".safetensors"), file.metadata() | metadata)
+        unsummed = {key: value for key, value in file.metadata().items() if key != "checksum"}
+        save_file(load_file(saved) | tensors, saved.with_suffix(".safetensors"), unsummed | metadata)
     with pytest.raises(DocumentError, match=cause):
         empty.extended(saved.with_suffix(".safetensors"))
 

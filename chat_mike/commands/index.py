@@ -3,10 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from common_mike import printable
+
 from ..assistant import load_encoder
-from ..documents import DocumentError, printable
+from ..documents import DocumentError
 from ..retrieval.index import Index
-from ..retrieval.index_file import is_index, load_index, save_index
+from ..retrieval.index_file import Snapshot, is_index, load_index, save_index
 from ..retrieval.indexing import Indexer
 from .options import add_model_and_knowledge, progress_bar, show_notices
 
@@ -28,7 +30,7 @@ def run(args: Namespace) -> None:
         encoder = load_encoder(args.model, args.int8)
         if saved:  # written again in today's format
             collection = load_index(saved[0], encoder)
-            save_index(collection, output, encoder)
+            save_index(Snapshot(collection), output, encoder)
         else:
             collection = Indexer(encoder, progress).update(output, args.knowledge)
     show_notices(collection.reading.notices)

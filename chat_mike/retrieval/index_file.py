@@ -1,7 +1,7 @@
 """A collection as one safetensors file. docs/chat.md describes the format."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -12,6 +12,7 @@ from torch import Tensor
 
 from common_mike import replacing
 
+from ..cache import checksum
 from ..documents import DocumentError, Notice, Piece, Reading
 from .encoding import Encoder
 from .index import Collection
@@ -22,9 +23,19 @@ FORMAT_VERSION = "2"
 AGAIN = "Run `mike index` again"
 
 
-def save_index(collection: Collection, path: Path, encoder: Encoder, signature: str = "") -> None:
-    """`signature` identifies the state of the files that were read."""
-    postings = collection.postings
+@dataclass
+class Snapshot:
+    """A collection, with what tells whether its files have changed since."""
+
+    collection: Collection
+    signature: str = ""  # of the state of all the files
+    # By the signature of one file: the start and end of its pieces, and of its notices.
+    parts: dict[str, list[int]] = field(default_factory=dict)
+
+
+def save_index(snapshot: Snapshot, path: Path, encoder: Encoder, private: bool = False, **notes: str) -> None:
+    """`notes` go into the metadata."""
+    collection, postings = snapshot.collection, snapshot.collection.postings
     tensors = {
         "vectors": collection.vectors,
         "title_vectors": collection.title_vectors.clone(),  # safetensors refuses two views of one tensor
@@ -34,13 +45,19 @@ def save_index(collection: Collection, path: Path, encoder: Encoder, signature: 
         "word_starts": postings.starts,
         "word_rows": postings.rows,
         "word_weights": postings.weights,
+        "parts": _pack(snapshot.parts),
     }
-    metadata = {"format": FORMAT, "format_version": FORMAT_VERSION, "signature": signature, **encoder.fingerprints}
-    with replacing(path) as draft:
-        draft.write_bytes(save(tensors, metadata))  # `save_file` would let only its owner read it
+    metadata = {"format": FORMAT, "format_version": FORMAT_VERSION, **encoder.fingerprints, **notes}
+    metadata |= {"signature": snapshot.signature, "checksum": checksum(tensors)}
+    with replacing(path, private) as draft:
+        draft.write_bytes(save(tensors, metadata))  # `save_file` would always let only its owner read it
 
 
 def load_index(path: Path, encoder: Encoder) -> Collection:
+    return load_snapshot(path, encoder).collection
+
+
+def load_snapshot(path: Path, encoder: Encoder) -> Snapshot:
     if not path.exists():
         raise DocumentError(f"{path}: no such file or folder.")
     if not is_index(path):
@@ -54,9 +71,13 @@ def load_index(path: Path, encoder: Encoder) -> Collection:
         if metadata.get(part) != fingerprint:
             raise DocumentError(f"{path}: the index was made with another {part}. {AGAIN} with this model.")
     try:
-        tensors = load_file(path)
-        return _format_1(tensors, encoder) if version == "1" else _format_2(tensors, encoder)
-    except (LookupError, TypeError, ValueError) as error:
+        # Copied, since a mapped file that is overwritten would crash a running server.
+        tensors = {name: tensor.clone() for name, tensor in load_file(path).items()}
+        if "checksum" in metadata and metadata["checksum"] != checksum(tensors):
+            raise ValueError("it has changed since it was written")
+        collection = _format_1(tensors, encoder) if version == "1" else _format_2(tensors, encoder)
+        return Snapshot(collection, metadata.get("signature", ""), _unpack(tensors.get("parts", _pack({}))))
+    except (LookupError, TypeError, ValueError, SafetensorError) as error:
         raise DocumentError(f"{path}: the index is damaged ({error}). {AGAIN}.") from None
 
 

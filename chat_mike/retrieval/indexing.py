@@ -1,23 +1,24 @@
 """Whatever a caller gives as knowledge, to collections. What is already encoded is not encoded again."""
 
+import json
 import os
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from modeling_mike import InputError
 from modeling_mike.pipeline_mike import check_sentence
+from modeling_mike.tokenizing import forgetting_texts
 
 from .. import documents
-from ..cache import cache_file, digest
+from ..cache import NAMES, cache_file, digest, locked
 from ..documents import MAX_PIECES, DocumentError, Notice, Reading, as_piece, combine, find_files, read_file
 from .encoding import Encoder, Progress
 from .index import Collection
-from .index_file import is_index, load_index, read_metadata, save_index
+from .index_file import Snapshot, is_index, load_index, load_snapshot, read_metadata, save_index
 
 Location = str | os.PathLike[str]
 Knowledge = Location | Mapping[str, Any] | Reading | Iterable[Location | Mapping[str, Any] | Collection]
@@ -30,7 +31,7 @@ class Indexer:
 
     def collections(self, knowledge: Knowledge, cache: bool) -> list[Collection]:
         if isinstance(knowledge, Reading):
-            return [self._build(knowledge)] if knowledge.pieces else []
+            return [self.build(knowledge)] if knowledge.pieces else []
         found, paths, pieces = [], [], []
         for number, entry in enumerate(_entries(knowledge)):
             if isinstance(entry, Collection):
@@ -42,67 +43,112 @@ class Indexer:
                 if not entry["text"].strip():
                     raise InputError(f'knowledge[{number}]["text"] is blank, so it could answer nothing.')
                 pieces.append(as_piece(entry))
-        saved = [path for path in dict.fromkeys(paths) if path.suffix == ".safetensors" or is_index(path)]
+        saved, paths = indexes_and_documents(paths)
         found += [load_index(path, self.encoder) for path in saved]
-        if paths := [path for path in paths if path not in saved]:
-            found.append(self._cached(paths) if cache else self._build(_Listing(paths).read()))
-        return [*found, self._build(Reading(pieces, []))] if pieces else found
+        if paths:
+            found.append(self.snapshot(paths, cache).collection)
+        return [*found, self.build(Reading(pieces, []))] if pieces else found
+
+    def snapshot(self, paths: Sequence[Path], cache: bool, earlier: Snapshot | None = None) -> Snapshot:
+        """The documents as they are now. Only the files that have changed since `earlier`, or the cache, are read."""
+        listing = Listing(paths)
+        if not cache:
+            return self._refreshed(earlier, listing)
+        try:
+            file = cache_file([os.path.abspath(path) for path in paths], self.encoder.fingerprints)
+            earlier = earlier or self._stored(file)
+            _forget_deleted_documents(file.parent)
+        except OSError as error:
+            return _not_cached(self._refreshed(earlier, listing), error)
+        snapshot = self._refreshed(earlier, listing)
+        try:
+            if snapshot is not earlier or not file.exists():
+                read = json.dumps([os.path.abspath(each) for each in listing.names if os.path.exists(each)])
+                with locked(file.parent):
+                    save_index(snapshot, file, self.encoder, private=True, documents=read)
+        except OSError as error:
+            return _not_cached(snapshot, error)
+        return snapshot
 
     def update(self, file: Path, paths: Sequence[Path]) -> Collection:
         """Bring the index in `file` up to date with the documents at `paths`, or create it."""
-        collection, signature = self._refreshed(file, paths)
-        if signature:
-            save_index(collection, file, self.encoder, signature)
-        return collection
+        earlier = self._stored(file)
+        if (snapshot := self._refreshed(earlier, Listing(paths))) is not earlier:
+            save_index(snapshot, file, self.encoder)
+        return snapshot.collection
 
-    def _cached(self, paths: Sequence[Path]) -> Collection:
-        try:
-            file = cache_file([os.path.abspath(path) for path in paths], self.encoder.fingerprints)
-        except OSError as error:
-            return _not_cached(self._build(_Listing(paths).read()), error)
-        collection, signature = self._refreshed(file, paths)
-        try:
-            if signature:
-                save_index(collection, file, self.encoder, signature)
-        except OSError as error:
-            return _not_cached(collection, error)
-        return collection
-
-    def _refreshed(self, file: Path, paths: Sequence[Path]) -> tuple[Collection, str | None]:
-        """The documents' collection, and their signature unless `file` already holds just that collection."""
-        listing, earlier = _Listing(paths), None
-        signature = listing.signature()
-        with suppress(DocumentError):  # Absent, damaged or another model's: it is made anew.
-            earlier = load_index(file, self.encoder)
-        if earlier and read_metadata(file).get("signature") == signature:
-            return earlier, None
-        return self._build(listing.read(), earlier), signature
-
-    def _build(self, reading: Reading, earlier: Collection | None = None) -> Collection:
+    @forgetting_texts()
+    def build(self, reading: Reading, earlier: Collection | None = None) -> Collection:
+        """Only the texts that `earlier` lacks are encoded."""
         if len(reading.pieces) > MAX_PIECES:
             raise DocumentError(f"That is {len(reading.pieces):,} pieces of text; the limit is {MAX_PIECES:,}.")
         return Collection.build(reading, self.encoder, earlier.known_vectors() if earlier else None, self.progress)
 
+    def _stored(self, file: Path) -> Snapshot | None:
+        try:
+            return load_snapshot(file, self.encoder)
+        except DocumentError:  # Absent, damaged or another model's: it is made anew.
+            return None
 
-class _Listing:
-    """The files at some paths, each with the name that replies cite it by."""
+    def _refreshed(self, earlier: Snapshot | None, listing: "Listing") -> Snapshot:
+        if earlier and earlier.signature == listing.signature:
+            return earlier
+        reading, parts = listing.read(earlier)
+        return Snapshot(self.build(reading, earlier.collection if earlier else None), listing.signature, parts)
+
+
+class Listing:
+    """The files at some paths, each with the name that replies cite it by, and a signature of its state."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         files, notices = find_files(paths)
         folders = [path for path in paths if path.is_dir()]
         self.names = _distinct_names({file: _relative(file, folders) for file in files})
         self.notices = [replace(each, source=_relative(Path(each.source), folders)) for each in notices]
+        self.signatures = {file: digest(name, _state(file), _READING_CODE) for file, name in self.names.items()}
+        self.signature = digest(list(self.signatures.values()), self.notices)
 
-    def read(self) -> Reading:
+    def read(self, earlier: Snapshot | None) -> tuple[Reading, dict[str, list[int]]]:
+        """With a snapshot's `parts`."""
+        readings: dict[str, Reading] = {}
+        whole = combine(
+            (readings.setdefault(signature, self._read(file, earlier)) for file, signature in self.signatures.items()),
+            self.notices,
+        )
+        parts, start, first_notice = {}, 0, len(self.notices)
+        for signature, (pieces, notices) in readings.items():
+            end, last_notice = start + len(pieces), first_notice + len(notices)
+            if pieces and whole.pieces[start:end] == pieces:  # Or else its titles depend on the other files.
+                parts[signature] = [start, end, first_notice, last_notice]
+            start, first_notice = end, last_notice
+        return whole, parts
+
+    def _read(self, file: Path, earlier: Snapshot | None) -> Reading:
+        if earlier and (part := earlier.parts.get(self.signatures[file])):
+            pieces, notices = earlier.collection.reading
+            return Reading(pieces[slice(*part[:2])], notices[slice(*part[2:])])
         # A path that leads nowhere is named as it was given.
-        readings = (read_file(file, name if os.path.lexists(file) else None) for file, name in self.names.items())
-        return combine(readings, self.notices)
+        return read_file(file, self.names[file] if os.path.lexists(file) else None)
 
-    def signature(self) -> str:
-        """Changes with any of the files, and with the code that reads them."""
-        packages = (*documents.__path__, os.path.dirname(__file__))
-        code = sorted(file for folder in packages for file in Path(folder).rglob("*.py"))
-        return digest([_state(file) for file in (*self.names, *code)], list(self.names.values()), self.notices)
+
+def indexes_and_documents(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    saved = [path for path in dict.fromkeys(paths) if path.suffix == ".safetensors" or is_index(path)]
+    return saved, [path for path in paths if path not in saved]
+
+
+def _forget_deleted_documents(folder: Path) -> None:
+    """Delete each file of the cache that holds the text of one, or that cannot tell."""
+
+    def is_in_use(file: Path) -> bool:
+        try:
+            return all(map(os.path.exists, json.loads(read_metadata(file)["documents"])))
+        except (KeyError, ValueError, TypeError):
+            return False
+
+    with locked(folder):
+        for file in filter(is_index, folder.glob(NAMES)):
+            if not is_in_use(file):
+                file.unlink()
 
 
 def _entries(knowledge: Any) -> Iterable[Any]:
@@ -141,7 +187,12 @@ def _state(file: Path) -> tuple[int, int, int] | None:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _not_cached(collection: Collection, error: OSError) -> Collection:
+def _not_cached(snapshot: Snapshot, error: OSError) -> Snapshot:
     cause = f"cannot be written ({error.strerror or error}). Set MIKE_CACHE to a folder that can, for a quicker start."
-    collection.reading.notices.append(Notice("The cache", cause))
-    return collection
+    snapshot.collection.reading.notices.append(Notice("The cache", cause))
+    return snapshot
+
+
+# A file is read again when the code that reads it has changed. Taken now, since this is the code that runs.
+_PACKAGES = (*documents.__path__, os.path.dirname(__file__))
+_READING_CODE = digest([_state(file) for folder in _PACKAGES for file in sorted(Path(folder).rglob("*.py"))])
