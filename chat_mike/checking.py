@@ -23,7 +23,7 @@ EVIDENCE_WORDS = 8  # in a row, for a reply to count as coming from a passage
 
 
 class Answerer(Protocol):
-    """An `Assistant`, or a system to compare it with. It needs a `topic` argument only if a conversation has one."""
+    """An `Assistant`, or a system to compare it with. It gets `topic` and `files` only where they are given."""
 
     def reply(self, messages: Messages) -> Mapping[str, Any]: ...
 
@@ -83,7 +83,10 @@ def play(assistant: Answerer, conversations: Iterable[Conversation]) -> Iterator
         topic = {"topic": conversation["topic"]} if conversation.get("topic") else {}
         for turn in conversation["turns"]:
             messages.append({"role": "user", "content": turn["say"]})
-            reply = assistant.reply(messages, **topic)
+            try:
+                reply = assistant.reply(messages, **topic, **({"files": turn["files"]} if "files" in turn else {}))
+            except InputError as error:
+                raise InputError(f"Line {conversation.get('line', '?')} of the questions: {error}") from None
             messages.append({"role": "assistant", "content": reply["generated_text"]})
             if is_labelled(turn):
                 yield Played(turn, reply, outcome(turn, reply), conversation.get("line"))
@@ -177,7 +180,7 @@ def _turn(value: Any, place: str = "") -> dict[str, Any]:
     if not isinstance(value, dict) or not isinstance(value.get("say"), str):
         raise InputError(f'{place}"say" must give the question, as a string')
     turn = _given(value)
-    for key in turn.keys() & {*QUOTES, "lacks"}:
+    for key in turn.keys() & {*QUOTES, "lacks", "files"}:
         turn[key] = _strings(turn[key], f'{place}"{key}"')
         if key in QUOTES and not all(map(_words, turn[key])):
             raise InputError(f'{place}"{key}" has a quote with no words in it')

@@ -1,4 +1,7 @@
-"""The `mike` command. A subcommand is a module with `add_arguments(parser)` and `run(args)`."""
+"""The `mike` command.
+
+A subcommand is a module with `add_arguments(parser)` and `run(args)`, which may return a status.
+"""
 
 import gc
 import sys
@@ -22,6 +25,7 @@ COMMANDS = {
     "chat": Command("chat_mike.commands.chat", "Chat about your documents in the terminal."),
     "demo": Command("chat_mike.commands.demo", "Chat in a browser, and see why each sentence was picked."),
     "serve": Command("chat_mike.commands.serve", "Answer over HTTP, in the protocol of OpenAI's chat API."),
+    "check": Command("chat_mike.commands.check", "Score the answers to your questions, or see what a log missed."),
     "index": Command("chat_mike.commands.index", "Encode documents once, for chat, demo and serve."),
     "compare": Command("training_mike.comparison.compare", "Train and score several systems on the same data."),
     "show": Command("training_mike.comparison.show", "Show predictions turn by turn, and sum up their errors."),
@@ -44,9 +48,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         args, unknown = parser.parse_known_args(argv)
         if args.command == "compare":
             args.training_flags = unknown
+        elif len(unknown) == 1 and not unknown[0].startswith("-") and getattr(args, "questions", "") is None:
+            args.questions = unknown[0]  # argparse fills no optional positional once a flag has followed the first.
         elif unknown:
             subparsers.choices[args.command].error(f"unrecognized arguments: {' '.join(unknown)}")
-        import_module(COMMANDS[args.command].module).run(args)
+        return import_module(COMMANDS[args.command].module).run(args) or 0
     except Exception as error:
         from modeling_mike import InputError  # only now, since it imports torch
 
@@ -56,7 +62,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0
 
 
 def _import_quickly(name: str) -> ModuleType:

@@ -6,6 +6,7 @@ from modeling_mike import InputError
 from modeling_mike.pipeline_mike import check_text
 
 from .assistant import Assistant
+from .log import Log
 from .ranking import Example
 from .replies import Reply
 
@@ -18,8 +19,8 @@ class Said(NamedTuple):
 
 
 class Session:
-    def __init__(self, assistant: Assistant) -> None:
-        self.assistant = assistant
+    def __init__(self, assistant: Assistant, log: Log | None = None) -> None:
+        self.assistant, self.log = assistant, log
         self.turns: list[Said] = []
 
     def answer(self, utterance: str) -> Reply:
@@ -30,7 +31,10 @@ class Session:
         for asked, reply in self.turns:
             messages.append({"role": "user", "content": asked})
             messages.append({"role": "assistant", "content": reply["generated_text"], "knowledge": reply["knowledge"]})
-        reply = self.assistant.reply([*messages, {"role": "user", "content": utterance}])
+        messages.append({"role": "user", "content": utterance})
+        reply = self.assistant.reply(messages)
+        if self.log:
+            self.log.record(messages, reply)
         self.turns.append(Said(utterance, reply))
         return reply
 

@@ -1,16 +1,18 @@
 """A session in the terminal."""
 
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from rich.console import Console
 from rich.text import Text
 
+from common_mike import printable
 from modeling_mike import InputError
 
-from .documents import printable
-from .replies import Reply, citation
+from .links import link
+from .replies import Reply, answering_sentences, citation
 from .session import Session
 from .writing import QUOTATION
 
@@ -41,11 +43,16 @@ class Terminal:
     def note(self, text: str) -> None:
         self.write(text, "dim")
 
-    def write(self, line: str, style: str = "", end: str = "\n") -> None:
-        """As text that is neither markup nor control codes, in characters that this terminal has."""
+    def write(self, line: str, style: str = "", end: str = "\n", marked: Iterable[str] = ()) -> None:
+        text = Text(self._literal(line), style)
+        for words in marked:
+            text.highlight_words([self._literal(words)], "bold")
+        self.console.print(text, end=end, soft_wrap=True)
+
+    def _literal(self, text: str) -> str:
+        """Neither markup nor control codes, and in characters that this terminal has."""
         encoding = self.console.encoding
-        literal = printable(line.expandtabs()).encode(encoding, "backslashreplace").decode(encoding)
-        self.console.print(Text(literal, style), end=end, soft_wrap=True)
+        return printable(text.expandtabs()).encode(encoding, "backslashreplace").decode(encoding)
 
     def _answer(self, session: Session, utterance: str) -> Iterator[Reply]:
         self.write(SPEAKER, "bold cyan", end="")
@@ -55,8 +62,7 @@ class Terminal:
             self.write(str(error), "red")
             return
         yield reply
-        for number, line in enumerate(reply["generated_text"].split("\n")):
-            self.write(INDENT + line if number else line)
+        self.write(_indented(reply["generated_text"]), marked=map(_indented, answering_sentences(reply)))
         if reply["status"] == "answered":  # An unsure reply names its sources itself.
             details = [citation(piece) for piece in reply["citations"]]
             if (p_user := reply["p_user"]) is not None:
@@ -64,5 +70,12 @@ class Terminal:
             if reply["writer"] != QUOTATION:
                 details.append(f"worded by the {reply['writer']}{', unchecked' * reply['unchecked']}")
             self.note(INDENT + " | ".join(details))
+        for number, url in enumerate(map(link, reply["citations"]), start=1):
+            if url:
+                self.note(INDENT + f"[{number}] " * (reply["status"] == "unsure") + url)
         if reply["notice"]:
             self.note(INDENT + reply["notice"])
+
+
+def _indented(text: str) -> str:
+    return re.sub(r"\n(?=.)", f"\n{INDENT}", text)

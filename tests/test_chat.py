@@ -4,7 +4,9 @@ import re
 
 import pytest
 import tiny
+from fronts import unsure_between
 from picking import always_pick_a_sentence
+from rich.console import Console
 
 from chat_mike import session
 from chat_mike.cli import main
@@ -14,6 +16,7 @@ from dataset_scripts import load_conversations
 from modeling_mike.selection import Dialogue
 
 TEXT = "Tea is [bold]hot[/bold] :smile:. Use a <b>pot</b>. Pour it\u202e slowly. Cups vary. Leaves are dried."
+UNCHECKED = ["--writer", "generator", "--unchecked"]
 
 
 def save_talkative_model(folder, encoder, num_beams=1, **settings):
@@ -73,7 +76,7 @@ def test_a_reply_without_knowledge_says_so(run, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(Dialogue, "best", lambda self, log_probs, turns: turns * 0)
     assert run(["What is tea?", "Why?"], "--save", "tea.jsonl") == 0
     shown = capsys.readouterr().out
-    assert shown.count("MIKe: That isn't covered") == 2
+    assert shown.count("MIKe: I found nothing") == 2
     assert "tea.txt" not in shown
     assert [turn["gold"] for turn in json.loads((tmp_path / "tea.jsonl").read_text())["turns"]] == [[], []]
 
@@ -111,7 +114,7 @@ def test_a_refused_message_does_not_end_the_chat(run, tmp_path, capsys, monkeypa
 
 def test_a_rival_that_uses_beams_replies_too(run, tmp_path, encoder, capsys):
     save_talkative_model(tmp_path / "rival", encoder, num_beams=2, selector_type="tmemnet")
-    assert run(["Why?"], "--save", "tea.jsonl", "--unchecked", model="rival") == 0
+    assert run(["Why?"], "--save", "tea.jsonl", *UNCHECKED, model="rival") == 0
     shown = capsys.readouterr().out
     assert f"MIKe: {json.loads((tmp_path / 'tea.jsonl').read_text())['turns'][0]['response'][:5]}" in shown
     assert "tea.txt, line 1" in shown
@@ -120,13 +123,29 @@ def test_a_rival_that_uses_beams_replies_too(run, tmp_path, encoder, capsys):
 
 def test_a_writers_words_are_marked_and_so_is_a_quotation_in_their_place(run, tmp_path, capsys, monkeypatch):
     (tmp_path / "tea.txt").write_text("Tea is hot.")
-    assert run(["Why?"], "--unchecked") == 0
+    assert run(["Why?"], *UNCHECKED) == 0
     shown = capsys.readouterr().out
     assert "worded by the generator, unchecked" in shown
     assert "Tea is hot." not in shown
     monkeypatch.setattr(OwnGenerator, "write", lambda *inputs: "Tea is 90 degrees hot.")
-    assert run(["Why?"]) == 0
+    assert run(["Why?"], "--writer", "generator") == 0
     assert re.search(r"MIKe: Tea is hot\.\n.*\n.*so the source is quoted", capsys.readouterr().out)
+
+
+def test_an_unsure_reply_has_its_sources_links_and_marks_and_is_logged(run, tmp_path, capsys, monkeypatch):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "tea.md").write_text("Tea is hot. Tea is wet.")
+    (tmp_path / "docs" / "jam.md").write_text("Jam is free.")
+    unsure_between(monkeypatch, "wet", "Jam")
+    monkeypatch.setattr("chat_mike.terminal.Console", lambda: Console(force_terminal=True, color_system="standard"))
+    flags = ["--source_url", "https://docs.example/{stem}", "--log"]
+    assert run(["Why?"], *flags, "log.jsonl", knowledge="docs") == 0
+    shown = capsys.readouterr().out
+    assert "\n\n      [1] Tea (tea.md, line 1)\n      Tea is hot. \x1b[1mTea is wet.\x1b[0m\n" in shown
+    assert "      Jam is free.\n" in shown and "[2] https://docs.example/jam" in shown
+    assert json.loads((tmp_path / "log.jsonl").read_text())["got"]["status"] == "unsure"
+    assert run(["Why?"], *flags, "docs/log.jsonl", knowledge="docs") == 1
+    assert "would be read as a document" in capsys.readouterr().err
 
 
 def test_layout_is_kept_and_skipped_files_are_named(run, tmp_path, capsys):

@@ -1,23 +1,32 @@
 """The page, in Chromium. Loading it is the slow part, so most tests share one tab."""
 
+import json
 import shutil
 import threading
 from contextlib import closing
 
+import httpx2
 import pytest
+from fronts import running, unsure_between
 from picking import ScriptedPicks
 from playwright.sync_api import expect, sync_playwright
 
 from chat_mike import Assistant
 from chat_mike.cli import main
+from chat_mike.documents import Reading, split_text
+from chat_mike.log import Log
+from chat_mike.replies import NOT_SURE
 from chat_mike.retrieval.encoding import Encoder
-from chat_mike.web import shelf
-from chat_mike.web.page import SAMPLE_QUESTIONS, serve, server_functions
+from chat_mike.server import Access
+from chat_mike.watching import Watcher
+from chat_mike.web import uploads
+from chat_mike.web.app import create_app
+from chat_mike.web.page import SAMPLE_QUESTIONS, server_functions
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 MARKUP = 'Tea is <img src="x" onerror="document.title=1"> **hot** ${6*7} {{value}} $$x$$ <i>now</i>'
 KETTLE = "# Kettle\n\n## Care\n\nIt is steel. Descale it monthly. Dry it.\n\nRun:\n\n```\nif hot:\n    pour()\n```\n"
-PATIENCE = 60  # seconds
+PATIENCE = 20  # seconds
 
 
 @pytest.fixture(scope="module")
@@ -25,14 +34,16 @@ def assistant(checkpoint, tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     (folder / "guides").mkdir()
     (folder / "guides" / "kettle.md").write_text(KETTLE)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("uploads")))
-        yield Assistant(folder, checkpoint, writer="quotation")
+    return Assistant(folder, checkpoint)
+
+
+def serve(watcher, log=None):
+    return running(create_app(watcher, Access(has_pages=True), log))
 
 
 @pytest.fixture(scope="module")
 def server(assistant):
-    with closing(serve(assistant, "127.0.0.1", None)) as server:
+    with serve(Watcher(assistant)) as server:
         yield server
 
 
@@ -48,8 +59,8 @@ def visit():
         page = browser.new_page(**device)
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith(server.local_url) or faults.append(request))
-        page.goto(server.local_url)
+        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request))
+        page.goto(server.url)
         expect(page.locator("#files li").first).to_be_visible()
         return page
 
@@ -84,7 +95,7 @@ def page(desktop, picks):
         box(desktop, name).fill("")
     desktop.get_by_role("button", name="Clear").click()
     desktop.locator("[data-remove]").evaluate_all("buttons => buttons.forEach(button => button.click())")
-    expect(desktop.locator("#files li")).to_have_count(1)
+    expect(desktop.locator(".own")).to_have_count(0)
 
 
 @pytest.fixture
@@ -159,12 +170,12 @@ def test_a_message_waits_for_a_long_upload_while_others_go_on(page, phone, picks
     upload(page, {"wasps.md": b"Wasps make paper."})
     send(page, "What do wasps make?")
     expect(page.get_by_role("status").filter(has_text="Reading wasps.md: 25%")).to_be_in_viewport()
-    expect(ask(phone, "What do wasps make?")).to_contain_text("Not covered")
+    expect(ask(phone, "What do wasps make?")).to_contain_text("Nothing found")
     expect(page.locator("#log")).to_have_text("What do wasps make?Looking…")
     go_on.set()
     expect(page.locator(".reply .text")).to_have_text("Wasps make paper.")
     expect(page.locator("#progress")).to_be_empty()
-    expect(ask(phone, "What do wasps make?")).to_contain_text("Not covered")
+    expect(ask(phone, "What do wasps make?")).to_contain_text("Nothing found")
 
 
 def test_the_chat_outlives_edits_a_reload_and_a_lost_connection(page, picks):
@@ -184,11 +195,11 @@ def test_the_chat_outlives_edits_a_reload_and_a_lost_connection(page, picks):
     for name, text in typed.items():
         expect(box(page, name)).to_have_value(text)
     expect(page.locator("#files span")).to_contain_text(["bees.md 1 piece", "wasps.md", "Your text"])
-    expect(page.locator("#files .problem")).to_contain_text("wasps.md: is not on the server")
+    expect(page.locator("#files .problem")).to_contain_text("wasps.md: could not be sent")
     picks.wanted = "Descale"
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".reply .text")).to_have_text(["It is steel.", "Descale it monthly."])
-    assert (picks.asked[-1]["topic"], len(picks.asked[-1]["messages"])) == ("Tea", 3)
+    assert (picks.asked[-1]["topic"], len(picks.asked[-1]["turns"])) == ("Tea", 2)
 
 
 def test_a_late_reply_undoes_neither_clear_nor_typing(page, picks, hold):
@@ -250,7 +261,7 @@ def test_pasted_text_has_no_made_up_title_and_stays_text(page, picks):
     box(page, "Paste text").fill(MARKUP)
     upload(page, {"<u>&.md": b"# `<u>Hive</u>`\nBees dance."})
     reply = ask(page, MARKUP)
-    for part in (page.locator(".said"), reply.locator(".text"), reply.locator("mark")):
+    for part in (page.locator(".said"), reply.locator(".text"), reply.locator("blockquote mark")):
         expect(part).to_have_text(MARKUP)
     expect(reply.locator(".source summary")).to_have_text("Your text, line 1")
     assert picks.asked[-1]["knowledge"][-1]["title"] == ""
@@ -274,42 +285,156 @@ def test_code_keeps_its_layout_and_a_decline_and_the_reasons_stand_apart(page, p
     expect(decline.locator(".source")).to_have_count(0)
 
 
+def test_an_unsure_reply_is_tagged_and_shows_each_passage_with_its_source(page, monkeypatch):
+    own = {"text": "Bees dance.\n\n[2] They sing.", "url": "https://docs.example/bees"}
+    upload(page, {"bees.jsonl": json.dumps(own).encode(), "no.jsonl": b'{"text": "Wasps.", "url": "javascript:1"}'})
+    unsure_between(monkeypatch, "Descale", "dance")
+    reply = ask(page)
+    expect(reply.locator(".tag")).to_have_text("Not sure")
+    expect(reply.locator(".text").first).to_have_text(NOT_SURE)
+    expect(reply.locator(".passage .text")).to_contain_text(["It is steel. Descale it monthly.", "Bees dance."])
+    expect(reply.locator(".passage summary")).to_contain_text(["(guides/kettle.md, line 5)", "bees.jsonl"])
+    expect(reply.locator(".text mark").first).to_have_text("Descale it monthly.")
+    expect(reply.get_by_role("link")).to_have_attribute("href", own["url"])
+    reply.locator(".text mark").first.click()
+    expect(reply.locator("blockquote").first).to_be_visible()
+    unsure_between(monkeypatch, "Wasps")
+    expect(ask(page).get_by_role("link")).to_have_count(0)
+
+
+def test_a_double_click_is_one_action(page):
+    upload(page, {"a.md": b"Ants dig.", "b.md": b"Bees dance."})
+    page.get_by_role("button", name="Remove a.md").hover()
+    for clicks in (1, 2):  # Between the two, the next file's button moves under the pointer.
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        expect(page.locator("#files")).not_to_contain_text("a.md")
+    page.get_by_role("button", name="What can I ask?").dblclick()
+    expect(page.locator(".reply")).to_have_count(1)
+    expect(page.locator("#log article")).to_have_count(1)
+    expect(page.locator(".own span")).to_have_text(["b.md 1 piece"])
+
+
+def test_no_file_gives_way_to_one_of_its_name_unannounced(page, picks):
+    twins = [{"name": "a.md", "mimeType": "", "buffer": text} for text in (b"Ants dig.", b"Ants bite. Ants march.")]
+    page.get_by_label("Upload files").set_input_files(twins)
+    expect(page.locator(".own span")).to_have_text(["a.md 1 piece", "a (2).md 2 pieces"])
+    upload(page, {"a.md": b""})
+    expect(page.locator(".own p")).to_contain_text(["a.md: the file is empty", "did not replace the earlier"])
+    picks.wanted = "dig"
+    expect(ask(page).locator(".text")).to_have_text("Ants dig.")
+    upload(page, {"a.md": b"Ants sleep."})
+    expect(page.locator(".own p")).to_have_text(["It replaced the earlier file of this name."])
+    expect(ask(page)).to_contain_text("Nothing found")
+
+
+def test_each_upload_that_fails_says_why_even_after_a_reload(page, hold, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("chat_mike.web.app.MAX_ILLUSTRATED_BYTES", 5)
+        upload(page, {"large.md": b"Lions roar."})
+        expect(page.locator("#files .problem")).to_contain_text("large.md: is too large")
+    arrived, go_on = hold(Encoder, "texts")
+    upload(page, {"a.md": b"Ants dig.", "b.md": b"Bees dance."})
+    expect(page.locator("#files")).to_contain_text("b.md…")
+    assert arrived.wait(PATIENCE)
+    page.reload()
+    go_on.set()
+    expect(page.locator(".own span")).to_have_text(["large.md 0 pieces", "a.md 1 piece", "b.md 0 pieces"])
+    expect(page.locator("#files .problem")).to_contain_text(["too large", "b.md: did not arrive"])
+
+
+def test_a_reply_moves_neither_the_log_of_one_who_reads_nor_the_page_of_one_who_types(phone, picks, hold):
+    picks.wanted = "pour"
+    for _ in range(4):
+        last = ask(phone)
+    _, go_on = hold(Assistant, "reply")
+    send(phone, "And then?")
+    phone.get_by_role("log").evaluate("log => log.scrollTop = 10")
+    box(phone, "Paste text").tap()
+    places = "[scrollY, document.getElementById('log').scrollTop]"
+    before = phone.evaluate(places)
+    go_on.set()
+    expect(last.locator("xpath=../following-sibling::article").locator(".reply")).to_be_attached()
+    assert phone.evaluate(places) == before and all(before)
+    phone.keyboard.insert_text("Tea is green. It is hot.")
+    expect(phone.locator("#taken")).to_have_text("Added to the documents, as 2 pieces.")
+    box(phone, "Paste text").fill("")
+
+
 def test_a_port_in_use_is_named(server, checkpoint, capsys):
-    assert main(["demo", checkpoint, "--writer", "quotation", "--port", str(server.server_port)]) == 1
-    assert f"Cannot listen on 127.0.0.1, port {server.server_port}." in capsys.readouterr().err
-    assert not server.analytics_enabled
+    assert main(["demo", checkpoint, "--port", str(server.port)]) == 1
+    assert f"Cannot listen on 127.0.0.1, port {server.port}." in capsys.readouterr().err
 
 
-def test_a_request_can_name_only_uploads(assistant, tmp_path):
-    file, uploads = tmp_path / "tea.txt", set()
-    file.write_text("Tea is hot.")
-    read, _, _ = server_functions(assistant, uploads)
-    tab = {"id": "tab", "files": {"tea.txt": str(file)}, "pasted": ""}
-    assert "tea.txt: is not on the server. Upload it again" in read(tab)["html"]
-    uploads.add(str(file))
-    assert "1 piece" in read(tab)["html"]
+@pytest.mark.parametrize(
+    ("path", "headers", "status"),
+    [
+        ("config", {"Host": "localhost:80", "Origin": "http://localhost:80"}, 200),
+        ("config", {"Host": "other.example", "Origin": "http://other.example"}, 400),
+        ("config", {"Origin": "http://other.example"}, 403),
+        ("config", {"Origin": "http://127.0.0.1:1"}, 403),
+        ("gradio_api/upload", {}, 404),
+        ("gradio_api/file=notes.md", {}, 404),
+    ],
+)
+def test_who_may_ask_for_what(server, path, headers, status):
+    response = httpx2.get(server.url + path, headers=headers)
+    assert response.status_code == status
+    assert status != 200 or not response.json()["analytics_enabled"]
 
 
-def test_a_shelf_reads_a_file_once_and_has_a_limit(assistant, tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_TAB_PIECES", 3)
-    (tmp_path / "tea.txt").write_text("Tea is hot. Tea is wet.")
-    files = {"tea.txt": str(tmp_path / "tea.txt")}
-    own = shelf.Shelf(assistant, files.values())
-    [first] = own.stock(files, "").values()
-    again, refused = own.stock(files, "Bees dance. Bees sing.").values()
-    assert again is first and "has 2 pieces of text, and the page has room for 1" in refused.notices[0]
-    assert [entry.size for entry in own.stock({}, "Bees dance. Bees sing.").values()] == [2]
+def test_an_upload_is_never_left_on_disk(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    address = f"{server.url}uploads/tab/key"
+    assert httpx2.put(address, params={"name": "../tea.md"}, content=b"Tea is hot.").json() == 1
+    assert list(tmp_path.iterdir()) == []
+    assert httpx2.get(address).is_client_error
 
 
-def test_the_sample_on_the_bundled_model(visit, assistant):
-    with closing(serve(Assistant(), "127.0.0.1", None)) as server, closing(visit(server)) as page:
-        for question in SAMPLE_QUESTIONS:
-            page.get_by_role("button", name=question).click()
-        answers = ["six weeks", "freezing weather", "Hold the round button", "wrenwatch pull", "isn't covered"]
-        expect(page.locator(".reply .text")).to_contain_text(answers)
-        assert "\n2. Let go" in page.locator(".reply .text").nth(2).inner_text()
+def test_a_tab_has_limited_room_and_idle_tabs_are_forgotten(assistant, monkeypatch):
+    monkeypatch.setattr(uploads, "MAX_TAB_PIECES", 3)
+    monkeypatch.setattr(uploads, "MAX_PIECES", 3)
+    tabs, tea = uploads.Tabs(assistant.encoder), Reading(split_text("Tea is hot. Tea is wet.", "", "tea.md"), [])
+    tab = tabs["one"]
+    assert tab.add("a", "tea.md", tea).size == tab.add("b", "tea.md", tea, replacing="a").size == 2
+    tab.update(["a"], "Bees dance. Bees sing.")
+    assert "has 2 pieces of text, and the page has room for 1" in tab.pasted.notices[0]
+    tab.update(["b"], "Bees dance. Bees sing.")
+    assert (tab.uploads, tab.pasted.size) == ({}, 2)
+    tabs["two"].add("a", "tea.md", tea)
+    assert (tabs["two"].size, tabs["one"].size) == (2, 0)
+    monkeypatch.setattr(uploads, "KEPT_SECONDS", 0)
+    assert (tabs["one"].size, tabs["two"].size) == (0, 0)
 
-        box(page, "Paste text").fill("The ferry leaves at nine. Dogs travel free.")
-        reply = ask(page, "When does the ferry leave?").locator(".text")
-        expect(reply).to_have_text("The ferry leaves at nine. Dogs travel free.")
-        expect(page.locator("#files li")).to_have_text(["Your text 2 pieces"])
+
+def test_the_sample_answers_only_a_visitor_with_no_documents(visit, assistant, picks, tmp_path, monkeypatch):
+    watcher, log, picks.wanted = Watcher(assistant.over([])), tmp_path / "log.jsonl", "six weeks"
+    with serve(watcher, Log(log)) as server, closing(visit(server)) as page:
+        expect(page.locator("#heading")).to_contain_text("are logged")
+        page.get_by_role("button", name=SAMPLE_QUESTIONS[0]).click()
+        expect(page.locator(".reply .text")).to_contain_text("six weeks")
+        upload(page, {"scan.pdf": b"%PDF"})
+        send(page, "How long is the warranty?")
+        expect(page.locator("#log .problem")).to_contain_text("None of your files could be read")
+        upload(page, {"tea.md": b"Tea keeps for six weeks."})
+        page.get_by_role("button", name="Try again").click()
+        expect(page.locator(".reply .text").nth(1)).to_have_text("Tea keeps for six weeks.")
+        monkeypatch.setattr(uploads, "KEPT_SECONDS", 0)  # The server forgets the upload, as at a restart.
+        httpx2.put(f"{server.url}uploads/other/key?name=a")
+        send(page, "How long is the warranty?")
+        expect(page.locator("#log .problem")).to_contain_text("None of your files could be read")
+        expect(page.locator("#files")).to_contain_text("tea.md: is no longer on the server")
+    assert len(log.read_text().splitlines()) == 2
+
+
+def test_the_list_has_every_file_and_notice_and_follows_the_folder(assistant, tmp_path):
+    for number in range(12):
+        (tmp_path / f"{number}.md").write_text("Tea is hot." * (number > 0))
+    watcher = Watcher(assistant, [tmp_path])
+    read, _, _ = server_functions(watcher, uploads.Tabs(assistant.encoder), None)
+    tab = {"id": "tab", "uploads": [], "removed": [], "pasted": ""}
+    assert read(tab)["html"].count(".md</span>") == 11 and "0.md: the file is empty" in read(tab)["html"]
+    for file in tmp_path.iterdir():
+        file.unlink()
+    watcher.refresh()
+    assert "has no documents" in read(tab)["html"] and "sample" not in read(tab)["html"]

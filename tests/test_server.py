@@ -9,44 +9,40 @@ import httpx2
 import openai
 import pytest
 import uvicorn
+from fronts import running, unsure_between
 from picking import always_pick_a_sentence
 
 from chat_mike import Assistant
 from chat_mike.cli import main
-from chat_mike.server import Access, create_app
+from chat_mike.log import Log
+from chat_mike.replies import NOT_SURE
+from chat_mike.server import Access, create_app, hosting, requests
 from chat_mike.server.requests import MAX_BODY_BYTES
+from chat_mike.watching import Watcher
 
 APPLIANCES = Path(__file__).parent / "cases/answers/appliances"
 QUESTION = [{"role": "user", "content": "How many litres does the kettle hold?"}]
+TOOLS = [{"type": "function", "function": {"name": "boil"}}]
 KEY = "open-sesame"
 SITE = "https://chat.example.com"
 
 
 @contextmanager
 def client_of(app):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        try:
-            url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-            with openai.OpenAI(base_url=url, api_key=KEY, max_retries=0) as client:
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
+    with running(app) as server, openai.OpenAI(base_url=f"{server.url}v1", api_key=KEY, max_retries=0) as client:
+        yield client
 
 
 @pytest.fixture(scope="module")
 def assistant(checkpoint):
     with pytest.MonkeyPatch.context() as patch:
         always_pick_a_sentence(patch)
-        yield Assistant(APPLIANCES, checkpoint, writer="quotation")
+        yield Assistant(APPLIANCES, checkpoint)
 
 
 @pytest.fixture(scope="module")
 def client(assistant):
-    with client_of(create_app(assistant, Access(["docs.example.com"], [SITE], KEY), max_pending=2)) as client:
+    with client_of(create_app(Watcher(assistant), Access(["docs.example.com"], [SITE], KEY), max_pending=2)) as client:
         yield client
 
 
@@ -65,13 +61,13 @@ def text_of(completion):
 
 
 def test_a_completion_is_the_assistants_reply_with_its_source(client, assistant):
-    completion, reply = ask(client, temperature=0.7, n=1, tools=[]), assistant.reply(QUESTION)
+    completion, reply = ask(client, temperature=0.7, n=1, tools=TOOLS, tool_choice="auto"), assistant.reply(QUESTION)
     openai.types.chat.ChatCompletion.model_validate(completion.model_dump())
     title, file = reply["knowledge"]["title"], f"{reply['knowledge']['title'].lower()}.md"
     assert text_of(completion) == f"{reply['generated_text']}\n\nSource: {title} ({file}, line 3)"
     assert completion.choices[0].finish_reason == "stop"
     extras = {"status": "answered", "writer": "quotation", "unchecked": False, "notice": None}
-    assert completion.model_extra == extras | {"sources": reply["sources"]}
+    assert completion.model_extra == extras | {"sources": reply["sources"], "citations": reply["citations"]}
     prompt, written = (
         len(assistant.processor.tokenizer.tokenize(text)) for text in (QUESTION[0]["content"], text_of(completion))
     )
@@ -131,6 +127,93 @@ def test_a_follow_up_works_from_the_text_alone(client):
         assert source["title"] == title and source["position"] > 3
 
 
+def test_a_response_is_the_same_answer_whole_or_streamed(client):
+    completion = ask(client)
+    tools = {"tools": [{"type": "function", "name": "boil"}], "tool_choice": {"type": "allowed_tools", "mode": "auto"}}
+    response = client.responses.create(model="mike", input=QUESTION[0]["content"], instructions="Be brief.", **tools)
+    openai.types.responses.Response.model_validate(response.model_dump())
+    assert (response.status, response.output_text) == ("completed", text_of(completion))
+    assert (response.mike, response.usage.total_tokens) == (completion.model_extra, completion.usage.total_tokens)
+    with client.responses.stream(model="mike", input=QUESTION) as stream:
+        deltas = [event.delta for event in stream if event.type == "response.output_text.delta"]
+        assert "".join(deltas) == stream.get_final_response().output_text == response.output_text
+    *_, last = client.responses.create(model="mike", input=QUESTION, max_output_tokens=3, stream=True)
+    assert (last.type, last.response.incomplete_details.reason) == ("response.incomplete", "max_output_tokens")
+
+
+def test_a_response_goes_on_from_earlier_output_and_not_from_an_id(client):
+    first = client.responses.create(model="mike", input=QUESTION)
+    again = {"role": "user", "content": [{"type": "input_text", "text": "Say that again."}]}
+    assert client.responses.create(model="mike", input=[*QUESTION, *first.output, again]).mike == first.mike
+    with pytest.raises(openai.BadRequestError, match="send the whole conversation"):
+        client.responses.create(model="mike", input="More.", previous_response_id=first.id)
+    with pytest.raises(openai.BadRequestError, match=r'"text\.format" is not supported'):
+        client.responses.create(model="mike", input="More.", text={"format": {"type": "json_object"}})
+
+
+@pytest.mark.parametrize("line", (APPLIANCES.parents[1] / "asking/requests.jsonl").read_text().splitlines(), ids=len)
+def test_what_chat_clients_send_is_answered(http, line):
+    request = json.loads(line)
+    response = http.post(request["path"].removeprefix("/v1/"), json=request["body"])
+    assert response.status_code == 200 and '"answered"' in response.text
+
+
+def test_a_request_can_restrict_the_answer_to_some_files(client):
+    for name in ("toaster.md", "blender.md"):
+        assert {source["source"] for source in ask(client, extra_body={"files": [name]}).sources} == {name}
+    with pytest.raises(openai.BadRequestError, match="no source is named") as caught:
+        ask(client, extra_body={"files": [str(APPLIANCES / "toaster.md")]})
+    assert caught.value.param == "files"
+
+
+def test_sources_are_linked_turns_logged_and_changes_noticed(checkpoint, assistant, tmp_path, monkeypatch):
+    folder, log = tmp_path / "docs", tmp_path / "log.jsonl"
+    folder.mkdir()
+    (folder / "tea.md").write_text("Tea costs 3 pounds.")
+    watcher = Watcher(Assistant(model=checkpoint, source_url="https://docs.example/{path}"), [folder])
+    with client_of(create_app(watcher, Access(), 2, Log(log))) as client:
+        assert text_of(ask(client)) == "Tea costs 3 pounds.\n\nSource: Tea (tea.md, line 1) https://docs.example/tea.md"
+        (folder / "tea.md").write_text("Tea costs 14 pounds.")
+        (folder / "jam.md").write_text("Jam is free.")
+        watcher.refresh()
+        unsure_between(monkeypatch, "Tea", "Jam")
+        unsure = ask(client)
+    assert text_of(unsure).split("\n\n") == [
+        NOT_SURE,
+        "[1] Tea (tea.md, line 1)\nTea costs 14 pounds.",
+        "[2] Jam (jam.md, line 1)\nJam is free.",
+        "Source 1: https://docs.example/tea.md",
+        "Source 2: https://docs.example/jam.md",
+    ]
+    assert [json.loads(line)["got"]["status"] for line in log.read_text().splitlines()] == ["answered", unsure.status]
+
+
+HALVES = [
+    b"",
+    b"POST /v1/responses HT",
+    b"POST /v1/responses HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{",
+]
+
+
+@pytest.mark.parametrize("half", HALVES, ids=len)
+def test_half_a_request_times_out_and_holds_up_no_stop(assistant, monkeypatch, half):
+    def send_half(server):
+        connection = socket.create_connection(("127.0.0.1", server.port), timeout=10)
+        connection.sendall(half)
+        return connection
+
+    monkeypatch.setattr(hosting, "GRACE_SECONDS", None)
+    with running(create_app(Watcher(assistant), Access(), 2)) as server:
+        with monkeypatch.context() as patch:
+            patch.setattr(*((requests, "BODY_SECONDS") if half.endswith(b"{") else (hosting, "SILENCE_SECONDS")), 0.05)
+            with send_half(server) as connection:
+                assert connection.recv(12) == (b"HTTP/1.1 408" if half.endswith(b"{") else b"")
+        with send_half(server) as connection:
+            assert httpx2.get(f"{server.url}health").is_success  # By now the half has been read.
+            server.should_exit = True
+            assert connection.recv(12) == b""
+
+
 def test_models_and_health(client, http):
     assert [model.id for model in client.models.list()] == [client.models.retrieve("mike").id] == ["mike"]
     assert http.get(http.base_url.join("/health"), headers={"Authorization": ""}).json() == {"status": "ok"}
@@ -141,7 +224,9 @@ def test_models_and_health(client, http):
 @pytest.mark.parametrize(
     "name, value",
     [
-        ("tools", [{"type": "function", "function": {"name": "boil"}}]),
+        ("tool_choice", "required"),
+        ("tool_choice", TOOLS[0]),
+        ("tool_choice", {"type": "allowed_tools", "allowed_tools": {"mode": "required", "tools": TOOLS}}),
         ("n", 2),
         ("response_format", {"type": "json_object"}),
     ],
@@ -232,7 +317,7 @@ def test_the_command_listens_on_loopback_and_replicas_share_an_index(checkpoint,
     assert main(["index", checkpoint, "--knowledge", str(APPLIANCES), "--output", str(index)]) == 0
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-        command = ["serve", checkpoint, "--knowledge", str(index), "--writer", "quotation", "--port", str(port)]
+        command = ["serve", checkpoint, "--knowledge", str(index), "--port", str(port)]
         assert main(command) == 1
         assert f"Cannot listen on 127.0.0.1, port {port}." in capsys.readouterr().err
     with monkeypatch.context() as patch:

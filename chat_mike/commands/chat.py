@@ -10,18 +10,20 @@ from common_mike import replacing
 
 from ..session import Session
 from ..terminal import Terminal
-from .options import add_assistant_arguments, build_assistant
+from .options import add_assistant_arguments, add_front_arguments, build_assistant, open_log
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_assistant_arguments(parser)
+    add_front_arguments(parser)
     parser.add_argument("--save", metavar="FILE", type=Path, help="keep the conversation in this new JSON Lines file")
 
 
 def run(args: Namespace) -> None:
     terminal = Terminal()
     with reserved(args.save) as file:
-        session = Session(build_assistant(args))
+        log = open_log(args)
+        session = Session(build_assistant(args), log)
         terminal.note(f"Read {session.assistant.describe()}. Ctrl-D or Ctrl-C ends the chat.")
         for _ in terminal.converse(session):
             if file:

@@ -9,9 +9,13 @@ from pathlib import Path
 from tqdm import tqdm
 from transformers.utils.logging import disable_progress_bar
 
+from modeling_mike import InputError
+
 from ..assistant import Assistant
 from ..documents import READERS, Notice
+from ..log import Log
 from ..retrieval.encoding import Progress
+from ..watching import Watcher
 
 
 def add_model_and_knowledge(parser: ArgumentParser, knowledge_required: bool = True) -> None:
@@ -21,7 +25,7 @@ def add_model_and_knowledge(parser: ArgumentParser, knowledge_required: bool = T
     parser.add_argument(
         "--knowledge",
         metavar="PATH",
-        type=lambda path: Path(path).expanduser(),
+        type=_path,
         nargs="+",
         action="extend",
         required=knowledge_required,
@@ -43,21 +47,62 @@ def add_assistant_arguments(parser: ArgumentParser, knowledge_required: bool = T
     parser.add_argument("--no_cache", action="store_true", help="neither read nor write the per-user cache")
 
 
+def add_front_arguments(parser: ArgumentParser) -> None:
+    """For the commands that people chat with."""
+    parser.add_argument(
+        "--source_url",
+        metavar="PATTERN",
+        help='make sources links, as in "https://docs.example/{path}#{anchor}"; see docs/serving.md',
+    )
+    parser.add_argument(
+        "--log",
+        metavar="FILE",
+        type=_path,
+        help="add each turn to this file, which only you can read, for `mike check`",
+    )
+
+
+def add_questions_argument(parser: ArgumentParser, description: str) -> None:
+    """After the assistant's arguments. Read it with `questions_file`."""
+    parser.add_argument("questions", metavar="QUESTIONS", nargs="?", help=description)
+
+
+def questions_file(args: Namespace) -> Path:
+    """argparse gives a lone file to MODEL, and one that follows --knowledge to that. This takes it back."""
+    if not args.questions and args.model and (args.model.endswith(".jsonl") or _path(args.model).is_file()):
+        args.questions, args.model = args.model, None
+    if not args.questions and len(args.knowledge or ()) > 1:
+        args.questions = args.knowledge.pop()
+    if not args.questions:
+        raise InputError(f"Name the file of questions, as in `mike {args.command} --knowledge docs/ questions.jsonl`.")
+    return _path(args.questions)
+
+
 def build_assistant(args: Namespace) -> Assistant:
+    return build_watcher(args).assistant
+
+
+def build_watcher(args: Namespace) -> Watcher:
     """Shows its progress and its notices on standard error."""
     with progress_bar() as progress:
         assistant = Assistant(
-            args.knowledge or (),
-            args.model,
+            model=args.model,
             topic=args.topic,
             writer=args.writer,
             unchecked=args.unchecked,
+            source_url=getattr(args, "source_url", None),
             cache=not args.no_cache,
             int8=args.int8,
-            progress=progress,
         )
-    show_notices(assistant.notices)
-    return assistant
+        watcher = Watcher(assistant, args.knowledge or (), not args.no_cache, progress)
+    show_notices(watcher.assistant.notices)
+    return watcher
+
+
+def open_log(args: Namespace) -> Log | None:
+    if args.log and any(args.log.resolve().is_relative_to(path.resolve()) for path in args.knowledge or ()):
+        raise InputError(f"{args.log}: the log would be read as a document. Put it outside the --knowledge.")
+    return Log(args.log) if args.log else None
 
 
 @contextmanager
@@ -75,4 +120,12 @@ def progress_bar() -> Iterator[Progress]:
 
 def show_notices(notices: Iterable[Notice]) -> None:
     for notice in notices:
-        print(f"mike: {notice}", file=sys.stderr)
+        report(str(notice))
+
+
+def report(line: str) -> None:
+    print(f"mike: {line}", file=sys.stderr, flush=True)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
 
@@ -10,34 +11,36 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from ..assistant import Assistant
+from ..log import Log
+from ..watching import Watcher
+from . import completions, responses
 from .access import Access
-from .completions import MODEL, Completion
+from .answers import MODEL, Answer
 from .errors import HANDLED, ApiError, error_response
-from .requests import ChatRequest, read_request
+from .requests import CompletionRequest, Question, ResponseRequest, read_request
 
 WORKERS = 4  # The model serves one at a time. The others may be waiting for a writer's endpoint.
 
 
 class Queue:
-    def __init__(self, assistant: Assistant, max_pending: int) -> None:
-        self.assistant = assistant
+    def __init__(self, watcher: Watcher, max_pending: int, log: Log | None) -> None:
+        self.watcher, self.log = watcher, log
         self.places = asyncio.Semaphore(max_pending)
         self.workers = asyncio.Semaphore(WORKERS)
 
-    async def complete(self, chat: ChatRequest, client: Request) -> Completion:
+    async def answer(self, question: Question, client: Request) -> Answer:
         if self.places.locked():
             message = "The server has too many requests waiting. Try again shortly."
             raise ApiError(HTTPStatus.SERVICE_UNAVAILABLE, message, "overloaded", headers={"Retry-After": "1"})
         async with self.places, self.workers:
             if await client.is_disconnected():
                 raise ClientDisconnect
-            return await asyncio.to_thread(Completion, self.assistant, chat)
+            return await asyncio.to_thread(Answer, self.watcher.assistant, question, self.log)
 
 
-def create_app(assistant: Assistant, access: Access, max_pending: int) -> FastAPI:
+def create_app(watcher: Watcher, access: Access, max_pending: int, log: Log | None = None) -> FastAPI:
     """An ASGI application. Past `max_pending` requests that wait or are being answered, the next gets a 503."""
-    queue = Queue(assistant, max_pending)
+    queue = Queue(watcher, max_pending, log)
     model = {"id": MODEL, "object": "model", "created": int(time.time()), "owned_by": MODEL}
     app = FastAPI(
         openapi_url=None,
@@ -62,13 +65,23 @@ def create_app(assistant: Assistant, access: Access, max_pending: int) -> FastAP
 
     @v1.post("/chat/completions")
     async def complete(request: Request) -> Response:
-        chat = await read_request(request)
-        completion = await queue.complete(chat, request)
-        if not chat.stream:
-            return JSONResponse(completion.whole())
-        # A reply is checked whole before any of it is shown, so all its events are ready at once.
-        events = completion.events(with_usage=bool(chat.stream_options and chat.stream_options.include_usage))
-        return Response("".join(events), media_type="text/event-stream")
+        question = await read_request(request, CompletionRequest)
+        answer = await queue.answer(question, request)
+        if not question.stream:
+            return JSONResponse(completions.whole(answer))
+        with_usage = bool(question.stream_options and question.stream_options.include_usage)
+        return _streamed(completions.events(answer, with_usage))
+
+    @v1.post("/responses")
+    async def respond(request: Request) -> Response:
+        question = await read_request(request, ResponseRequest)
+        answer = await queue.answer(question, request)
+        return _streamed(responses.events(answer)) if question.stream else JSONResponse(responses.whole(answer))
 
     app.include_router(v1)
     return app
+
+
+def _streamed(events: Iterable[str]) -> Response:
+    """A reply is checked whole before any of it is shown, so all its events are ready at once."""
+    return Response("".join(events), media_type="text/event-stream")

@@ -34,9 +34,10 @@ async def error_response(request: Request, error: Exception) -> JSONResponse:
         case ApiError():
             return error.response()
         case InputError():
-            return ApiError(HTTPStatus.BAD_REQUEST, str(error), param="messages").response()
+            param = "files" if str(error).startswith("files") else "messages"
+            return ApiError(HTTPStatus.BAD_REQUEST, str(error), param=param).response()
         case HTTPException():
-            message = f"{error.detail}. Chat is at POST /v1/chat/completions."
+            message = f"{error.detail}. Chat is at POST /v1/chat/completions and /v1/responses."
             return ApiError(error.status_code, message, headers=error.headers).response()
         case ClientDisconnect():
             return ApiError(HTTPStatus.BAD_REQUEST, "The client has left.").response()

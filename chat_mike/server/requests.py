@@ -1,8 +1,10 @@
-"""A request for a completion, read and checked before it joins the queue."""
+"""A request for an answer, in either protocol, read and checked before it joins the queue."""
 
+import asyncio
 from codecs import BOM_UTF8
+from collections.abc import Iterator
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
@@ -13,20 +15,31 @@ from ..messages import read_messages
 from .errors import ApiError
 
 MAX_BODY_BYTES = 2_000_000
+BODY_SECONDS = 20.0
 MAX_STOPS = 16
+MAX_FILES = 1_000
 
-# What MIKe cannot do, each with the values that do not ask for it. Any other unknown field is ignored.
+# What MIKe cannot do, each with the values that do not ask for it. Any other unknown field is ignored. So are
+# `tools`, which clients attach to every question, and which a model is free to leave unused.
 UNSUPPORTED: dict[str, list[Any]] = {
-    "tools": [[]],
     "tool_choice": ["none", "auto"],
-    "functions": [[]],
     "function_call": ["none", "auto"],
     "web_search_options": [],
     "n": [1],
     "logprobs": [False],
     "response_format": [{"type": "text"}],
     "modalities": [["text"]],
+    "background": [False],
 }
+STORED = ("previous_response_id", "conversation", "prompt")  # Each names something that a server has kept.
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _as_messages(value: Any) -> Any:
+    return [{"role": "user", "content": value}] if isinstance(value, str) else value
 
 
 class Message(BaseModel):
@@ -40,20 +53,22 @@ class StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
-def _as_list(stop: Any) -> Any:
-    return [stop] if isinstance(stop, str) else stop
-
-
-class ChatRequest(BaseModel):
+class Question(BaseModel):
     model_config = ConfigDict(extra="allow")
 
-    messages: list[Message] = Field(max_length=2 * MAX_TURNS, fail_fast=True)
+    messages: list[Message]
     topic: str | None = Field(None, max_length=MAX_CHARACTERS)
+    files: Annotated[list[str] | None, BeforeValidator(_as_list)] = Field(None, max_length=MAX_FILES)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
+    max_output_tokens: PositiveInt | None = None
     max_completion_tokens: PositiveInt | None = None
     max_tokens: PositiveInt | None = None
     stop: Annotated[list[str] | None, BeforeValidator(_as_list)] = Field(None, max_length=MAX_STOPS)
+
+    @property
+    def token_limit(self) -> int | None:
+        return self.max_output_tokens or self.max_completion_tokens or self.max_tokens
 
     @property
     def conversation(self) -> list[dict[str, Any]]:
@@ -65,26 +80,56 @@ class ChatRequest(BaseModel):
         return [*(text for each in exchanges for text in (each.utterance, each.reply)), utterance]
 
 
-async def read_request(request: Request) -> ChatRequest:
+class CompletionRequest(Question):
+    messages: list[Message] = Field(max_length=2 * MAX_TURNS, fail_fast=True)
+
+
+class ResponseRequest(Question):
+    messages: Annotated[list[Message], BeforeValidator(_as_messages)] = Field(
+        alias="input", max_length=2 * MAX_TURNS, fail_fast=True
+    )
+
+
+Kind = TypeVar("Kind", bound=Question)
+
+
+async def read_request(request: Request, kind: type[Kind]) -> Kind:
     try:
-        chat = ChatRequest.model_validate_json(await _read_body(request))
+        question = kind.model_validate_json(await _read_body(request))
     except ValidationError as error:
         first = error.errors()[0]
         param = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"]).lstrip(".")
         raise ApiError(HTTPStatus.BAD_REQUEST, f"{param or 'The body'}: {first['msg']}.", param=param or None) from None
-    for name, harmless in UNSUPPORTED.items():
-        if getattr(chat, name, None) not in [None, *harmless]:
-            message = f'"{name}" is not supported: MIKe gives one reply, in plain text, from its documents.'
-            raise ApiError(HTTPStatus.BAD_REQUEST, message, "unsupported_parameter", name)
-    read_messages(chat.conversation)  # Malformed ones are refused without waiting their turn.
-    return chat
+    for name in _unsupported(question.model_extra or {}):
+        cause = "MIKe gives one reply, in plain text, from its documents"
+        if name in STORED:
+            cause = 'MIKe stores nothing, so send the whole conversation as "input"'
+        raise ApiError(HTTPStatus.BAD_REQUEST, f'"{name}" is not supported: {cause}.', "unsupported_parameter", name)
+    read_messages(question.conversation)  # Malformed ones are refused without waiting their turn.
+    return question
+
+
+def _unsupported(fields: dict[str, Any]) -> Iterator[str]:
+    match fields.get("tool_choice"):
+        case {"type": "allowed_tools", "mode": mode} | {"type": "allowed_tools", "allowed_tools": {"mode": mode}}:
+            fields = fields | {"tool_choice": mode}
+    yield from (name for name, harmless in UNSUPPORTED.items() if fields.get(name) not in [None, *harmless])
+    yield from (name for name in STORED if fields.get(name) is not None)
+    match fields.get("text"):
+        case {"format": {"type": kind}} if kind != "text":
+            yield "text.format"
 
 
 async def _read_body(request: Request) -> bytes:
     body = bytearray()
-    async for part in request.stream():
-        body += part
-        if len(body) > MAX_BODY_BYTES:
-            message = f"The request is larger than the limit of {MAX_BODY_BYTES / 1e6:g} MB."
-            raise ApiError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message, "request_too_large")
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            async for part in request.stream():
+                body += part
+                if len(body) > MAX_BODY_BYTES:
+                    message = f"The request is larger than the limit of {MAX_BODY_BYTES / 1e6:g} MB."
+                    raise ApiError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message, "request_too_large")
+    except TimeoutError:
+        message = f"The request did not arrive within {BODY_SECONDS:g} seconds."
+        raise ApiError(HTTPStatus.REQUEST_TIMEOUT, message, "timeout", headers={"Connection": "close"}) from None
     return bytes(body.removeprefix(BOM_UTF8))

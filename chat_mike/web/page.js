@@ -1,20 +1,37 @@
-// The tab's state, and its requests. Gradio provides `element`, `server`, `upload` and `trigger`.
+// The tab's state, and its requests. Gradio provides `element`, `server` and `trigger`; page.py, `MAX_BYTES`.
 
 const POLL_MILLISECONDS = 400;
+const PAUSE_MILLISECONDS = 700; // in typing, after which the pasted text is read
+const NEAR_PIXELS = 24;
 const NO_ANSWER = "The server did not answer. Check the connection.";
+const FAILURES = {
+  interrupted: "did not arrive, since the page was reloaded first. Upload it again.",
+  unsent: "could not be sent. Check the connection and that the file is still there, and upload it again.",
+  refused: (status) =>
+    status === 413
+      ? `is too large to upload. The limit is ${MAX_BYTES / 1e6} MB, or less behind a proxy.`
+      : `was refused by the server (HTTP ${status}). Upload it again.`,
+};
 
 const part = (id) => document.getElementById(id);
 const escaped = (text) => new Option(text).innerHTML;
 const complain = (text) => (part("problem").textContent = text);
 
-const tab = JSON.parse(sessionStorage.getItem("mike")) ?? {
-  id: crypto.getRandomValues(new Uint32Array(4)).join("-"),
+const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+const tab = {
+  id: randomKey(),
   draft: "",
   pasted: "",
   topic: "",
-  files: {},
+  uploads: [], // Each has a `key` and a `name`, and later a `size` in pieces or a `failure`, and perhaps a `note`.
+  removed: [], // the keys that the server has yet to forget
   turns: [], // Each has an `utterance`, and later the reply's `message` and `html`, or an `error`.
+  ...JSON.parse(sessionStorage.getItem("mike")),
 };
+
+const waiting = new Set(); // the uploads that this load of the page has yet to finish
+const state = () => ({ ...tab, turns: [], uploads: tab.uploads.filter((upload) => !waiting.has(upload)) });
 
 // Only on a change, or a button would lose the keyboard's focus.
 const filled = {};
@@ -36,34 +53,81 @@ function later(task) {
   queue = queue.then(task).catch((error) => complain(error.message));
 }
 
-async function read() {
-  let reading = true;
+async function withProgress(request) {
+  let underWay = true;
   const poll = setInterval(async () => {
     const progress = await server.progress(tab.id);
-    if (reading) part("progress").textContent = progress ?? "";
+    if (underWay && progress) part("progress").textContent = progress;
   }, POLL_MILLISECONDS);
-  const shelf = await server.read({ ...tab, turns: [] });
-  reading = false;
+  const response = await request;
+  underWay = false;
   clearInterval(poll);
   part("progress").textContent = "";
-  complain(shelf ? "" : NO_ANSWER);
-  if (!shelf) return;
-  fill("files", shelf.html);
-  fill("questions", shelf.questions.map((text) => `<button>${escaped(text)}</button>`).join(""));
+  return response;
 }
 
-function add(files) {
-  later(async () => {
-    for (const file of files) {
-      part("progress").textContent = `Uploading ${file.name}`;
-      fill("files", `${filled.files ?? ""}<li class="hint">${escaped(file.name)}…</li>`);
-      const { path } = await upload(file).catch(() => ({ path: "" })); // The list will say that it is missing.
-      tab.files[file.name] = path;
-    }
-    save();
-    await read();
-  });
+async function read() {
+  const removed = [...tab.removed];
+  const listing = await withProgress(server.read({ ...state(), removed }));
+  complain(listing ? "" : NO_ANSWER);
+  if (!listing) return;
+  tab.removed = tab.removed.filter((key) => !removed.includes(key));
+  listed = listing.html;
+  showFiles();
+  fill("questions", listing.questions.map((text) => `<button>${escaped(text)}</button>`).join(""));
+  fill("taken", escaped(listing.taken));
 }
+
+let listed = "";
+function showFiles() {
+  fill("files", listed + [...waiting].map(({ name }) => `<li class="hint">${escaped(name)}…</li>`).join(""));
+}
+
+function remove(key) {
+  tab.uploads = tab.uploads.filter((upload) => upload.key !== key);
+  tab.removed.push(key);
+  save();
+}
+
+// All are noted before the first is sent, so that after a reload the list can say which did not arrive.
+function add(files) {
+  const names = new Set();
+  for (const file of files) {
+    let name = file.name;
+    for (let copy = 2; names.has(name); copy++) name = file.name.replace(/(\.[^.]*)?$/, ` (${copy})$&`);
+    names.add(name);
+    const upload = { key: randomKey(), name, failure: FAILURES.interrupted };
+    tab.uploads.push(upload);
+    waiting.add(upload);
+    later(() => transfer(upload, file));
+  }
+  save();
+  showFiles();
+  later(read);
+}
+
+// A file takes the place of an earlier one of its name only once it has been read.
+async function transfer(upload, file) {
+  const earlier = tab.uploads.filter((each) => each.name === upload.name && !waiting.has(each));
+  const query = new URLSearchParams({ name: upload.name, replacing: earlier.find((each) => each.size)?.key ?? "" });
+  const put = () => fetch(`uploads/${tab.id}/${upload.key}?${query}`, { method: "PUT", body: file }).catch(() => null);
+  part("progress").textContent = `Reading ${upload.name}`;
+  const response = await withProgress(file.size > MAX_BYTES ? { status: 413 } : put());
+  if (response?.ok) {
+    upload.size = await response.json();
+    delete upload.failure;
+  } else if (!leaving) {
+    upload.failure = response ? FAILURES.refused(response.status) : FAILURES.unsent;
+  }
+  for (const each of earlier) {
+    if (upload.size || !each.size) remove(each.key);
+    if (each.size) upload.note = `It ${upload.size ? "replaced" : "did not replace"} the earlier file of this name.`;
+  }
+  waiting.delete(upload);
+  save();
+}
+let leaving = false; // A reload aborts the request, which is no fault of the connection.
+window.addEventListener("beforeunload", () => (leaving = true));
 
 function ask(turn) {
   delete turn.error;
@@ -75,7 +139,7 @@ function ask(turn) {
     const earlier = tab.turns.slice(0, tab.turns.indexOf(turn)).filter((each) => each.message);
     const said = ({ utterance }) => ({ role: "user", content: utterance });
     const messages = [...earlier.flatMap((each) => [said(each), each.message]), said(turn)];
-    Object.assign(turn, (await server.answer({ ...tab, turns: [], messages })) ?? { error: NO_ANSWER });
+    Object.assign(turn, (await server.answer({ ...state(), messages })) ?? { error: NO_ANSWER });
     save();
     show(turn);
   });
@@ -83,46 +147,49 @@ function ask(turn) {
 
 function send(utterance) {
   tab.turns.push({ utterance });
+  part("log").scrollTop = part("log").scrollHeight;
   ask(tab.turns.at(-1));
 }
 
+// Only the log scrolls, and only for a reader who is at its end.
 function show(turn, place = tab.turns.indexOf(turn)) {
   if (place < 0) return; // It was cleared.
+  const log = part("log");
+  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_PIXELS;
   const unanswered = turn.error
     ? `<p class="problem">${escaped(turn.error)} <button data-retry="${place}">Try again</button></p>`
     : `<p class="hint">Looking…</p>`;
-  const article = part("log").children[place] ?? part("log").appendChild(document.createElement("article"));
+  const article = log.children[place] ?? log.appendChild(document.createElement("article"));
   article.innerHTML = `<p class="said">${escaped(turn.utterance)}</p>${turn.html ?? unanswered}`;
-  article.scrollIntoView({ block: "nearest" });
+  if (atEnd) log.scrollTop += article.getBoundingClientRect().top - log.getBoundingClientRect().top;
 }
 
-document.addEventListener("click", ({ target }) => {
-  const { retry, remove } = target.dataset;
+document.addEventListener("click", ({ target, detail: clicks }) => {
+  if (clicks > 1) return; // The second click of two would land on whatever has moved under the pointer.
   if (target.matches("#questions button")) send(target.textContent);
-  if (retry) ask(tab.turns[retry]);
+  if (target.dataset.retry) ask(tab.turns[target.dataset.retry]);
   if (target.id === "clear") {
     tab.turns = [];
     save();
     part("log").replaceChildren();
   }
-  if (remove) {
-    delete tab.files[remove];
-    save();
+  if (target.dataset.remove) {
+    remove(target.dataset.remove);
     later(read);
   }
-  if (target.matches(".reply .text")) target.parentNode.querySelector(".source")?.toggleAttribute("open", true);
+  target.closest(".reply .text")?.parentNode.querySelector(".source")?.toggleAttribute("open", true);
 });
 
 // Opening a source, or "Why this?", closes those of other replies. The style marks the reply that has one open.
 function opened({ target }) {
   if (!target.open) return;
-  for (const other of element.querySelectorAll("details")) other.open &&= other.parentNode === target.parentNode;
-  for (const each of [target.parentNode, target]) each.scrollIntoView({ block: "nearest" });
+  const reply = target.closest(".reply");
+  for (const other of element.querySelectorAll("details")) other.open &&= reply.contains(other);
+  for (const each of [reply, target]) each.scrollIntoView({ block: "nearest" });
 }
 element.addEventListener("toggle", opened, true);
 
 document.addEventListener("change", ({ target }) => {
-  if (target.closest("#pasted")) later(read);
   if (!target.files) return;
   add([...target.files]);
   target.value = ""; // or the browser would ignore a changed file of the same name
@@ -135,10 +202,14 @@ for (const name of ["dragover", "drop"]) {
   });
 }
 
+let pause;
 document.addEventListener("input", ({ target }) => {
   const box = target.closest("#draft, #pasted, #topic");
   if (box) tab[box.id] = target.value;
   save();
+  if (box?.id !== "pasted") return;
+  clearTimeout(pause);
+  pause = setTimeout(later, PAUSE_MILLISECONDS, read);
 });
 
 const draft = part("draft").querySelector("textarea");
@@ -158,5 +229,6 @@ draft.value = tab.draft;
 window.restored = [tab.pasted, tab.topic];
 trigger("restore");
 tab.turns.forEach(show);
+part("log").scrollTop = part("log").scrollHeight;
 later(read);
 tab.turns.filter((turn) => !turn.html && !turn.error).forEach(ask);

@@ -1,23 +1,25 @@
 """The page's controls, and the three things that its script asks of the server."""
 
-from collections.abc import Callable, Container
-from functools import lru_cache, partial
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import gradio as gr
 
 from modeling_mike import InputError
 
-from ..assistant import Assistant
-from ..documents import READERS
+from ..documents import READERS, Notice
 from ..documents.files import MAX_ILLUSTRATED_BYTES
-from .shelf import Shelf
-from .views import show_documents, show_reply
+from ..log import Log
+from ..watching import Watcher
+from .uploads import Document, Tabs
+from .views import Listed, show_documents, show_reply
 
 HERE = Path(__file__).parent
-HOUR = 3600
-TABS_KEPT = 32  # Any other tab's documents are read again when it next asks.
+
+FORGOTTEN = "is no longer on the server, which has restarted or needed the room. Upload it again."
+NONE_READ = "None of your files could be read. The list of documents says why."
 
 QUESTIONS = ["What can I ask?"]
 SAMPLE_QUESTIONS = [
@@ -28,7 +30,7 @@ SAMPLE_QUESTIONS = [
     "Does it work with Alexa?",
 ]
 
-HEADING = "<h1>MIKe</h1><p class='hint'>Answers from your documents, with sources.</p>"
+HEADING = "<h1>MIKe</h1><p class='hint'>Answers from your documents, with sources.{}</p>"
 # Gradio's own message box empties some time after Enter, and so loses what is typed meanwhile.
 CHAT = """<div id="log" role="log" aria-label="Chat" tabindex="0"></div>
 <p id="problem" class="problem" role="alert"></p>
@@ -50,79 +52,82 @@ THEME = gr.themes.Base(
 ).set(body_text_color_subdued="*neutral_500")
 
 
+class Upload(TypedDict):
+    key: str
+    name: str
+    failure: NotRequired[str]  # why it may not have reached the server
+    note: NotRequired[str]
+
+
 class Tab(TypedDict):
     """What page.js sends."""
 
     id: str
-    files: dict[str, str]  # each upload's name, and Gradio's path for it
+    uploads: list[Upload]
+    removed: list[str]  # the keys of uploads
     pasted: str
     topic: str
     messages: list[dict[str, Any]]
 
 
-def server_functions(assistant: Assistant, uploads: Container[str]) -> list[Callable]:
-    sample = None if assistant.index else assistant.extended(HERE / "sample")
-    shelf_of = lru_cache(TABS_KEPT)(lambda tab_id: Shelf(assistant, uploads))
+def server_functions(watcher: Watcher, tabs: Tabs, log: Log | None) -> list[Callable]:
+    sample = None if watcher.assistant.index else watcher.assistant.extended(HERE / "sample")
+
+    def own_documents(tab: Tab) -> list[Listed]:
+        held, listed = tabs[tab["id"]], []
+        held.update(tab["removed"], tab["pasted"])
+        for upload in tab["uploads"]:
+            missing = Document(upload["name"], notices=[str(Notice(upload["name"], upload.get("failure", FORGOTTEN)))])
+            listed.append(Listed(held.uploads.get(upload["key"], missing), upload["key"], upload.get("note", "")))
+        return [*listed, Listed(held.pasted)] if tab["pasted"].strip() else listed
 
     def read(tab: Tab) -> dict[str, Any]:
-        entries = shelf_of(tab["id"]).stock(tab["files"], tab["pasted"])
-        if sample and not any(entry.size for entry in entries.values()):
-            return {"html": show_documents(entries, sample, sample=True), "questions": SAMPLE_QUESTIONS}
-        return {"html": show_documents(entries, assistant, sample=False), "questions": QUESTIONS}
+        own = own_documents(tab)
+        given = sample if sample and not own else watcher.assistant
+        taken = tabs[tab["id"]].pasted.size
+        return {
+            "html": show_documents(own, list(given.index.files), watcher.notices, sample=given is sample),
+            "questions": SAMPLE_QUESTIONS if given is sample else QUESTIONS,
+            "taken": f"Added to the documents, as {taken:,} piece{'s' * (taken != 1)}." if taken else "",
+        }
 
     def progress(tab_id: str) -> str:
-        return shelf_of(tab_id).progress
+        return tabs[tab_id].progress
 
     def answer(tab: Tab) -> dict[str, Any]:
-        shelf = shelf_of(tab["id"])
-        asked = shelf.joined(shelf.stock(tab["files"], tab["pasted"]))
-        if sample and not asked.index:
-            asked = sample
+        own, topic = own_documents(tab), tab["topic"].strip()
+        asked = sample if sample and not own else watcher.assistant
+        if collections := [each.document.collection for each in own if each.document.collection]:
+            asked = asked.extended(collections)
+        if own and not asked.index:
+            return {"error": NONE_READ}
         try:
-            reply = asked.reply(tab["messages"], tab["topic"].strip())
+            reply = asked.reply(tab["messages"], topic)
         except InputError as error:
             return {"error": str(error)}
+        if log:
+            log.record(tab["messages"], reply, topic)
         message = {"role": "assistant", "content": reply["generated_text"], "knowledge": reply["knowledge"]}
         return {"html": show_reply(reply, asked.index), "message": message}
 
     return [read, progress, answer]
 
 
-def build_page(assistant: Assistant) -> gr.Blocks:
-    script = (HERE / "page.js").read_text(encoding="utf-8")
+def build_page(functions: list[Callable], default_topic: str | None, is_logged: bool) -> gr.Blocks:
+    script = f"const MAX_BYTES = {MAX_ILLUSTRATED_BYTES};\n{(HERE / 'page.js').read_text(encoding='utf-8')}"
     html = partial(gr.HTML, apply_default_css=False, js_on_load=None)
     textbox = partial(gr.Textbox, interactive=True, autoscroll=False)
-    with gr.Blocks(title="MIKe", analytics_enabled=False, delete_cache=(HOUR, 24 * HOUR)) as page, gr.Row():
+    with gr.Blocks(title="MIKe", analytics_enabled=False) as page, gr.Row():
         with gr.Column(scale=5, min_width=300, elem_id="conversation"):
             with gr.Row(elem_id="heading"):
-                html(HEADING, min_width=0)
+                html(HEADING.format(" Questions and replies are logged." * is_logged), min_width=0)
                 gr.Button("Clear", size="md", scale=0, min_width=70, elem_id="clear")
-            functions = server_functions(assistant, page.upload_file_set)
             chat = html(CHAT, js_on_load=script, server_functions=functions, elem_id="chat")
         with gr.Column(scale=2, min_width=280):
             html(DOCUMENTS)
             hint = "A line such as “# Tea” starts a document."
             pasted = textbox(label="Paste text", placeholder=hint, lines=7, max_lines=7, elem_id="pasted")
-            topic = textbox(label="Topic", placeholder=assistant.topic or "Optional", max_lines=1, elem_id="topic")
+            html('<p id="taken" class="hint" role="status"></p>')
+            topic = textbox(label="Topic", placeholder=default_topic or "Optional", max_lines=1, elem_id="topic")
         chat.restore(None, None, [pasted, topic], js="() => window.restored")
-    return page
-
-
-def serve(assistant: Assistant, host: str, port: int | None) -> gr.Blocks:
-    """Start the server in the background. `local_url` says where, and `close()` stops it."""
-    page = build_page(assistant)
-    page.launch(
-        server_name=host,
-        server_port=port,
-        theme=THEME,
-        css_paths=HERE / "page.css",
-        max_file_size=MAX_ILLUSTRATED_BYTES,
-        footer_links=[],
-        prevent_thread_lock=True,
-        quiet=True,
-        share=False,
-        ssr_mode=False,
-        run_history=False,
-        enable_monitoring=False,
-    )
     return page

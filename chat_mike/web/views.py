@@ -1,45 +1,75 @@
 """Replies and documents as HTML. The templates escape every text."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader
 
-from ..assistant import Assistant
-from ..replies import Reply, citation
+from ..links import link
+from ..replies import NOT_SURE, Reply, answering_sentences, citation, hedge
 from ..retrieval.index import Index
-from .shelf import Offered, Shelved
+from .uploads import Document
 
 CONTEXT = 2  # pieces shown on each side of a reply's own
 CODE = re.compile(r"\n?^(`{3,})\n(.*?)\n\1$\n?", re.DOTALL | re.MULTILINE)
 
 TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-TEMPLATES.filters.update(citation=citation, percent="{:.0%}".format)
+TEMPLATES.filters.update(citation=citation, link=link, percent="{:.0%}".format)
+
+
+class Listed(NamedTuple):
+    """One of a visitor's documents in the list."""
+
+    document: Document
+    key: str = ""  # The pasted text has none.
+    note: str = ""
 
 
 def show_reply(reply: Reply, index: Index) -> str:
-    rows = [row for source in reply["sources"] if (row := index.locate(source)) is not None]
+    """An unsure reply's text is taken apart, so that each passage stands with its own source."""
+    passages = list(zip(reply["citations"], reply["passages"], strict=True))
+    sources = [
+        {"piece": piece, "text": text, "excerpt": _excerpt(index, piece, text, reply["sources"])}
+        for piece, text in passages
+    ]
+    text, after = reply["generated_text"], ""
+    if reply["status"] == "unsure":
+        before, _, after = text.partition(hedge(passages))
+        text = before + NOT_SURE
+    marked = answering_sentences(reply)
     return TEMPLATES.get_template("reply.html").render(
-        reply, parts=_prose_and_code(reply["generated_text"]), excerpt=_excerpt(index, rows)
+        reply, text=text, after=after.strip(), passages=sources, spans=lambda text: _spans(text, marked)
     )
 
 
-def show_documents(entries: Mapping[Offered, Shelved], given: Assistant, sample: bool) -> str:
-    """The visitor's own, after those that the page was `given`."""
-    names = list(dict.fromkeys(piece["source"] for piece in given.index.pieces))
-    return TEMPLATES.get_template("documents.html").render(entries=entries, given=names, sample=sample)
+def show_documents(own: Sequence[Listed], given: Sequence[str], notices: Sequence[str], sample: bool) -> str:
+    """The visitor's own, after the files that the page was `given` and the `notices` about those."""
+    return TEMPLATES.get_template("documents.html").render(own=own, given=given, notices=notices, sample=sample)
 
 
-def _prose_and_code(text: str) -> list[str]:
-    """By turns, starting with prose."""
+def _spans(text: str, marked: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each is "code", "mark" or "prose"."""
     parts = CODE.split(text)
     del parts[1::3]  # the fences
-    return parts
+    for number, part in enumerate(parts):
+        if number % 2:
+            yield "code", part
+            continue
+        for sentence in filter(part.__contains__, marked):
+            before, found, rest = part.partition(sentence)
+            if found:
+                yield from [("prose", before), ("mark", found)]
+                part = rest
+        yield "prose", part
 
 
-def _excerpt(index: Index, used: list[int]) -> Iterator[dict[str, Any]]:
-    """The pieces used, among their neighbours under the same heading."""
+def _excerpt(
+    index: Index, pick: Mapping[str, Any], passage: str, sources: Sequence[Mapping[str, Any]]
+) -> Iterator[dict[str, Any]]:
+    """The pieces of a passage, among their neighbours under the same heading."""
+    own = (each for each in sources if each["source"] == pick["source"] and each["text"] in passage)
+    used = [row for each in own if (row := index.locate(each)) is not None]
     near = {row + step for row in used for step in range(-CONTEXT, CONTEXT + 1)}
     rows = near & {row for each in used for row in index.section(each)}
     for row in sorted(rows):

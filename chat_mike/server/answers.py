@@ -1,0 +1,50 @@
+"""The assistant's reply as a client gets it: with its sources in the text, and cut where the client asked."""
+
+import re
+import time
+from itertools import accumulate
+from uuid import uuid4
+
+from modeling_mike.tokenizing import packed_tokens
+
+from ..assistant import Assistant
+from ..links import link
+from ..log import Log
+from ..replies import Reply, citation
+from .requests import Question
+
+MODEL = "mike"
+EXTRA_FIELDS = ("status", "sources", "citations", "writer", "unchecked", "notice")
+
+
+class Answer:
+    def __init__(self, assistant: Assistant, question: Question, log: Log | None) -> None:
+        reply = assistant.reply(question.conversation, question.topic, question.files)
+        if log:
+            log.record(question.conversation, reply, question.topic, question.files)
+        self.id, self.created = uuid4().hex, int(time.time())
+        self.extras = {name: value for name, value in reply.items() if name in EXTRA_FIELDS}
+
+        def tokens(text: str) -> int:
+            return len(packed_tokens(assistant.processor.tokenizer, text))
+
+        words = re.findall(r"\s*\S+|\s+", _until(question.stop or [], _with_sources(reply)))
+        limit = question.token_limit
+        totals = [total for total in accumulate(map(tokens, words)) if limit is None or total <= limit]
+        self.words = words[: len(totals)]
+        self.text, self.is_cut = "".join(self.words), self.words != words
+        self.tokens_read, self.tokens_written = sum(map(tokens, question.texts())), max(totals, default=0)
+
+
+def _with_sources(reply: Reply) -> str:
+    """For clients that show nothing but the text. An unsure reply names its sources itself, and lacks only links."""
+    if reply["status"] == "answered":
+        sources = (" ".join(filter(None, [citation(piece), link(piece)])) for piece in reply["citations"])
+        lines = [f"Source: {source}" for source in sources if source]
+    else:
+        lines = [f"Source {n}: {url}" for n, url in enumerate(map(link, reply["citations"]), start=1) if url]
+    return "\n\n".join([reply["generated_text"], *lines])
+
+
+def _until(stops: list[str], text: str) -> str:
+    return text[: min((text.index(stop) for stop in stops if stop and stop in text), default=None)]

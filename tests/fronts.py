@@ -1,0 +1,38 @@
+"""What the tests of the terminal, the page and the server share."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+from chat_mike.excerpts import excerpt
+from chat_mike.policy import Decision, Policy
+from chat_mike.ranking import Ranking, Scored
+from chat_mike.server import http_server
+
+
+@contextmanager
+def running(app):
+    """A server on the loopback interface, with its `port` and `url`."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = http_server(app)
+        server.port = listener.getsockname()[1]
+        server.url = f"http://127.0.0.1:{server.port}/"
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def unsure_between(monkeypatch, *wanted):
+    """Every reply is unsure. It offers the whole section of the first piece that holds each of these."""
+
+    def decide(policy, message, chat):
+        index = policy.index
+        picks = [next(row for row, piece in enumerate(index.pieces) if words in piece["text"]) for words in wanted]
+        excerpts = [excerpt(index, pick, *index.section(pick)) for pick in picks]
+        return Decision("unsure", excerpts, ranking=Ranking([Scored(pick, 0.4) for pick in picks]))
+
+    monkeypatch.setattr(Policy, "decide", decide)

@@ -1,0 +1,168 @@
+"""The owner's loop: the log, `mike check`, and documents that change under a running server."""
+
+import json
+import queue
+
+import pytest
+import tiny
+import torch
+from picking import ScriptedPicks
+
+from chat_mike import Assistant, watching
+from chat_mike.checking import play, read_questions
+from chat_mike.cli import main
+from chat_mike.documents import DocumentError
+from chat_mike.log import Asked, Log, like_questions
+from chat_mike.retrieval.indexing import Indexer
+from chat_mike.session import Session
+from chat_mike.watching import Watcher
+from modeling_mike import InputError
+
+
+@pytest.fixture(scope="module")
+def empty(checkpoint):
+    return Assistant(model=checkpoint)
+
+
+@pytest.fixture
+def picks(empty, monkeypatch, tmp_path):
+    """In a folder with docs/. Commands get the model that is already loaded."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("chat_mike.assistant.load_encoder", lambda model, int8: models.append(model) or empty.encoder)
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "tea.md").write_text("Tea costs 3 pounds.")
+    (tmp_path / "docs" / "picture.png").write_bytes(b"\x89PNG")
+    picks = ScriptedPicks(monkeypatch)
+    picks.models = models = []
+    return picks
+
+
+def texts(watcher):
+    return [piece["text"] for piece in watcher.assistant.index.pieces]
+
+
+def test_a_log_is_private_and_unlabelled_until_its_owner_labels_it(empty, picks, tmp_path):
+    file, assistant = tmp_path / "logs" / "log.jsonl", empty.extended("docs")
+    session = Session(assistant, Log(file))
+    for picks.wanted, said in [("Tea", "Price of thé\x9b?"), ("jam", "And jam?")]:
+        session.answer(said)
+    assert file.stat().st_mode & 0o777 == 0o600 and "thé\\u009b" in file.read_text("utf-8")
+    first, second = conversations = read_questions(file)
+    assert first["turns"][0]["got"]["sources"] == ["Tea (tea.md, line 1)"]
+    assert [turn["say"] for turn in second["turns"]] == ["Price of thé\x9b?", "And jam?"]
+    assert list(play(assistant, conversations)) == []
+    second["turns"][-1]["any"] = ["jam is free"]
+    assert [played.outcome for played in play(assistant, conversations)] == ["denied"]
+
+
+def test_a_log_adds_to_an_edited_log_and_to_no_other_file(empty, picks, tmp_path, caplog):
+    file = tmp_path / "log.jsonl"
+    file.write_text('{"say": "Why?", "any": ["tea"]}')
+    session = Session(empty, Log(file))
+    session.answer("Hello")
+    assert len(read_questions(file)) == 2 and file.stat().st_mode & 0o777 == 0o600
+    with pytest.raises(InputError, match="is not a log"):
+        Log(tmp_path / "docs" / "tea.md")
+    file.unlink()
+    file.mkdir()
+    assert session.answer("Hello")["status"] == "social" and "not logged" in caplog.text
+
+
+def test_check_shows_each_failure_and_fails(picks, tmp_path, capsys):
+    turns = [{"say": "Price?", "any": ["3 pounds"]}, {"say": "Jam\x1b[2J?", "status": "not_covered"}, {"say": "Oh?"}]
+    tiny.write_jsonl(tmp_path / "q.jsonl", turns)
+    assert main(["check", "--knowledge", "docs", "q.jsonl"]) == 1
+    assert capsys.readouterr().out.splitlines() == [
+        "Line 2, wrong: Jam\\x1b[2J?",
+        "  wanted the status not_covered",
+        "  got    Tea costs 3 pounds.",
+        "  from   Tea (tea.md, line 1)",
+        "",
+        "Of the 1 with an answer: found 100%, denied 0%",
+        "Of all 2: right 50%, wrong 50%",
+        "Passed: 1 of 2",
+        'Not scored: 1 last turn with no "any", "holds" or "status".',
+    ]
+    assert main(["check", "--knowledge", "docs", "--min_passed", "50", "q.jsonl"]) == 0
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "q.jsonl --knowledge docs",
+        "mine q.jsonl --knowledge docs",
+        "mine --knowledge docs q.jsonl",
+        "mine --knowledge docs --no_cache q.jsonl",
+    ],
+)
+def test_the_questions_may_stand_anywhere(picks, tmp_path, line):
+    tiny.write_jsonl(tmp_path / "q.jsonl", [{"say": "Price?", "any": ["3 pounds"], "files": "tea.md"}])
+    assert main(["check", *line.split()]) == 0
+    assert picks.models == ["mine" if "mine" in line else None]
+
+
+@pytest.mark.parametrize(
+    ("turn", "line", "cause"),
+    [
+        ({"say": "Why?", "answer": "Tea"}, "--knowledge docs q.jsonl", "no turn says what its reply should be"),
+        ({"say": "Why?", "any": "Tea"}, "q.jsonl", "line 1: give --knowledge"),
+        ({"say": "Why?", "any": "Tea"}, "--knowledge docs", "Name the file of questions"),
+        ({"say": "Why?", "any": "Tea", "files": "jam.md"}, "--knowledge docs q.jsonl", "Line 1 of the questions"),
+    ],
+)
+def test_a_check_that_cannot_be_made_says_why(picks, tmp_path, capsys, turn, line, cause):
+    tiny.write_jsonl(tmp_path / "q.jsonl", [turn])
+    assert main(["check", *line.split()]) == 1
+    assert cause in capsys.readouterr().err
+
+
+def test_check_lists_what_a_log_left_unanswered(picks, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("chat_mike.log.ALIKE", 2)
+    said = [("Price?", "answered"), ("Milk?", "unsure"), ("Jam?", "not_covered"), ("jam", "not_covered")]
+    tiny.write_jsonl(tmp_path / "log.jsonl", [{"say": say, "got": {"status": status}} for say, status in said])
+    assert main(["check", "log.jsonl"]) == 0
+    assert capsys.readouterr().out.strip().splitlines() == [
+        "Logged turns: 2 not_covered, 1 answered, 1 unsure.",
+        "",
+        "Unanswered, the commonest first:",
+        "    2  Jam?  (not_covered, line 3)",
+        "       jam  (not_covered, line 4)",
+        "    1  Milk?  (unsure, line 2)",
+    ]
+
+
+def test_questions_are_grouped_by_meaning():
+    meanings = {"wifi": [1, 0.0], "leave": [0, 1.0], "time off": [0.3, 1], "holiday": [-0.3, 1]}
+    asked = [Asked(say, "unsure", "", 1) for say in ["wifi", *meanings]]
+    groups = like_questions(asked, lambda said: torch.tensor([meanings[each] for each in said]))
+    assert [[each.say for each in group] for group in groups] == [["leave", "time off", "holiday"], ["wifi", "wifi"]]
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_a_watcher_follows_changed_new_and_deleted_files(empty, picks, tmp_path, cache):
+    docs = tmp_path / "docs"
+    watcher = Watcher(empty, [docs], cache)
+    assert not watcher.refresh()
+    (docs / "tea.md").write_text("Tea costs 14 pounds.")
+    (docs / "jam.md").write_text("Jam is free.")
+    assert watcher.refresh() and texts(watcher) == ["Jam is free.", "Tea costs 14 pounds."]
+    for name in ("tea.md", "jam.md"):
+        (docs / name).unlink()
+    assert watcher.refresh() and texts(watcher) == [] and "has no documents" in watcher.notices[-1]
+    with pytest.raises(DocumentError, match="has no documents"):
+        Watcher(empty, [docs], cache)
+    (docs / "jam.md").write_text("Jam is back.")
+    assert watcher.refresh() and texts(watcher) == ["Jam is back."] and len(watcher.notices) == 1
+
+
+def test_a_watcher_follows_a_saved_index_in_the_background_and_answers_meanwhile(empty, picks, tmp_path, monkeypatch):
+    index, reports, meanwhile = tmp_path / "docs.safetensors", queue.Queue(), []
+    Indexer(empty.encoder).update(index, [tmp_path / "docs"])
+    watcher, load = Watcher(empty, [index]), watching.load_snapshot
+    monkeypatch.setattr(watching, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(watching, "load_snapshot", lambda *given: meanwhile.append(texts(watcher)) or load(*given))
+    with watcher.watching(reports.put):
+        (tmp_path / "docs" / "jam.jsonl").write_text(json.dumps({"text": "Jam is free."}))
+        Indexer(empty.encoder).update(index, [tmp_path / "docs"])
+        assert "2 pieces from 2 files" in reports.get(timeout=60)
+    assert meanwhile == [["Tea costs 3 pounds."]]
