@@ -13,6 +13,7 @@ from chat_mike.cli import main
 from chat_mike.terminal import Terminal
 from chat_mike.writing.generator import OwnGenerator
 from dataset_scripts import load_conversations
+from modeling_mike.features_passages import PASSAGE_SENTENCES, PASSAGES_READ
 from modeling_mike.selection import Dialogue
 
 TEXT = "Tea is [bold]hot[/bold] :smile:. Use a <b>pot</b>. Pour it\u202e slowly. Cups vary. Leaves are dried."
@@ -69,7 +70,7 @@ def test_a_chat_over_much_knowledge_saves_each_turns_pool(run, tmp_path):
     assert numbers == sorted(numbers)
     for turn in saved["turns"]:
         assert turn["gold"][0] in turn["candidates"]
-        assert len(turn["candidates"]) <= 100
+        assert len(turn["candidates"]) <= PASSAGES_READ * PASSAGE_SENTENCES < 500
 
 
 def test_a_reply_without_knowledge_says_so(run, tmp_path, capsys, monkeypatch):

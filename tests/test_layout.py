@@ -26,11 +26,11 @@ MODULES = {
 }
 
 
-def imported_by(module, at_top_only=False):
-    """Our own modules only."""
+def imported_by(module):
+    """Our own modules only, even those imported inside a function or for types alone."""
     tree, names = ast.parse(MODULES[module].read_bytes()), set()
     package = ".".join(MODULES[module].parent.relative_to(ROOT).parts)
-    for node in tree.body if at_top_only else ast.walk(tree):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -52,4 +52,4 @@ def test_a_package_imports_only_what_it_may(package):
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    TopologicalSorter({module: imported_by(module, at_top_only=True) for module in MODULES}).prepare()
+    TopologicalSorter({module: imported_by(module) for module in MODULES}).prepare()

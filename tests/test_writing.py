@@ -1,5 +1,6 @@
 """The writers, and what is shown when one fails."""
 
+import json
 import logging
 import math
 import socket
@@ -65,7 +66,7 @@ def test_a_checkpoint_without_a_generator_quotes(encoder):
 
 
 @pytest.mark.parametrize("prompted", [False, True])
-def test_the_generator_is_the_default_and_writes_as_in_the_pipeline(encoder, seq2seq, prompted):
+def test_the_generator_is_asked_for_by_name_and_writes_as_in_the_pipeline(encoder, seq2seq, prompted):
     model, processor = tiny.build(encoder, seq2seq if prompted else None)
     model.generation_config.suppress_tokens = processor.generator_tokenizer.all_special_ids
     model.selector.register_forward_hook(rule_out_no_knowledge)
@@ -73,9 +74,10 @@ def test_the_generator_is_the_default_and_writes_as_in_the_pipeline(encoder, seq
     chat = KnowledgeGroundedChatPipeline(model=model, processor=processor)
     own = chat({"messages": messages, "knowledge": [{"title": WARRANTY.title, "text": WARRANTY.text}]})
 
-    written = Writing(None, model, processor, unchecked=True).reply(messages, WARRANTY)
+    assert Writing(None, model, processor).reply(messages, WARRANTY) == Written(WARRANTY.text, "quotation")
+    written = Writing("generator", model, processor, unchecked=True).reply(messages, WARRANTY)
     assert written == Written(own["generated_text"], "generator", unchecked=True)
-    assert_quoted(Writing(None, model, processor).reply(messages, WARRANTY), "The generator's reply")
+    assert_quoted(Writing("generator", model, processor).reply(messages, WARRANTY), "The generator's reply")
 
 
 def test_a_reply_is_shown_only_if_it_passes_or_the_check_is_off():
@@ -168,6 +170,8 @@ def test_an_endpoint_gets_no_key_that_was_meant_for_another(server, monkeypatch)
         (429, b"", "limiting the rate"),
         (401, f"Wrong key {KEY}".encode(), "MIKE_WRITER_KEY"),
         (404, b"", "no such model"),
+        (400, f"This model dislikes {KEY}".encode(), "refused the request (HTTP 400)"),
+        (400, b'{"error": {"message": "model is required"}}', 'one of its models after "#"'),
         (500, KEY.encode(), "HTTP 500"),
         (307, b"", "HTTP 307"),
         (200, b"", "no chat completion"),
@@ -189,6 +193,62 @@ def test_an_endpoints_fault_gives_the_quotation_and_hides_the_key(server, caplog
     assert_quoted(written, cause)
     assert len(server.requests) == 1
     assert KEY not in written.notice + caplog.text
+
+
+def refusal(field):
+    message = f"Unsupported parameter: '{field}' is not supported with this model."
+    return 400, [json.dumps({"error": {"message": message, "param": field}}).encode()]
+
+
+def fields_sent(server):
+    return [{name: value for name, value in each["body"].items() if name != "messages"} for each in server.requests]
+
+
+def like_openais_reasoning_models(body):
+    refused = [name for name in ("max_tokens", "temperature") if name in body]
+    return refusal(refused[0]) if refused else (200, [completion(GOOD)])
+
+
+def like_ollamas(body):
+    thinks = body.get("reasoning_effort") != "none"
+    return 200, [completion("", "length", reasoning="Hm.") if thinks else completion(GOOD)]
+
+
+def always_thinking(body):
+    if "reasoning_effort" in body:
+        return 422, [b"Unknown keys: {'reasoning_effort'}"]
+    return 200, [
+        completion(f"<think>Hm.</think>{GOOD}") if body["max_tokens"] > 999 else completion("<think>", "length")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("respond", "fields"),
+    [
+        (like_openais_reasoning_models, {"max_completion_tokens": 4096}),
+        (like_ollamas, {"temperature": 0, "max_tokens": 4096, "reasoning_effort": "none"}),
+        (always_thinking, {"temperature": 0, "max_tokens": 4096}),
+    ],
+)
+def test_a_reasoning_model_gets_what_it_accepts_and_then_at_once(server, respond, fields):
+    server.respond, writing = respond, Writing(server.url, unchecked=True)
+    assert writing.reply(ASKED, WARRANTY).text == GOOD
+    server.requests.clear()
+    assert writing.reply(ASKED, WARRANTY).text == GOOD
+    assert fields_sent(server) == [fields]
+
+
+def test_a_model_that_never_stops_thinking_is_given_up(server):
+    server.parts = [completion(None, "length")]
+    assert_quoted(Writing(server.url, unchecked=True).reply(ASKED, WARRANTY), "all its tokens on thinking")
+    assert len(server.requests) == 2
+
+
+def test_a_users_fields_are_sent_as_they_are_and_named_when_refused(server, monkeypatch):
+    monkeypatch.setenv("MIKE_WRITER_FIELDS", '{"temperature": 0.5, "max_tokens": null, "seed": 1}')
+    server.respond = like_openais_reasoning_models
+    assert_quoted(Writing(server.url, unchecked=True).reply(ASKED, WARRANTY), 'refused the field "temperature"')
+    assert fields_sent(server) == [{"temperature": 0.5, "seed": 1}]
 
 
 def test_an_endpoint_that_is_down_gives_the_quotation():
@@ -222,7 +282,13 @@ def test_a_key_in_the_address_is_refused_and_not_repeated(server, address):
 
 @pytest.mark.parametrize(
     ("variable", "value"),
-    [("MIKE_WRITER_KEY", "two\nlines"), ("MIKE_WRITER_TIMEOUT", "soon"), ("MIKE_WRITER_TIMEOUT", "-1")],
+    [
+        ("MIKE_WRITER_KEY", "two\nlines"),
+        ("MIKE_WRITER_TIMEOUT", "soon"),
+        ("MIKE_WRITER_TIMEOUT", "-1"),
+        ("MIKE_WRITER_FIELDS", "top_p=1"),
+        ("MIKE_WRITER_FIELDS", '{"stream": true}'),
+    ],
 )
 def test_a_wrong_setting_is_named(server, monkeypatch, variable, value):
     monkeypatch.setenv(variable, value)

@@ -35,19 +35,21 @@ def save_chat_model(folder, seq2seq, chat_template=CHAT_TEMPLATE, ends=True):
     return str(folder)
 
 
-def completion(content, finish_reason="stop"):
-    return json.dumps({"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]}).encode()
+def completion(content, finish_reason="stop", **more):
+    message = {"content": content, **more}
+    return json.dumps({"choices": [{"message": message, "finish_reason": finish_reason}]}).encode()
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append({"path": self.path, "headers": self.headers, "body": body})
+        status, parts = self.server.respond(body)
         with suppress(ConnectionError):
-            self.send_response(self.server.status)
+            self.send_response(status)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
-            for part in self.server.parts:
+            for part in parts:
                 self.wfile.write(part)
 
     def log_message(self, *args):
@@ -56,10 +58,11 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def endpoint():
-    """Set the server's `status`, and the `parts` of its response's body. It keeps its `requests`."""
+    """Set the server's `status`, and the `parts` of its response's body, or else `respond`. It keeps its `requests`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.status, server.parts, server.requests = 200, [], []
+        server.respond = lambda body: (server.status, server.parts)
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}).start()
         try:
             yield server

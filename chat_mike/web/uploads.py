@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from threading import Lock, RLock
 from typing import NamedTuple
 
-from ..documents import DocumentError, Notice, Reading, split_text
+from ..documents import DocumentError, Notice, Piece, Reading, split_text
 from ..retrieval.encoding import Encoder
 from ..retrieval.index import Collection
 from ..retrieval.indexing import Indexer
@@ -52,8 +52,9 @@ class TabDocuments:
             gone = [self.uploads.pop(key) for key in removed if key in self.uploads]
             if text != self.text or (gone and not self.pasted.size):  # There may be room for it now.
                 try:
-                    # A made-up title would show in replies.
-                    self.pasted = self._encoded(PASTED, Reading(split_text(text, "", PASTED), []), self.pasted)
+                    # A made-up title or file name would sway the model.
+                    pieces: list[Piece] = [{**piece, "source": ""} for piece in split_text(text, "", PASTED)]
+                    self.pasted = self._encoded(PASTED, Reading(pieces, []), self.pasted)
                 except DocumentError as error:
                     self.pasted = Document(PASTED, notices=[str(error)])
                 self.text = text

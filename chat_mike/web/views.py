@@ -9,13 +9,14 @@ from jinja2 import Environment, PackageLoader
 from ..links import link
 from ..replies import NOT_SURE, Reply, answering_sentences, citation, hedge
 from ..retrieval.index import Index
-from .uploads import Document
+from .uploads import PASTED, Document
 
 CONTEXT = 2  # pieces shown on each side of a reply's own
 CODE = re.compile(r"\n?^(`{3,})\n(.*?)\n\1$\n?", re.DOTALL | re.MULTILINE)
 
 TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-TEMPLATES.filters.update(citation=citation, link=link, percent="{:.0%}".format)
+TEMPLATES.filters.update(link=link, percent="{:.0%}".format)
+TEMPLATES.filters["citation"] = lambda piece: citation({**piece, "source": piece["source"] or PASTED})
 
 
 class Listed(NamedTuple):

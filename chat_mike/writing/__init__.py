@@ -5,7 +5,7 @@ whenever either lets it down. The package may import `modeling_mike`, and nothin
 only the standard library: the rest is imported when a writer is chosen.
 """
 
-from .seam import Conversation, Passage, Writer, WriterError
-from .writing import GENERATOR, QUOTATION, Writing, Written
+from .seam import GENERATOR, QUOTATION, Conversation, Passage, Writer, WriterError
+from .writing import Writing, Written
 
 __all__ = ["GENERATOR", "QUOTATION", "Conversation", "Passage", "Writer", "WriterError", "Writing", "Written"]

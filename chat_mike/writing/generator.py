@@ -6,8 +6,7 @@ from threading import Lock
 from modeling_mike import MikeModel, MikeProcessor
 from modeling_mike.prediction import last_turns, write_replies
 
-from .seam import Conversation, Passage
-from .writing import GENERATOR
+from .seam import GENERATOR, Conversation, Passage
 
 
 class OwnGenerator:

@@ -10,8 +10,7 @@ from .check import Check
 from .endpoint import Endpoint
 from .entailment import DEFAULT_MODEL, Entailment
 from .generator import OwnGenerator
-from .seam import Writer
-from .writing import GENERATOR, QUOTATION
+from .seam import GENERATOR, QUOTATION, Writer
 
 CHOICES = f"A writer is {QUOTATION}, {GENERATOR}, a chat model's Hub id or folder, or an endpoint's URL."
 ENTAILMENT_VARIABLE = "MIKE_ENTAILMENT_MODEL"

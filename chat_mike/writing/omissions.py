@@ -1,6 +1,7 @@
 """What a reply may not leave out. "Delivery is free" follows from "Delivery is free for members", and is false."""
 
 import re
+from itertools import takewhile
 
 from .case import Case
 from .words import YEAR, Text, word_set
@@ -10,6 +11,7 @@ ORDINARY_LITERAL = re.compile(r"\d[\d,]*([.–-]\d+)?(st|nd|rd|th|s)?|([a-zA-Z]\
 LIMITING_WORDS = word_set("if unless except excluding only prohibited forbidden banned")
 QUALIFIERS = word_set("must should may might some usually sometimes rarely seldom")
 BACK_REFERENCES = word_set("it its they their")
+DEFINITE = word_set("the this these your our")
 HISTORY_OR_DEFINITION = re.compile(rf"\b(was|were|had|{YEAR.pattern}|is (a|an|the))\b")
 PERMISSIONS = word_set("can may")
 # Signs that a passage says what people get, pay or have to do.
@@ -59,9 +61,22 @@ def drops_a_condition(case: Case) -> bool:
     """No list of words finds every condition, so what people will act on must be kept whole."""
     dropped = case.passage.content - case.reply.content - LINKING_VERBS
     dropped |= CHOICES_AND_DUTIES.intersection(case.passage.lower).difference(case.reply.lower)
-    if case.passage.lower[:1] == ["the"] and BACK_REFERENCES.intersection(case.reply.lower[:2]):
-        dropped -= set(case.passage.stems[1:2])  # "It" stands for "The cord".
-    return bool(dropped) and _may_be_acted_on(case)
+    return bool(dropped - _replaced_subject(case)) and _may_be_acted_on(case)
+
+
+def _replaced_subject(case: Case) -> set[str]:
+    """The words that a reply's opening "It" or "They" stands for, if a reader can tell what it means.
+
+    That is so where the question or the title has named them, or where they are one definite noun.
+    """
+    passage, reply = case.passage, case.reply
+    if not BACK_REFERENCES.intersection(reply.lower[:2]):
+        return set()
+    kept = set(reply.lower) - DEFINITE
+    subject = Text(" ".join(takewhile(lambda word: word not in kept, passage.lower)))
+    is_named = subject.content <= case.question.content | case.title.content
+    is_one_noun = len(subject.content) == 1 and DEFINITE.intersection(passage.lower[:1])
+    return subject.content if is_named or is_one_noun else set()
 
 
 def _may_be_acted_on(case: Case) -> bool:

@@ -1,6 +1,7 @@
 """The part of the check that compares words. It catches what an entailment model lets through, and costs nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,6 +17,8 @@ BOUND = re.compile(
 )
 OPEN_END = re.compile(r"(\S+ )?or (more|less|fewer|over|under|above|below|\w+er)\b")
 YEAR_OR_CODE = re.compile(rf"{YEAR.pattern}|[a-z]+\d+")
+SEQUENCE = word_set("before after afterwards until first next finally later")
+STEP_BREAK = re.compile(rf"[.;] |\b(?:and|then|once|{'|'.join(sorted(SEQUENCE))})\b", re.IGNORECASE)
 MIN_WORDS = 4  # of a whole statement
 FIRST_PERSON = word_set("i me my")
 
@@ -75,9 +78,13 @@ def moves_a_number(case: Case) -> bool:
 
 
 def reorders_steps(case: Case) -> bool:
-    ahead = iter(case.passage.content_in_order)
-    is_in_order = all(stem in ahead for stem in case.reply.content_in_order if stem in case.passage.content)
-    return "then" in case.passage.lower and not is_in_order
+    """Whatever joins two steps, they must stay in their order. Nor may "after" take the place of "before"."""
+    places = {stem: place for place, stem in reversed(list(enumerate(case.reply.stems)))}
+    parts = [Text(part).content_in_order for part in STEP_BREAK.split(case.passage.text)]
+    counts = Counter(stem for part in parts for stem in set(part))
+    own = ([places[stem] for stem in part if counts[stem] == 1 and stem in places] for part in parts if len(part) > 1)
+    is_reordered = any(max(first) > min(second) for first, second in pairwise(filter(None, own)))
+    return is_reordered or not SEQUENCE.intersection(case.reply.lower) <= set(case.source.lower)
 
 
 def changes_a_negation(case: Case) -> bool:

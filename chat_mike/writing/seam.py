@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
+QUOTATION = "quotation"
+GENERATOR = "generator"
+
 # [{"role": "user" or "assistant", "content": text}, ...], ending with the user's message that awaits a reply.
 Conversation = Sequence[Mapping[str, str]]
 

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from Stemmer import Stemmer
 
+from modeling_mike.english import STOP_WORDS
+
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -19,11 +21,13 @@ NUMBER_WORDS = word_set(
 )
 YES = word_set("yes yeah yea yep yup")
 AUXILIARIES = word_set("is are was were do does did has have had can could will would shall should may might must")
-FUNCTION_WORDS = AUXILIARIES | word_set(
-    """a an the this that these those there here i me my we us our you your he him his she her it its they them their
-    be been being and or but so as also of in on at to for from by with into who whom whose which what when where why
-    how well oh actually please"""
+# A search can ignore these, but they change what a statement says: "some items", "before noon", "you need a permit".
+MEANINGFUL = word_set(
+    """some any each every all both other another same own one ones else anyone anything much many more too very just
+    still about after before during off out over than through up if then because while again ever next now
+    need want get gets got go know tell like done dont doesnt didnt isnt arent cant wont s t d m u"""
 )
+FUNCTION_WORDS = STOP_WORDS - MEANINGFUL
 WITHOUT_CONTENT = FUNCTION_WORDS | NEGATIONS | YES
 
 PLAIN_PUNCTUATION = str.maketrans("‘’“”—", "''\"\" ")

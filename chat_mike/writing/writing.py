@@ -3,15 +3,12 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from .seam import Conversation, Passage, Writer, WriterError
+from .seam import QUOTATION, Conversation, Passage, Writer, WriterError
 
 if TYPE_CHECKING:
     from modeling_mike import MikeModel, MikeProcessor
 
     from .check import Check
-
-QUOTATION = "quotation"
-GENERATOR = "generator"
 
 # What shows in the text itself, whatever the caller says of it: lines, code, a table's row, a list's item.
 LAYOUT = re.compile(r"\n|`|^\s*(\||[-*•]\s|\d+[.)]\s)")
