@@ -27,6 +27,7 @@ COMMANDS = {
     "serve": Command("chat_mike.commands.serve", "Answer over HTTP, in the protocol of OpenAI's chat API."),
     "check": Command("chat_mike.commands.check", "Score the answers to your questions, or see what a log missed."),
     "index": Command("chat_mike.commands.index", "Encode documents once, for chat, demo and serve."),
+    "teach": Command("chat_mike.commands.teach", "Fine-tune the model on your own questions and their answers."),
     "compare": Command("training_mike.comparison.compare", "Train and score several systems on the same data."),
     "show": Command("training_mike.comparison.show", "Show predictions turn by turn, and sum up their errors."),
     "sheet": Command("training_mike.comparison.sheet", "Write a blind sheet of replies for people to judge."),

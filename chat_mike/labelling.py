@@ -37,7 +37,7 @@ class Labeller:
         quoted = [
             row for rows in holders for row in [each for each in rows if self.index.document(each) in documents] or rows
         ]
-        near = (other for row in quoted for other in self.index.passages[int(self.index.passage_numbers[row])])
+        near = self.index.with_passages(quoted)
         showing = [row for row in near if not set(quoted).isdisjoint(passage(self.index.pieces, row).numbers)]
         return list(dict.fromkeys(quoted + showing))
 

@@ -142,6 +142,10 @@ class Index:
         """The rest of the row's document."""
         return takewhile(lambda later: self.document(later) == self.document(row), range(row + 1, len(self)))
 
+    def with_passages(self, rows: Iterable[int]) -> list[int]:
+        """All the rows of these rows' passages."""
+        return [other for row in rows for other in self.passages[int(self.passage_numbers[row])]]
+
     def document_rows(self, row: int) -> range:
         earlier = takewhile(lambda other: self.document(other) == self.document(row), range(row, -1, -1))
         return range(min(earlier), max(self.following(row), default=row) + 1)

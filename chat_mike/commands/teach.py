@@ -1,0 +1,45 @@
+"""`mike teach`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from common_mike import UserError, printable
+
+from ..assistant import Assistant
+from ..checking import play, read_questions, scores
+from ..teaching import check_teachable, divide, is_no_worse, teach
+from .options import add_model_and_knowledge, progress_bar, show_notices
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_and_knowledge(parser)
+    parser.add_argument("--questions", metavar="FILE", type=Path, help="as for `mike check`; or give it last")
+    parser.add_argument("--output_dir", metavar="FOLDER", type=Path, required=True, help="gets the new checkpoint")
+
+
+def run(args: Namespace) -> None:
+    file = args.questions or args.knowledge.pop()
+    if not args.knowledge:
+        raise UserError("Name the documents and then the questions: --knowledge docs/ questions.jsonl")
+    output = args.output_dir.expanduser()
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise UserError(f"{output}: exists and is not an empty folder, so it was left alone. Choose another.")
+    conversations = read_questions(file)
+    parts = divide(conversations, str(file))
+    with progress_bar() as progress:
+        assistant = Assistant(args.knowledge, args.model, int8=args.int8, progress=progress)
+    show_notices(assistant.notices)
+    check_teachable(assistant, conversations, str(file))
+
+    before = [list(play(assistant, part)) for part in parts]
+    teach(assistant, parts.taught)
+    after = [list(play(assistant, part)) for part in parts]
+    print(f"{'':16}{''.join(f'{name:>8}' for name in scores([]))}")
+    for part, *both in zip(("Taught", "Kept out"), before, after, strict=True):
+        for when, played in zip(("before", "after"), both, strict=True):
+            print(f"{f'{part}, {when}':16}{''.join(f'{value:8.0f}' for value in scores(played).values())}")
+    if not is_no_worse(before[-1], after[-1]):
+        raise UserError("The model got worse on the questions that were kept out, so nothing was saved.")
+    assistant.model.save_pretrained(output)
+    assistant.processor.save_pretrained(output)
+    print(printable(f"Saved in {output}. Give that folder as MODEL to mike chat, serve or demo."))
