@@ -96,10 +96,8 @@ def _lessons(assistant: Assistant, conversations: Sequence[Conversation]) -> Ite
         topic = conversation.get("topic") or assistant.topic or ""
         examples = labeller.examples(conversation["turns"], assistant.ranker, topic)
         # The reranker can learn from an answer that the search missed, too.
-        yield (
-            [each._replace(pool=sorted({*each.pool, *index.with_passages(each.gold or ())})) for each in examples],
-            topic,
-        )
+        pools = (sorted({*each.pool, *index.with_passages(each.gold or ())}) for each in examples)
+        yield [each._replace(pool=pool) for each, pool in zip(examples, pools, strict=True)], topic
         utterance, pool, gold = examples[0]
         answering = {row for each in gold or () for row in index.section(each)}
         if gold and (rest := [row for row in pool if row not in answering]):

@@ -87,12 +87,8 @@ class Reranker(nn.Module):
         if shape.model_type != "bert":
             raise InputError(f"{config.reranker}: the reranker must be a BERT, not a {shape.model_type} model.")
         width, inner, rank = shape.hidden_size, shape.intermediate_size, config.selector_settings["adapter_rank"]
-        sizes: list[tuple[int, int]] = [
-            *[(width, width)] * 4,
-            (width, inner),
-            (inner, width),
-        ]  # a layer's linear maps, in order
-        self.adapters: Any = nn.ModuleList(LowRank(*size, rank) for size in sizes * shape.num_hidden_layers)
+        maps = 4 * [(width, width)] + [(width, inner), (inner, width)]  # those of one layer, in order
+        self.adapters: Any = nn.ModuleList(LowRank(ins, outs, rank) for ins, outs in maps * shape.num_hidden_layers)
         self.roles = ZeroEmbedding(len(ROLES), width)
         self.passage_head, self.sentence_head = ZeroLinear(width, 1), ZeroLinear(width, 1)
         self.speed_up: Callable[[PreTrainedModel, Any], None] | None = None  # `use_int8` sets it
