@@ -21,7 +21,7 @@ from .mixture import CREDIT, Mixture, encode, mix, training_folders
 
 RERANKER_STAGE = {
     "num_train_epochs": 1,
-    "per_device_train_batch_size": 3,
+    "global_batch_size": 3,
     "learning_rate": 1e-3,
     "warmup_steps": 40,
     "weight_decay": 0,

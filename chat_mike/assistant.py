@@ -3,14 +3,15 @@
 import copy
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, Self
 
 import torch
 
-from modeling_mike import InputError, KnowledgeGroundedChatPipeline
+from modeling_mike import InputError, KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 from modeling_mike.int8 import supports_int8, use_int8
-from modeling_mike.loading import load_checkpoint
+from modeling_mike.loading import load_checkpoint, load_config, offline_if_unreachable
 from modeling_mike.pipeline_mike import Candidate, check_text
 from modeling_mike.saved_files import BUNDLED
 from modeling_mike.tokenizing import forgetting_texts
@@ -38,15 +39,21 @@ Model = str | os.PathLike[str] | KnowledgeGroundedChatPipeline | None
 def load_encoder(model: Model = None, int8: bool | None = None) -> Encoder:
     """On a GPU if there is one, or else in int8 if that works. A loaded pipeline changes only if `int8` is True."""
     if isinstance(model, KnowledgeGroundedChatPipeline):
-        loaded, processor = model.model, model.processor
-    else:
-        loaded, processor = load_checkpoint(os.fspath(model or BUNDLED))
+        return _prepared(model.model, model.processor, bool(int8))
+    name = os.fspath(model or BUNDLED)
+    is_self_contained = os.path.isdir(name) and not load_config(name).downloads
+    with nullcontext() if is_self_contained else offline_if_unreachable():
+        loaded, processor = load_checkpoint(name)
         if not int8 and (accelerator := torch.accelerator.current_accelerator(check_available=True)):
             loaded.to(accelerator)
-        int8 = supports_int8(loaded) if int8 is None else int8
+        return _prepared(loaded, processor, supports_int8(loaded) if int8 is None else int8)
+
+
+def _prepared(model: MikeModel, processor: MikeProcessor, int8: bool) -> Encoder:
     if int8:
-        use_int8(loaded, processor)
-    return Encoder(loaded, processor)
+        use_int8(model, processor)
+    model.selector.prepare()  # now, or the first question would wait for a download
+    return Encoder(model, processor)
 
 
 class Assistant:
@@ -94,7 +101,6 @@ class Assistant:
         self.writing = Writing(writer, self.model, self.processor, unchecked=unchecked)
         self.classify = IntentClassifier(self.encoder, cache)
         self._open(Indexer(self.encoder, progress).collections(knowledge, cache))
-        self.model.selector.prepare()  # now, or the first question would wait for a download
 
     def extended(self, knowledge: Knowledge, progress: Progress | None = None) -> Self:
         """A further assistant that also has this knowledge. It shares the model and index, and writes no file."""

@@ -46,8 +46,8 @@ def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
 
 
 @lru_cache(maxsize=8)
-def load_int8_reader(kind: type[Reader], name: str, device: torch.device) -> Reader:
-    reader = open_reader(kind, name, device)
+def load_int8_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device) -> Reader:
+    reader = open_reader(kind, name, revision, device)
     _replace_forward(reader.model.base_model, reader.tokenizer)
     return reader
 
@@ -56,7 +56,7 @@ def _replace_forward(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase)
     try:
         import ctranslate2
     except ImportError:
-        raise InputError('int8 needs CTranslate2: pip install "mike-kgc[int8]"') from None
+        raise InputError("int8 needs CTranslate2: pip install ctranslate2") from None
     if model.config.model_type not in CONVERTIBLE:
         raise InputError(f"int8 runs models of type {', '.join(CONVERTIBLE)}, not {model.config.model_type}.")
     folder = cached_assets_path("mike", "int8", ctranslate2.__version__) / _digest(model)

@@ -83,7 +83,8 @@ class Reranker(nn.Module):
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
         self.config = config
-        shape = _opened(AutoConfig.from_pretrained, config.reranker, pinned_revision(config, config.reranker))
+        self.revision = pinned_revision(config, config.reranker)
+        shape = _opened(AutoConfig.from_pretrained, config.reranker, self.revision)
         if shape.model_type != "bert":
             raise InputError(f"{config.reranker}: the reranker must be a BERT, not a {shape.model_type} model.")
         width, inner, rank = shape.hidden_size, shape.intermediate_size, config.selector_settings["adapter_rank"]
@@ -123,12 +124,6 @@ class Reranker(nn.Module):
     @property
     def tokenizer(self) -> Any:
         return _tokenizer(self.config.reranker, self.revision)
-
-    @property
-    def revision(self) -> str | None:
-        if "_revision" not in vars(self):
-            self._revision = pinned_revision(self.config, self.config.reranker)
-        return self._revision
 
     def encode(self, reading: Reading) -> Encoded:
         tokenizer = self.tokenizer

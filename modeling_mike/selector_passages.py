@@ -156,6 +156,8 @@ class PassageSelector(MikePlusSelector):
         "decline_threshold": 0.8,
     }
 
+    adjustable_settings = "reranker_share", "answer_threshold", "decline_threshold"
+
     def __init__(self, config: MikeConfig) -> None:
         super().__init__(config)
         self.reranker = Reranker(config)

@@ -29,7 +29,7 @@ from .configuration_mike import InputError, MikeConfig
 from .english import FUNCTION_WORDS
 from .features_passages import RelativeScore, SituatedPools, Situation, best_of, relative
 from .features_plus import Context, ToPicks, ToText, dot, likeness, map_features
-from .pretrained import load_pretrained
+from .pretrained import load_pretrained, pinned_revision
 from .selection import IMPOSSIBLE, Dialogue, Thresholds
 from .selector_mike import ZeroLinear
 from .selector_passages import UTTERANCE_GAIN, SystemSelector, pick_or_decline
@@ -362,10 +362,11 @@ class Reader:
     auto_class: Any
     names: tuple[str, ...]
 
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, revision: str | None, device: torch.device) -> None:
         self.device = device
-        self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, split_special_tokens=True)
-        model = load_pretrained(self.auto_class, name, use_safetensors=True, trust_remote_code=False)
+        source = {"revision": revision, "trust_remote_code": False}
+        self.tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **source)
+        model = load_pretrained(self.auto_class, name, use_safetensors=True, **source)
         self.model = model.requires_grad_(False).to(device)
         self.remembered: dict[Pair, tuple[float, ...]] = {}
         self.lock = Lock()  # a tokenizer that truncates cannot be shared between threads
@@ -430,18 +431,18 @@ class Extractor(Reader):
         return torch.stack([best, spans[:, 0, 0]], 1)
 
 
-def open_reader(kind: type[Reader], name: str, device: torch.device) -> Any:
+def open_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device) -> Any:
     try:
-        return kind(name, device)
+        return kind(name, revision, device)
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{name}: cannot be loaded as the selector's {kind.__name__.lower()} ({cause})") from None
 
 
 @lru_cache(maxsize=8)
-def load_reader(kind: type[Reader], name: str, device: torch.device) -> Any:
+def load_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device) -> Any:
     """One copy serves every model in the process."""
-    return open_reader(kind, name, device)
+    return open_reader(kind, name, revision, device)
 
 
 # Each place costs a reading, and half as many again answered no more questions over real manuals.
@@ -626,6 +627,7 @@ class ReadingSelector(MikePlusSelector):
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__(config)
+        self.revisions = [pinned_revision(config, name) for name in self.downloads()]
         self.load_reader = load_reader  # `use_int8` replaces it
 
     @property
@@ -644,8 +646,9 @@ class ReadingSelector(MikePlusSelector):
 
     def readers(self, device: torch.device) -> tuple[Reranker, Extractor]:
         """Downloaded and loaded on first use."""
-        reranker = self.load_reader(Reranker, self.config.reranker, device)
-        return reranker, self.load_reader(Extractor, self.config.extractor, device)
+        parts = zip((Reranker, Extractor), self.downloads(), self.revisions, strict=True)
+        reranker, extractor = (self.load_reader(*part, device) for part in parts)
+        return reranker, extractor
 
     def read(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple:
         return (Readings(dialogue, picks, turns, *self.readers(turns.device)),)

@@ -19,6 +19,7 @@ MAY_IMPORT = {
     "chat_mike.retrieval": ["modeling_mike", "chat_mike.documents", "chat_mike.cache"],
     "chat_mike.writing": ["modeling_mike"],
 }
+TEACHING = ("chat_mike.teaching", "training_mike")  # the one way from chat to training
 MODULES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
     for package in MAY_IMPORT
@@ -47,6 +48,7 @@ def is_within(module, packages):
 def test_a_package_imports_only_what_it_may(package):
     imports = [(module, name) for module in MODULES if is_within(module, [package]) for name in imported_by(module)]
     assert imports
+    imports = [(module, name) for module, name in imports if (module, name.partition(".")[0]) != TEACHING]
     allowed = [package, *MAY_IMPORT[package], *([] if package == "modeling_mike" else ["common_mike"])]
     assert [(module, name) for module, name in imports if not is_within(name, allowed)] == []
 

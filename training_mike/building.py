@@ -9,6 +9,7 @@ from transformers import set_seed
 from modeling_mike import GENERATORS, InputError, MikeModel, MikeProcessor
 from modeling_mike.int8 import use_int8
 from modeling_mike.loading import load_checkpoint, opening
+from modeling_mike.registry import complete_settings
 from training_mike.arguments import LOADING_FLAGS, Arguments, revision_to_load
 from training_mike.stages import JUDGING_THE_GENERATOR
 
@@ -72,6 +73,10 @@ def _adjust(checkpoint: str, model: MikeModel, processor: MikeProcessor, flags: 
     config = model.config
     encoder, *others = config.base_models or [""]
     parts = {"encoder": encoder, "generator": others[0] if config.seq2seq and others else config.generator_type}
+    given = flags.get("selector_settings") or {}
+    if adjusted := {name: given[name] for name in model.selector.adjustable_settings if name in given}:
+        config.selector_settings |= adjusted
+        config.selector_settings = complete_settings(type(model.selector), config)
     own = {**vars(config), **parts, "selector": config.selector_type}
     for name, value in flags.items():
         if name in PROCESSOR_SETTINGS:

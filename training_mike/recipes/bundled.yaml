@@ -17,5 +17,5 @@ weight_decay: 0.2
 lr_scheduler_type: linear
 max_grad_norm: 1.0
 num_train_epochs: 4
-per_device_train_batch_size: 12
+global_batch_size: 12
 bf16: false
