@@ -1,9 +1,8 @@
 """Answering from your own documents, and the `mike` command.
 
-`Assistant` joins `documents` (files to pieces), `retrieval` (pieces to a turn's pool), the model and `writing`.
-The terminal, the page and the server are fronts over it. All of that may import `modeling_mike`,
-but never `training_mike`, `datasets` or `evaluate`. Only when `mike compare`, `show`, `sheet` or `tally` is
-asked for does `cli` hand over to `training_mike.comparison`.
+`Assistant` joins `documents` (files to pieces), `retrieval` (pieces to a turn's passages), `ranking` (the model),
+`policy` (what is said) and `writing`. The terminal, the page and the server are fronts over it. None of that needs
+`training_mike`, `datasets` or `evaluate`: only `teaching` does, and the commands that `cli` hands over to it.
 """
 
 from importlib import import_module

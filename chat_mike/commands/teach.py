@@ -8,19 +8,19 @@ from common_mike import UserError, printable
 from ..assistant import Assistant
 from ..checking import play, read_questions, scores
 from ..teaching import check_teachable, divide, is_no_worse, teach
-from .options import add_model_and_knowledge, progress_bar, show_notices
+from .options import add_model_and_knowledge, add_questions_argument, progress_bar, questions_file, show_notices
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_and_knowledge(parser)
-    parser.add_argument("--questions", metavar="FILE", type=Path, help="as for `mike check`; or give it last")
+    add_questions_argument(parser, "a JSON Lines file of questions with quotes from their answers, as for mike check")
     parser.add_argument("--output_dir", metavar="FOLDER", type=Path, required=True, help="gets the new checkpoint")
 
 
 def run(args: Namespace) -> None:
-    file = args.questions or args.knowledge.pop()
+    file = questions_file(args)
     if not args.knowledge:
-        raise UserError("Name the documents and then the questions: --knowledge docs/ questions.jsonl")
+        raise UserError("Give --knowledge, the documents that the questions are about.")
     output = args.output_dir.expanduser()
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UserError(f"{output}: exists and is not an empty folder, so it was left alone. Choose another.")

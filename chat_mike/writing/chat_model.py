@@ -19,7 +19,10 @@ class ChatModel:
     def __init__(self, name_or_path: str) -> None:
         with opening(name_or_path):
             loaded = pipeline(
-                "text-generation", name_or_path, trust_remote_code=False, model_kwargs={"use_safetensors": True}
+                "text-generation",
+                name_or_path,
+                trust_remote_code=False,
+                model_kwargs={"use_safetensors": True, "use_kernels": False},
             )
             if not loaded.tokenizer.chat_template:
                 raise InputError("not a chat model, since it has no chat template. Try its Instruct version.")

@@ -26,7 +26,10 @@ class Entailment:
     def __init__(self, name_or_path: str = DEFAULT_MODEL) -> None:
         with opening(f"The check's entailment model, {name_or_path}"):
             self.classify = pipeline(
-                "text-classification", name_or_path, trust_remote_code=False, model_kwargs={"use_safetensors": True}
+                "text-classification",
+                name_or_path,
+                trust_remote_code=False,
+                model_kwargs={"use_safetensors": True, "use_kernels": False},
             )
             if not set(Judgement._fields) <= {label.lower() for label in self.classify.model.config.id2label.values()}:
                 raise InputError('its labels must include "entailment" and "contradiction".')
