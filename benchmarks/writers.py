@@ -9,7 +9,6 @@ reply is right if it has all that the turn `holds` and no word that it `lacks`. 
 """
 
 import argparse
-import json
 import re
 import statistics
 import time
@@ -17,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from chat_mike.checking import read_questions
 from chat_mike.writing import QUOTATION, Conversation, Passage, Writer, Writing, Written
 from modeling_mike.loading import load_checkpoint
 
@@ -59,14 +59,15 @@ class Played(NamedTuple):
 
 
 def is_right(text: str, turn: dict[str, Any]) -> bool:
+    """Stricter than `mike check`, since here a lost symbol counts."""
     holds_all = all(wanted.casefold() in text.casefold() for wanted in turn["holds"])
     return holds_all and not any(re.search(rf"(?i)\b{re.escape(word)}\b", text) for word in turn.get("lacks", ()))
 
 
 def play(writing: Writing, writer: Watched, file: Path) -> Iterator[Played]:
-    for line in filter(str.strip, file.read_text("utf-8-sig").split("\n")):
+    for questions in read_questions(file):
         conversation = []
-        for turn in json.loads(line)["turns"]:
+        for turn in questions["turns"]:
             conversation.append({"role": "user", "content": turn["say"]})
             writer.draft, start = "", now()
             written = writing.reply(conversation, Passage(turn["passage"], turn["title"]))

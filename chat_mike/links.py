@@ -6,6 +6,10 @@ from posixpath import splitext
 from typing import Any
 from urllib.parse import quote
 
+from docutils.nodes import make_id
+
+from .documents.titles import SEPARATOR
+
 FIELDS = ("path", "stem", "anchor", "page", "line", "place")
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
@@ -25,7 +29,8 @@ def with_url(source: dict[str, Any], pattern: str) -> dict[str, Any]:
     """A source's own `url` is kept. The pattern's part from "#" on is left out if the source lacks what it names."""
     if "url" in source or not source["source"]:
         return source
-    values = {name: quote(str(source.get(name, ""))) for name in ("anchor", "page", "line")}
+    values = {name: quote(str(source.get(name, ""))) for name in ("page", "line")}
+    values["anchor"] = quote(source.get("anchor") or _usual_anchor(source))
     values["path"] = quote(source["source"])
     values["stem"] = splitext(values["path"])[0]
     values["place"] = f"page={values['page']}" if values["page"] else values["anchor"]
@@ -38,3 +43,13 @@ def link(source: Mapping[str, Any]) -> str | None:
     """The source's `url`, if it is safe to offer as a link. A document can give any text as its own."""
     url = source.get("url", "")
     return quote(url, safe="%/:?#[]@!$&*+,;=", errors="replace") if _WEB_ADDRESS.match(url) else None
+
+
+def _usual_anchor(source: Mapping[str, Any]) -> str:
+    """What Sphinx, or GitHub and most sites of Markdown, make of a heading that has no anchor of its own."""
+    _, has_heading, heading = source.get("title", "").lower().rpartition(SEPARATOR)
+    if has_heading and source["source"].lower().endswith((".rst", ".rst.txt")):
+        return make_id(heading)
+    if has_heading and source["source"].lower().endswith((".md", ".markdown", ".mdx")):
+        return re.sub(r"[^\w -]", "", heading).replace(" ", "-")
+    return ""

@@ -2,6 +2,7 @@
 
 import json
 import queue
+import re
 
 import pytest
 import tiny
@@ -166,3 +167,13 @@ def test_a_watcher_follows_a_saved_index_in_the_background_and_answers_meanwhile
         Indexer(empty.encoder).update(index, [tmp_path / "docs"])
         assert "2 pieces from 2 files" in reports.get(timeout=60)
     assert meanwhile == [["Tea costs 3 pounds."]]
+
+
+def test_the_guides_examples_run(picks, tmp_path, capsys):
+    guide = (tiny.ROOT / "docs" / "improving.md").read_text("utf-8").partition("## Teaching")[0]
+    [questions], [snippet] = (
+        re.findall(rf"```{language}\n(.*?)```", guide, re.DOTALL) for language in ("json", "python")
+    )
+    (tmp_path / "questions.jsonl").write_text(questions)
+    exec(snippet)
+    assert "'turns': 3" in capsys.readouterr().out

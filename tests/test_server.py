@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from pathlib import Path
 import httpx2
 import openai
 import pytest
+import tiny
 import uvicorn
 from fronts import running, unsure_between
 from picking import always_pick_a_sentence
@@ -212,6 +214,12 @@ def test_half_a_request_times_out_and_holds_up_no_stop(assistant, monkeypatch, h
             assert httpx2.get(f"{server.url}health").is_success  # By now the half has been read.
             server.should_exit = True
             assert connection.recv(12) == b""
+
+
+def test_the_docs_example_runs(client, capsys):
+    [snippet] = re.findall(r"```python\n(.*?)```", (tiny.ROOT / "docs" / "serving.md").read_text("utf-8"), re.DOTALL)
+    exec(snippet.replace("http://127.0.0.1:8000/v1", str(client.base_url)).replace("unused", KEY))
+    assert capsys.readouterr().out.count("Source: ") == 2
 
 
 def test_models_and_health(client, http):

@@ -226,7 +226,7 @@ draft.onkeydown = (event) => {
 };
 
 draft.value = tab.draft;
-window.restored = [tab.pasted, tab.topic];
+window.restored = () => [tab.pasted, tab.topic]; // Gradio asks some time later, perhaps after the first keystroke.
 trigger("restore");
 tab.turns.forEach(show);
 part("log").scrollTop = part("log").scrollHeight;

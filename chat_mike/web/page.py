@@ -129,5 +129,5 @@ def build_page(functions: list[Callable], default_topic: str | None, is_logged: 
             pasted = textbox(label="Paste text", placeholder=hint, lines=7, max_lines=7, elem_id="pasted")
             html('<p id="taken" class="hint" role="status"></p>')
             topic = textbox(label="Topic", placeholder=default_topic or "Optional", max_lines=1, elem_id="topic")
-        chat.restore(None, None, [pasted, topic], js="() => window.restored")
+        chat.restore(None, None, [pasted, topic], js="() => window.restored()")
     return page
