@@ -4,6 +4,7 @@ import json
 import os
 import re
 import reprlib
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -204,7 +205,7 @@ def _strings(value: Any, place: str) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    return re.findall(r"\w+", unicodedata.normalize("NFC", text).casefold())
 
 
 def _runs(words: Sequence[str], length: int) -> set[tuple[str, ...]]:

@@ -50,6 +50,10 @@ def test_an_answer_far_down_a_reply_is_not_shown():
     assert played({"any": ["two years"]}, "unsure", "word " * 200 + TEXT).passed
 
 
+def test_an_accent_matches_however_it_is_stored():
+    assert played({"any": ["Cafe\u0301 hours"]}, "answered", "Café hours vary.").passed
+
+
 def test_found_and_denied_are_shares_of_the_answerable_turns():
     turns = [played({"any": ["two years"]}, status) for status in ("answered", "unsure", "not_covered")]
     turns += [played(NONE, "answered"), played(NONE, "not_covered")]
