@@ -5,6 +5,7 @@ from itertools import islice, takewhile
 from statistics import harmonic_mean
 
 from . import replies
+from .documents.titles import SEPARATOR
 from .excerpts import LONGEST, excerpt, sides
 from .messages import Exchange
 from .ranking import Turn, last_pick
@@ -15,6 +16,7 @@ from .retrieval.words import words
 EXCHANGES_READ = 50
 SUSPECTS = 20  # pieces that are compared with a reply, from each search
 OPENING_WORDS = 12  # of a reply, which find the piece that a long quotation starts with
+OPENING_CHARACTERS = 40
 MIN_EXPLAINED = 0.5  # of a reworded reply's words, by the piece, its citation and the question
 
 
@@ -65,37 +67,41 @@ def _turn(index: Index, utterance: str, pick: int | None, reply: str) -> Turn:
 
 
 def _source_of(index: Index, reply: str, utterance: str, history: Sequence[Turn]) -> int | None:
-    """The piece that the reply starts by quoting, or that it rewords. A line that names the source may follow."""
-    all_said, asked, flat_reply, pick = words(reply), set(words(utterance)), _flat(reply), last_pick(history)
-    said, opening = set(all_said), all_said[:OPENING_WORDS]
-    # Many sections can have the very same sentence, so the conversation has to point the way too.
+    """A piece that the reply starts by quoting, or else one that it rewords. Its citation may follow."""
+    said, asked, flat_reply, pick = words(reply), set(words(utterance)), _flat(reply), last_pick(history)
     subject = [] if pick is None else words(index.pieces[pick]["title"])
-    searches = opening, all_said, [*all_said, *asked], [*opening, *subject]
-    suspects = {row for query in searches for row in best_matches(index.word_scores(query), SUSPECTS)}
-    upcoming = (
-        []
-        if pick is None
-        else list(islice(index.following(history[-1].shown[-1] if history[-1].shown else pick), SUSPECTS))
-    )
+    shown = [row for turn in history[-1:] for row in turn.shown]
+    upcoming = list(islice(index.following(shown[-1]), SUSPECTS)) if shown else []
 
-    def evidence(row: int) -> tuple[float, ...]:
-        """Strongest first. A quotation counts for more than any resemblance, and a long one for more than a short."""
-        piece, text = index.pieces[row], _flat(excerpt(index, row).text).removesuffix(" …")
-        about = set(words(replies.citation(piece)))
-        if flat_reply.startswith(text):
-            match = 1.0 + sum(len(index.pieces[each]["text"]) for each in _turn(index, "", row, reply).shown)
-        else:
-            match = _resemblance(said, set(words(text)), about | asked)
-        named = (piece["title"] in reply) + (piece["source"] in reply)
-        same_document = pick is not None and index.document(row) == index.document(pick)
-        return match, named, len(asked & {*about, *words(piece["text"])}), row in upcoming, same_document, -row
+    def suspects(wording: list[str]) -> set[int]:
+        """Many sections can have the very same sentence, so the conversation has to point the way too."""
+        own = index.word_scores(wording)
+        searches = (own + index.word_scores(hints) * (own > 0) for hints in ([], [*asked], subject))
+        return {row for scores in searches for row in best_matches(scores, SUSPECTS)}.union(upcoming)
 
-    # A quotation's first piece may have no word to be found by, so the pieces before the best match are tried too.
-    best = max(suspects.union(upcoming), key=evidence, default=None)
-    if best is not None and evidence(best)[0] <= 1:
-        quoted = (row for row in suspects if _flat(index.pieces[row]["text"]) in flat_reply)
-        best = max([best, *(_turn(index, "", row, reply).shown[0] for row in quoted)], key=evidence)
-    return best if best is not None and evidence(best)[0] else None
+    def best(matches: dict[int, float]) -> int | None:
+        def evidence(row: int) -> tuple[float, ...]:
+            piece = index.pieces[row]
+            named = (piece["title"].rpartition(SEPARATOR)[2] in reply) + (piece["source"] in reply)
+            asked_for = len(asked.intersection(words(f"{replies.citation(piece)} {piece['text']}")))
+            same_document = pick is not None and index.document(row) == index.document(pick)
+            return named, asked_for, row in upcoming, same_document, -row
+
+        strongest = max(matches.values(), default=0)
+        return max((row for row in matches if matches[row] == strongest > 0), key=evidence, default=None)
+
+    def length_quoted(row: int) -> float:
+        if _flat(index.pieces[row]["text"]) not in flat_reply:
+            return 0
+        text = _flat(excerpt(index, row, *_turn(index, "", row, reply).beside).text)
+        return len(text) * flat_reply.startswith(text[:OPENING_CHARACTERS])
+
+    def resemblance(row: int) -> float:
+        setting = asked.union(words(replies.citation(index.pieces[row])))
+        return _resemblance(set(said), set(words(excerpt(index, row).text)), setting)
+
+    quoted = best({row: length_quoted(row) for row in suspects(said[:OPENING_WORDS])})
+    return best({row: resemblance(row) for row in suspects(said)}) if quoted is None else quoted
 
 
 def _resemblance(reply: set[str], shown: set[str], setting: set[str]) -> float:

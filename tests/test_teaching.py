@@ -38,7 +38,9 @@ def test_it_changes_the_adapters_alone_and_saves_an_ordinary_checkpoint(run, stu
     assert run() == 0
     assert "Kept out, after" in capsys.readouterr().out
     before, after = (MikeModel.from_pretrained(folder) for folder in (student, tmp_path / "out"))
-    changed = [name for name, weight in before.state_dict().items() if not torch.equal(weight, after.state_dict()[name])]
+    changed = [
+        name for name, weight in before.state_dict().items() if not torch.equal(weight, after.state_dict()[name])
+    ]
     assert {name.split(".")[1] for name in changed} == {"reranker"}
     assert after.config.selector_settings == before.config.selector_settings
     assert run() == 1

@@ -73,7 +73,7 @@ class Postings(NamedTuple):
 
     def entries(self, word: str) -> slice:
         number = self.vocabulary.get(word)
-        return slice(0, 0) if number is None else slice(int(self.starts[number]), int(self.starts[number + 1]))
+        return slice(0, 0) if number is None else slice(*self.starts.numpy()[number : number + 2].tolist())
 
 
 class WordSearch:
@@ -84,7 +84,7 @@ class WordSearch:
         *self.offsets, self.size = accumulate(sizes, initial=0)
 
     def holders(self, word: str) -> int:
-        return sum(len(part.rows[part.entries(word)]) for part in self.postings)
+        return sum(entries.stop - entries.start for entries in (part.entries(word) for part in self.postings))
 
     def scores(self, query: Iterable[str]) -> Tensor:
         """[rows] for a query's `words`; 0 for a row that has none of them."""
