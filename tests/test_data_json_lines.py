@@ -9,7 +9,7 @@ import pytest
 
 from dataset_scripts import DataError, count_golds_outside_pools, load_conversations, read_json_lines, validation
 from dataset_scripts.json_files import MAX_LINE_BYTES
-from modeling_mike import messages
+from modeling_mike import pipeline_mike
 from modeling_mike.batch import read_entries
 from training_mike.data import load_splits
 from training_mike.settings import DataArguments
@@ -187,9 +187,9 @@ def test_a_job_refuses_more_candidates_than_the_model_takes_by_their_line(tmp_pa
 
 
 def test_files_and_the_pipeline_have_the_same_limits():
-    assert validation.MAX_TEXT_CHARACTERS == messages.MAX_CHARACTERS
+    assert validation.MAX_TEXT_CHARACTERS == pipeline_mike.MAX_CHARACTERS
     for name in ("MAX_TURNS", "MAX_SENTENCES", "MAX_POSITION"):
-        assert getattr(validation, name) == getattr(messages, name)
+        assert getattr(validation, name) == getattr(pipeline_mike, name)
 
 
 BAD_LINES = [

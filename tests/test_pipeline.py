@@ -4,7 +4,7 @@ import pytest
 import tiny
 from transformers import TextIteratorStreamer, pipeline
 
-from modeling_mike import SELECTORS, InputError, messages, predict
+from modeling_mike import SELECTORS, InputError, pipeline_mike, predict
 from modeling_mike.pipeline_mike import PIPELINE_TASK
 
 SKIING = tiny.conversations()[0]["knowledge"]
@@ -145,7 +145,7 @@ def test_each_text_is_encoded_once(encoder, monkeypatch):
         (ask(user("a" * 20_001)), "has 20,001 characters; the limit is 20,000"),
         (ask(user("a\ud800")), "not valid Unicode at character 2"),
         (ask({"role": "assistant", "content": "Hi.", "knowledge": 2}), 'messages[0]["knowledge"] must be a string or'),
-        (ask(*[user("Hi.")] * 2 * messages.MAX_TURNS), "messages has 2,001 entries; the limit is 2,000"),
+        (ask(*[user("Hi.")] * 2 * pipeline_mike.MAX_TURNS), "messages has 2,001 entries; the limit is 2,000"),
         (ask(*[{"role": "assistant", "content": ""}] * 20, knowledge=["a"] * 10_000), "20 assistant messages have no"),
         (ask(knowledge="Skiing is old."), "knowledge must be a list"),
         (ask(knowledge=["a"] * 20_001), "knowledge has 20,001 entries; the limit is 20,000"),
