@@ -20,17 +20,17 @@ from torch.utils._pytree import tree_map
 from training_mike.arguments import parse_arguments
 from training_mike.job import run_job
 
-RELATIONS = "modeling_mike.features_plus"
-# A name, and either the function whose relations become zero or the flags that turn the addition off.
+FEATURES = "modeling_mike.features_plus"
+# A name, and either the function whose features become zero or the flags that turn the addition off.
 WITHOUT: dict[str, str | list[str]] = {
     "nothing": [],
-    "position": f"{RELATIONS}.PoolFeatures.place_in_document",
-    "picks": f"{RELATIONS}.pick_features",
-    "previous_reply": f"{RELATIONS}.PoolFeatures.to_dialogue",
-    "hindsight": f"{RELATIONS}.PoolFeatures.drawn_on",
-    "overlap": f"{RELATIONS}.PoolFeatures.overlap",
-    "topic": f"{RELATIONS}.PoolFeatures.to_topic",
-    "neighbours": f"{RELATIONS}.PoolFeatures.find_neighbours",
+    "position": f"{FEATURES}.PoolFeatures.place_in_document",
+    "picks": f"{FEATURES}.pick_features",
+    "previous_reply": f"{FEATURES}.PoolFeatures.to_dialogue",
+    "hindsight": f"{FEATURES}.PoolFeatures.drawn_on",
+    "overlap": f"{FEATURES}.PoolFeatures.overlap",
+    "topic": f"{FEATURES}.PoolFeatures.to_topic",
+    "neighbours": f"{FEATURES}.PoolFeatures.find_neighbours",
     "subject_changes": ["--subject_change_rate", "0"],
     "question_prior": ["--question_prior", "0"],
     "isle": ["--ablation", "no_isle"],

@@ -12,12 +12,12 @@ from collections import Counter
 from itertools import product
 from pathlib import Path
 
-import fsspec
 from scipy.stats import binomtest
 
 from chat_mike.writing import Passage
 from chat_mike.writing.check import Check
 from chat_mike.writing.entailment import DEFAULT_MODEL, Entailment, Judgement
+from dataset_scripts import read_json_lines
 
 ATTRIBUTABLE = "Fully attributable"
 
@@ -69,8 +69,7 @@ def main() -> None:
     parser.add_argument("--entailment_model", default=DEFAULT_MODEL)
     parser.add_argument("--cache", type=Path, help="a file in which to keep the entailment model's judgements")
     args = parser.parse_args()
-    with fsspec.open(args.file, "rt", compression="infer", encoding="utf-8-sig") as lines:
-        rows = [json.loads(line) for line in lines if line.strip()]
+    rows = [row for _, row in read_json_lines(args.file)]
     judge = RememberingJudge(args.entailment_model, args.cache)
     for thresholds in product(args.overlaps, args.entailments):
         report(Check(judge, *thresholds), rows)

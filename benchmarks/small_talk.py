@@ -7,15 +7,14 @@ No documents are loaded, so none of their words holds a message back from being 
 """
 
 import argparse
-import json
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import fsspec
 import yaml
 
 from chat_mike import Assistant
 from chat_mike.intents import Intent, Verdict
+from dataset_scripts import read_json_lines, turns_of
 
 OWN_COLUMNS = (Intent.QUESTION, Intent.MORE, Intent.AGAIN, Intent.SUBJECTS, Intent.ACKNOWLEDGEMENT)
 COLUMNS = (*OWN_COLUMNS, "social", "unsure")
@@ -34,9 +33,8 @@ def main() -> None:
     args = parser.parse_args()
     groups = defaultdict(list, yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")))
     for file in args.files:
-        with fsspec.open(file, "rt", compression="infer", encoding="utf-8") as lines:
-            for turn in (turn for line in lines for turn in json.loads(line)["turns"]):
-                groups[f"{file.parent.name}/{file.name}: {turn.get('kind')}"].append(turn["utterance"])
+        for turn in turns_of(conversation for _, conversation in read_json_lines(file)):
+            groups[f"{file.parent.name}/{file.name}: {turn.get('kind')}"].append(turn["utterance"])
 
     assistant = Assistant(model=args.model)
     print("| Messages |", " | ".join(COLUMNS), "|\n|" + "---|" * (1 + len(COLUMNS)))

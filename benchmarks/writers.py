@@ -10,28 +10,21 @@ reply is right if it has all that the turn `holds` and no word that it `lacks`. 
 
 import argparse
 import re
-import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from chat_mike.checking import read_questions
 from chat_mike.writing import QUOTATION, Conversation, Passage, Writer, Writing, Written
 from modeling_mike.loading import load_checkpoint
 
 
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float  # of this process, so without an endpoint's
-
-    @classmethod
-    def since(cls, start: "Cost") -> "Cost":
-        return cls(time.perf_counter() - start.seconds, time.process_time() - start.cpu_seconds)
-
-
-def now() -> Cost:
-    return Cost(time.perf_counter(), time.process_time())
+def now() -> np.ndarray:
+    """Seconds on the clock, and of CPU time. The second is this process's, so without an endpoint's."""
+    return np.array([time.perf_counter(), time.process_time()])
 
 
 class Watched:
@@ -40,14 +33,14 @@ class Watched:
     def __init__(self, writer: Writer) -> None:
         self.writer, self.name = writer, writer.name
         self.draft = ""
-        self.costs: list[Cost] = []
+        self.costs: list[np.ndarray] = []
 
     def write(self, conversation: Conversation, passage: Passage) -> str:
         self.draft, start = "", now()
         try:
             self.draft = self.writer.write(conversation, passage).strip()
         finally:
-            self.costs.append(Cost.since(start))
+            self.costs.append(now() - start)
         return self.draft
 
 
@@ -55,7 +48,7 @@ class Played(NamedTuple):
     turn: dict[str, Any]
     draft: str
     written: Written
-    cost: Cost
+    cost: np.ndarray
 
 
 def is_right(text: str, turn: dict[str, Any]) -> bool:
@@ -71,12 +64,12 @@ def play(writing: Writing, writer: Watched, file: Path) -> Iterator[Played]:
             conversation.append({"role": "user", "content": turn["say"]})
             writer.draft, start = "", now()
             written = writing.reply(conversation, Passage(turn["passage"], turn["title"]))
-            yield Played(turn, writer.draft, written, Cost.since(start))
+            yield Played(turn, writer.draft, written, now() - start)
             conversation.append({"role": "assistant", "content": written.text})
 
 
-def mean(costs: list[Cost]) -> str:
-    seconds, cpu_seconds = map(statistics.mean, zip(*costs, strict=True))
+def mean(costs: list[np.ndarray]) -> str:
+    seconds, cpu_seconds = np.mean(costs, axis=0)
     return f"{seconds:.2f} s, {cpu_seconds:.2f} s of this process's CPU"
 
 

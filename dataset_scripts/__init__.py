@@ -4,7 +4,7 @@ A builder only restates its files as a user could have written them; `validation
 package imports only `common_mike` of ours, and neither torch nor transformers.
 """
 
-from .conversation import FEATURES, Conversation, Sentence, Turn, turns_of
+from .conversation import FEATURES, Conversation, Sentence, Turn, pool_of, turns_of
 from .errors import DataError
 from .findings import count_golds_outside_pools
 from .json_files import read_json_lines
@@ -18,6 +18,7 @@ __all__ = [
     "Turn",
     "count_golds_outside_pools",
     "load_conversations",
+    "pool_of",
     "read_json_lines",
     "turns_of",
 ]

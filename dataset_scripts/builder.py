@@ -11,7 +11,7 @@ from datasets.fingerprint import Hasher
 
 from .conversation import FEATURES, Conversation
 from .errors import DataError, located
-from .findings import Findings, count_golds_outside_pools
+from .findings import CUT_CANDIDATES, GOLDS_OUTSIDE_POOLS, Findings, count_golds_outside_pools
 from .json_files import FilePath
 from .record import excerpt
 from .validation import count_long_candidates, parse_conversation
@@ -30,20 +30,17 @@ class Conversion(NamedTuple):
 
 
 class ConversationBuilder(GeneratorBasedBuilder):
-    """A corpus says what each split is read from (`sources`) and how (`read`)."""
+    """A corpus says what each split is read from, in `sources`, and how, in `read`."""
 
     VERSION = Version("1.1.0")  # Part of the cache's path: raise it whenever a conversion's output changes.
     DEFAULT_WRITER_BATCH_SIZE = 100  # One row can hold thousands of sentences.
 
-    def __init__(self, contents: Any, conversion: Conversion) -> None:
+    def __init__(self, sources: Mapping[str, Any], contents: Any, conversion: Conversion) -> None:
         """`contents` stands for all that the output depends on: `datasets` alone misses edits under a folder."""
+        self.sources = sources
         self.max_candidates = conversion.max_candidates
         self.findings = Findings()
         super().__init__(cache_dir=conversion.cache_dir, config_id=Hasher.hash(repr((contents, self.max_candidates))))
-
-    @abstractmethod
-    def sources(self, downloads: DownloadManager) -> Mapping[str, Any]:
-        """Map each split's name to the `source` of `read`."""
 
     @abstractmethod
     def read(self, split: str, source: Any) -> PlacedConversations:
@@ -65,8 +62,7 @@ class ConversationBuilder(GeneratorBasedBuilder):
         return DatasetInfo(features=FEATURES)
 
     def _split_generators(self, dl_manager: DownloadManager) -> list[SplitGenerator]:
-        sources = self.sources(dl_manager)
-        return [SplitGenerator(split, {"split": split, "source": source}) for split, source in sources.items()]
+        return [SplitGenerator(split, {"split": split, "source": source}) for split, source in self.sources.items()]
 
     def _generate_examples(self, split: str, source: Any) -> Iterator[tuple[int, Conversation]]:
         place_of_id: dict[str, str] = {}
@@ -76,8 +72,8 @@ class ConversationBuilder(GeneratorBasedBuilder):
                 if earlier := place_of_id.get(conversation["id"]):
                     raise DataError(f"the id {excerpt(conversation['id'])} is already used at {earlier}")
             place_of_id[conversation["id"]] = place
-            self.findings.cut_candidates.add(split, conversation, count_long_candidates(value["knowledge"]))
-            self.findings.golds_outside_pools.add(split, conversation, count_golds_outside_pools(conversation))
+            self.findings.add(CUT_CANDIDATES, count_long_candidates(value["knowledge"]), split, conversation)
+            self.findings.add(GOLDS_OUTSIDE_POOLS, count_golds_outside_pools(conversation), split, conversation)
             yield number, conversation
         # `datasets` keeps the description with the converted data, so a later load can warn without reading it.
-        self.info.description = "\n".join(self.findings.lines())
+        self.info.description = str(self.findings)

@@ -1,7 +1,7 @@
 """The conversation format, as Python types and as a `datasets` schema."""
 
-from collections.abc import Iterable
-from typing import Literal, NotRequired, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypedDict
 
 from datasets import Features, List, Value
 
@@ -31,6 +31,11 @@ class Conversation(TypedDict):
 
 def turns_of(conversations: Iterable[Conversation]) -> list[Turn]:
     return [turn for conversation in conversations for turn in conversation["turns"]]
+
+
+def pool_of(conversation: Mapping[str, Any], turn: Mapping[str, Any]) -> Sequence[int]:
+    """The turn's candidates, as indices into the knowledge."""
+    return range(len(conversation["knowledge"])) if turn.get("candidates") is None else turn["candidates"]
 
 
 FEATURES = Features(

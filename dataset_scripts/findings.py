@@ -1,11 +1,13 @@
 """What a conversion finds that is no reason to refuse the data, but that its user should know."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
 
 from .conversation import Conversation
 from .record import excerpt
 from .validation import MAX_TEXT_CHARACTERS
+
+CUT_CANDIDATES = f"Candidates cut to their first {MAX_TEXT_CHARACTERS:,} characters"
+GOLDS_OUTSIDE_POOLS = "Turns whose gold is outside their pool, which count as misses"
 
 
 def count_golds_outside_pools(conversation: Conversation) -> int:
@@ -19,35 +21,22 @@ def count_golds_outside_pools(conversation: Conversation) -> int:
     return sum(sentences(gold).isdisjoint(sentences(pool)) for gold, pool in labels if gold and pool is not None)
 
 
-@dataclass
-class Tally:
-    """How often one thing happened in each split, and where it happened first."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    first_id: str = ""
-
-    def add(self, split: str, conversation: Conversation, count: int) -> None:
-        if count:
-            self.first_id = self.first_id or conversation["id"]
-            self.counts[split] += count
-
-    def __str__(self) -> str:
-        counts = ", ".join(f"{count:,} in {split}" for split, count in self.counts.items())
-        return f"{counts} (first in the conversation {excerpt(self.first_id)})"
-
-
-@dataclass
 class Findings:
     """They are cached with the data, under its contents alone, so they name splits and ids rather than paths."""
 
-    cut_candidates: Tally = field(default_factory=Tally)
-    golds_outside_pools: Tally = field(default_factory=Tally)
-    notes: list[str] = field(default_factory=list)  # a corpus's own
+    def __init__(self) -> None:
+        self.notes: list[str] = []  # a corpus's own
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)  # of each finding, by split
+        self.first_ids: dict[str, str] = {}
 
-    def lines(self) -> list[str]:
+    def add(self, finding: str, count: int, split: str, conversation: Conversation) -> None:
+        if count:
+            self.counts[finding][split] += count
+            self.first_ids.setdefault(finding, conversation["id"])
+
+    def __str__(self) -> str:
         lines = list(self.notes)
-        if self.cut_candidates.counts:
-            lines.append(f"Candidates cut to their first {MAX_TEXT_CHARACTERS:,} characters: {self.cut_candidates}.")
-        if self.golds_outside_pools.counts:
-            lines.append(f"Turns whose gold is outside their pool, which count as misses: {self.golds_outside_pools}.")
-        return lines
+        for finding, counts in sorted(self.counts.items()):
+            by_split = ", ".join(f"{count:,} in {split}" for split, count in counts.items())
+            lines.append(f"{finding}: {by_split} (first in the conversation {excerpt(self.first_ids[finding])}).")
+        return "\n".join(lines)

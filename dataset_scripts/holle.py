@@ -2,11 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from itertools import count
+from itertools import chain
 from pathlib import Path
 from typing import Any
-
-from datasets import DownloadManager
 
 from .builder import ConversationBuilder, Conversion, PlacedConversations
 from .data_files import DataFiles, SplitFiles, checksums, local_files
@@ -30,35 +28,29 @@ AlternativesByChat = defaultdict[int, dict[int, Alternatives]]  # chat's positio
 
 class HollE(ConversationBuilder):
     def __init__(self, data_files: DataFiles | None, data_dir: FilePath | None, conversion: Conversion) -> None:
-        self.files = local_files(data_files, data_dir) if data_files else split_files(data_dir)
-        tests = self.files.get(MULTI_REFERENCE_SPLIT)
+        files = local_files(data_files, data_dir) if data_files else split_files(data_dir)
+        tests = files.get(MULTI_REFERENCE_SPLIT)
         self.multi_reference_file = find_multi_reference_file(tests[0].parent) if tests else None
         is_missing = bool(tests) and not self.multi_reference_file
         missing = f"{MULTI_REFERENCE_FILE_NAME} is neither beside Holl-E's test file nor in experiment_data"
         if is_missing and data_files:
             raise DataError(f"{missing}, and the split {MULTI_REFERENCE_SPLIT} needs it")
         if is_missing:
-            del self.files[MULTI_REFERENCE_SPLIT]
+            del files[MULTI_REFERENCE_SPLIT]
         references = self.multi_reference_file and sha256_of(self.multi_reference_file)
-        super().__init__((checksums(self.files), references, is_missing), conversion)
+        super().__init__(files, (checksums(files), references, is_missing), conversion)
         if is_missing:
             self.findings.notes.append(f"{missing}, so there is no {MULTI_REFERENCE_SPLIT} split.")
-
-    def sources(self, downloads: DownloadManager) -> SplitFiles:
-        return self.files
 
     def read(self, split: str, source: list[Path]) -> PlacedConversations:
         references = self.multi_reference_file if split == MULTI_REFERENCE_SPLIT else None
         alternatives = read_alternatives(references) if references else defaultdict(dict)
         offered = count_entries(alternatives)
         tally: Counter[str] = Counter()
-        positions = count()
-        for path in source:
-            for (number, chat), position in zip(enumerate(read_chats(path), start=1), positions, strict=False):
-                place = f"{path}, entry {number}"
-                with located(place):
-                    conversation = convert_chat(Record(chat), alternatives[position], tally)
-                yield place, {"id": f"holle-{split}-{position}", **conversation}
+        for position, (place, chat) in enumerate(chain.from_iterable(map(read_chats, source))):
+            with located(place):
+                conversation = convert_chat(Record(chat), alternatives[position], tally)
+            yield place, {"id": f"holle-{split}-{position}", **conversation}
 
         # The fallbacks are label noise in any score on this corpus.
         self.findings.notes.append(f"Holl-E {split}, golds by rule: {dict(tally.most_common())}.")
@@ -91,8 +83,8 @@ def find_multi_reference_file(folder: Path) -> Path | None:
     return next(filter(Path.exists, (place / MULTI_REFERENCE_FILE_NAME for place in places)), None)
 
 
-def read_chats(path: Path) -> list[Any]:
-    """Recognise the right layout rather than the wrong ones, of which the download has several."""
+def read_chats(path: Path) -> list[tuple[str, Any]]:
+    """Each with its place. Of the download's several layouts, this recognises the right one, not the wrong ones."""
     # Not streamed: the files are small, and unlike ijson, `json` accepts the NaN that Python programs write.
     chats = read_json(path)
     if not isinstance(chats, list) or not chats:
@@ -100,7 +92,7 @@ def read_chats(path: Path) -> list[Any]:
     keys = chats[0] if isinstance(chats[0], dict) else {}
     if missing := [key for key in CHAT_KEYS if key not in keys]:
         raise DataError(f"{path}, entry 1: it has no {', '.join(missing)}. {WHICH_FILES}")
-    return chats
+    return [(f"{path}, entry {number}", chat) for number, chat in enumerate(chats, start=1)]
 
 
 def read_alternatives(path: Path) -> AlternativesByChat:

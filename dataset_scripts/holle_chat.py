@@ -108,7 +108,7 @@ def add_alternatives(turn: dict[str, Any], exchange: Exchange, found: Alternativ
 
 
 def texts_of(record: Record, key: str) -> list[str]:
-    return [text_of(item, f"{record.path_to(key)}[{index}]") for index, item in enumerate(record.required(key, list))]
+    return [text_of(item, path) for item, path in record.items_of(key)]
 
 
 def text_of(value: Any, path: str) -> str:

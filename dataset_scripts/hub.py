@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from datasets import Dataset, DownloadManager, load_dataset
+from datasets import Dataset, load_dataset
 
 from .builder import ConversationBuilder, Conversion, PlacedConversations
 from .data_files import DataFiles, files_by_split
@@ -33,14 +33,11 @@ class HubConversations(ConversationBuilder):
         except Exception as error:  # The Hub client, fsspec and Arrow each raise their own kinds.
             cause = str(error.__cause__ or error).partition("\n")[0]
             raise DataError(f"{name}: cannot be loaded as a folder or a Hub dataset ({cause})") from error
-        self.parts: dict[str, Parts] = defaultdict(list)
+        sources: dict[str, Parts] = defaultdict(list)
         for split, rows in splits.items():
-            self.parts[split if data_files else standard_name(split)].append((f"{name}, split {split}", rows))
-        contents = [(split, [rows._fingerprint for _, rows in parts]) for split, parts in self.parts.items()]
-        super().__init__(contents, conversion)
-
-    def sources(self, downloads: DownloadManager) -> dict[str, Parts]:
-        return self.parts
+            sources[split if data_files else standard_name(split)].append((f"{name}, split {split}", rows))
+        contents = [(split, [rows._fingerprint for _, rows in parts]) for split, parts in sources.items()]
+        super().__init__(sources, contents, conversion)
 
     def read(self, split: str, source: Parts) -> PlacedConversations:
         for place, rows in source:

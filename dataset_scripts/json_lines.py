@@ -2,22 +2,12 @@
 
 from pathlib import Path
 
-from datasets import DownloadManager
-
-from .builder import ConversationBuilder, Conversion, PlacedConversations
-from .data_files import SplitFiles, checksums
+from .builder import ConversationBuilder, PlacedConversations
 from .errors import DataError
 from .json_files import read_json_lines
 
 
 class JsonLinesConversations(ConversationBuilder):
-    def __init__(self, files: SplitFiles, conversion: Conversion) -> None:
-        self.files = files
-        super().__init__(checksums(files), conversion)
-
-    def sources(self, downloads: DownloadManager) -> SplitFiles:
-        return self.files
-
     def read(self, split: str, source: list[Path]) -> PlacedConversations:
         for path in source:
             number = 0

@@ -3,7 +3,7 @@
 from datasets import DatasetDict
 
 from .builder import Conversion
-from .data_files import DataFiles, local_files
+from .data_files import DataFiles, checksums, local_files
 from .errors import DataError
 from .holle import HollE
 from .hub import HubConversations
@@ -44,5 +44,6 @@ def load_conversations(
     if name == "conversations":
         if not data_files:
             raise DataError('"conversations" needs data_files: a path, or a mapping from split to path')
-        return JsonLinesConversations(local_files(data_files, data_dir), conversion).load()
+        files = local_files(data_files, data_dir)
+        return JsonLinesConversations(files, checksums(files), conversion).load()
     return HubConversations(str(name), data_files, data_dir, conversion).load()

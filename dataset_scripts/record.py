@@ -52,13 +52,16 @@ class Record:
     def optional(self, key: str, kind: type[T]) -> T | None:
         return self.required(key, kind) if self.has(key) else None
 
-    def list_of(self, key: str, kind: type[T]) -> list[T]:
+    def items_of(self, key: str) -> list[tuple[Any, str]]:
+        """The items of a list, each with its path."""
         path = self.path_to(key)
-        return [expect(item, kind, f"{path}[{index}]") for index, item in enumerate(self.required(key, list))]
+        return [(item, f"{path}[{index}]") for index, item in enumerate(self.required(key, list))]
+
+    def list_of(self, key: str, kind: type[T]) -> list[T]:
+        return [expect(item, kind, path) for item, path in self.items_of(key)]
 
     def records(self, key: str) -> list["Record"]:
-        path = self.path_to(key)
-        return [Record(item, f"{path}[{index}]") for index, item in enumerate(self.required(key, list))]
+        return [Record(item, path) for item, path in self.items_of(key)]
 
     def refuse_misspellings(self, known_keys: Collection[str]) -> None:
         """Extra keys are harmless, but ignoring `golds` would silently leave a turn unlabelled."""

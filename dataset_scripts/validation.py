@@ -4,9 +4,9 @@ import unicodedata
 from collections import defaultdict
 from typing import Any, Literal
 
-from .conversation import Conversation, Sentence, Turn
+from .conversation import Conversation, Sentence, Turn, pool_of
 from .errors import DataError
-from .record import Record, excerpt
+from .record import Record, excerpt, expect
 
 # Far above real use. The pipeline travels without this package, so modeling_mike/pipeline_mike.py repeats them.
 MAX_TURNS = 1_000
@@ -72,13 +72,13 @@ def parse_position(sentence: Record, default: int) -> int:
 
 def parse_turn(turn: Record, sentence_count: int) -> Turn:
     turn.refuse_misspellings(Turn.__annotations__)
-    references = turn.list_of("references", str) if turn.has("references") else []
+    references = turn.items_of("references") if turn.has("references") else []
     return Turn(
-        utterance=required_text(turn, "utterance"),
+        utterance=checked_text(turn.required("utterance", str), turn.path_to("utterance")),
         response=optional_text(turn, "response"),
         candidates=parse_indices(turn, "candidates", sentence_count),
         gold=parse_indices(turn, "gold", sentence_count),
-        references=[checked_text(text, f"{turn.path}.references[{index}]") for index, text in enumerate(references)],
+        references=[checked_text(text, path) for text, path in references],
         initiative=parse_initiative(turn),
         kind=optional_label(turn, "kind") or None,
     )
@@ -103,12 +103,8 @@ def parse_initiative(turn: Record) -> Literal["user", "system"] | None:
     return initiative
 
 
-def required_text(record: Record, key: str) -> str:
-    return checked_text(record.required(key, str), record.path_to(key))
-
-
 def optional_text(record: Record, key: str) -> str | None:
-    return required_text(record, key) if record.has(key) else None
+    return checked_text(record.fields[key], record.path_to(key)) if record.has(key) else None
 
 
 def optional_label(record: Record, key: str) -> str | None:
@@ -116,8 +112,8 @@ def optional_label(record: Record, key: str) -> str | None:
     return str(value) if type(value) is int else optional_text(record, key)
 
 
-def checked_text(text: str, path: str) -> str:
-    check_limit(path, len(text), MAX_TEXT_CHARACTERS, "characters")
+def checked_text(text: Any, path: str) -> str:
+    check_limit(path, len(expect(text, str, path)), MAX_TEXT_CHARACTERS, "characters")
     return normalised(text, path)
 
 
@@ -135,8 +131,7 @@ def normalised(text: str, path: str) -> str:
 
 
 def check_candidates(conversation: Conversation, limit: int) -> None:
-    pools = (turn["candidates"] for turn in conversation["turns"])
-    count = sum(len(conversation["knowledge"] if pool is None else pool) for pool in pools)
+    count = sum(len(pool_of(conversation, turn)) for turn in conversation["turns"])
     if count > limit:
         raise DataError(
             f"the conversation has {count:,} candidates over all its turns; the limit is {limit:,}. "

@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from datasets import DownloadManager
+from datasets import DownloadManager, SplitGenerator
 
 from .builder import ConversationBuilder, Conversion, PlacedConversations
 from .data_files import DataFiles, SplitFiles, checksums, local_files
@@ -33,15 +33,16 @@ class WizardOfWikipedia(ConversationBuilder):
         conversion: Conversion,
     ) -> None:
         self.drop_last_wizard_turn = drop_last_wizard_turn
-        self.files: SplitFiles = {}
+        files: SplitFiles = {}
         if data_files:
-            self.files = local_files(data_files, data_dir)
+            files = local_files(data_files, data_dir)
         elif data_dir:
-            self.files = split_files(Path(data_dir).expanduser())
-        super().__init__((checksums(self.files) or ARCHIVE_SHA256, drop_last_wizard_turn), conversion)
+            files = split_files(Path(data_dir).expanduser())
+        super().__init__(files, (checksums(files) or ARCHIVE_SHA256, drop_last_wizard_turn), conversion)
 
-    def sources(self, downloads: DownloadManager) -> SplitFiles:
-        return self.files or split_files(download_and_extract(downloads))
+    def _split_generators(self, dl_manager: DownloadManager) -> list[SplitGenerator]:
+        self.sources = self.sources or split_files(download_and_extract(dl_manager))
+        return super()._split_generators(dl_manager)
 
     def read(self, split: str, source: list[Path]) -> PlacedConversations:
         numbers = count()

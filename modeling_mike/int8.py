@@ -5,7 +5,7 @@ Each is converted once and cached. The torch weights stay as they are, so the mo
 
 import hashlib
 import shutil
-from functools import lru_cache, partial
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
@@ -23,7 +23,7 @@ from .modeling_mike import MikeModel
 from .pretrained import quietly
 from .processing_mike import MikeProcessor
 from .selector_passages import PassageSelector
-from .selector_reading import Reader, ReadingSelector, open_reader
+from .selector_reading import ReadingSelector
 
 CONVERTIBLE = ("bert", "distilbert", "roberta", "xlm-roberta")
 
@@ -42,14 +42,7 @@ def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
     if isinstance(model.selector, PassageSelector):
         model.selector.reranker.speed_up = _replace_forward
     if isinstance(model.selector, ReadingSelector):
-        model.selector.load_reader = load_int8_reader
-
-
-@lru_cache(maxsize=8)
-def load_int8_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device) -> Reader:
-    reader = open_reader(kind, name, revision, device)
-    _replace_forward(reader.model.base_model, reader.tokenizer)
-    return reader
+        model.selector.speed_up = _replace_forward
 
 
 def _replace_forward(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx2
 from huggingface_hub import constants, get_session
 from safetensors import SafetensorError
+from transformers import Pipeline, pipeline
 
 from .configuration_mike import InputError, MikeConfig
 from .modeling_mike import MikeModel
@@ -45,6 +46,12 @@ def opening(name: str) -> Iterator[None]:
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{name}: cannot be loaded as a folder or as a model on the Hub ({cause})") from None
+
+
+def load_pipeline(task: str, name_or_path: str) -> Pipeline:
+    """Another model, which may bring no code, no pickles and no GPU kernels."""
+    options = {"use_safetensors": True, "use_kernels": False}
+    return pipeline(task, name_or_path, trust_remote_code=False, model_kwargs=options)
 
 
 def load_config(name_or_path: str | Path, revision: str | None = None) -> MikeConfig:

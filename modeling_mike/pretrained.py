@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from transformers import PreTrainedModel
@@ -25,13 +25,6 @@ POOLING_FLAGS = {
 }
 FINGERPRINTED = (CONFIG_NAME, SAFE_WEIGHTS_NAME, "tokenizer.json", "tokenizer_config.json", "vocab.txt", "vocab.json")
 FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
-
-
-class Prefixes(NamedTuple):
-    """What an encoder was trained to read before a text; sentence-transformers calls these prompts."""
-
-    query: str
-    passage: str
 
 
 @contextmanager
@@ -125,12 +118,13 @@ def pooled_tokens(name: str) -> str:
     return mode
 
 
-def encoder_prefixes(name: str) -> Prefixes:
+def encoder_prefixes(name: str) -> dict[str, str]:
+    """What an encoder was trained to read before a text; sentence-transformers calls these prompts."""
     settings = optional_json(name, "config_sentence_transformers.json") or {}
     prompts = {kind: text for kind, text in (settings.get("prompts") or {}).items() if text}
     default = prompts.get(settings.get("default_prompt_name"), "")
     passage = next((prompts[kind] for kind in ("document", "passage", "corpus") if kind in prompts), default)
-    return Prefixes(prompts.get("query", default), passage)
+    return {"query_prefix": prompts.get("query", default), "passage_prefix": passage}
 
 
 def optional_json(name: str, filename: str) -> Any:

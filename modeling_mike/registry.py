@@ -1,9 +1,9 @@
 """The selectors and generators that a configuration can name. Users' files add their own."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
-from .configuration_mike import InputError, MikeConfig
+from .configuration_mike import InputError, MikeConfig, check_choice
 from .generators import CopyGenerator, Generator, Seq2SeqGenerator
 from .selection import Selector
 from .selector_mike import MixedInitiativeSelector
@@ -11,8 +11,6 @@ from .selector_passages import PassageSelector
 from .selector_plus import MikePlusSelector
 from .selector_reading import ReadingSelector
 from .selector_rivals import SKT, DiffKS, DukeNet, PostKS, SKTWithPIPM, TMemNet
-
-Part = TypeVar("Part")
 
 SELECTORS: dict[str, type[Selector]] = {
     "mike": MixedInitiativeSelector,
@@ -36,10 +34,10 @@ OWN_GENERATORS = tuple(GENERATORS)
 
 def registered_parts(config: MikeConfig) -> tuple[type[Selector], Callable[..., Generator | None]]:
     """The constructors of the selector and the generator."""
-    return (
-        _registered("selector", config.selector_type, SELECTORS, config.imports),
-        _registered("generator", config.generator_type, GENERATORS, config.imports),
-    )
+    hint = f" Others need the module that adds them: `import {', '.join(config.imports)}`." if config.imports else ""
+    check_choice("selector", config.selector_type, SELECTORS, hint)
+    check_choice("generator", config.generator_type, GENERATORS, hint)
+    return SELECTORS[config.selector_type], GENERATORS[config.generator_type]
 
 
 def complete_settings(selector: type[Selector], config: MikeConfig) -> dict[str, Any]:
@@ -50,9 +48,8 @@ def complete_settings(selector: type[Selector], config: MikeConfig) -> dict[str,
             known = ", ".join(defaults) or "none"
             raise InputError(f"The selector {config.selector_type} has no setting {name!r}. Its settings: {known}.")
         kind = type(defaults[name])
-        if defaults[name] is not None and type(value) not in {float: (int, float), tuple: (list, tuple)}.get(
-            kind, [kind]
-        ):
+        accepted = {float: (int, float), tuple: (list, tuple)}.get(kind, (kind,))
+        if defaults[name] is not None and type(value) not in accepted:
             raise InputError(f"The selector's setting {name} must be of type {kind.__name__}, not {value!r}.")
     return defaults | given
 
@@ -72,10 +69,3 @@ def defining_modules(*parts: object) -> list[str]:
     """What a program must import to know these parts. A script that was run cannot be named."""
     modules = {part.__module__.partition(".")[0] for part in parts}
     return sorted(modules - {__name__.partition(".")[0], "__main__"})
-
-
-def _registered(kind: str, name: str, known: Mapping[str, Part], imports: list[str] | None) -> Part:
-    if name not in known:
-        hint = f" Others need the module that adds them: `import {', '.join(imports)}`." if imports else ""
-        raise InputError(f"Unknown {kind} {name!r}. Choose from {', '.join(known)}.{hint}")
-    return known[name]

@@ -14,16 +14,9 @@ from typing import Any
 
 from safetensors.torch import load_file, save_model
 from torch import Tensor
-from transformers import (
-    AutoModel,
-    AutoTokenizer,
-    GenerationConfig,
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-    ProcessorMixin,
-)
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
 from transformers.tokenization_utils_base import FULL_TOKENIZER_FILE, TOKENIZER_CONFIG_FILE
-from transformers.utils import CONFIG_NAME, GENERATION_CONFIG_NAME, cached_file
+from transformers.utils import CONFIG_NAME, cached_file
 
 from .configuration_mike import InputError, MikeConfig
 from .hub import CARD_NAME, model_card
@@ -44,11 +37,6 @@ def reading(checkpoint: str, filename: str) -> Iterator[None]:
     except Exception as error:  # The tokenizers library raises nothing more specific.
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{checkpoint}: {filename} is missing or damaged ({cause})") from error
-
-
-def check_generation_config(checkpoint: str, **location: Any) -> None:
-    with reading(checkpoint, GENERATION_CONFIG_NAME):
-        GenerationConfig.from_pretrained(checkpoint, **location)
 
 
 def load_tokenizer(checkpoint: str, subfolder: str, **kwargs: Any) -> PreTrainedTokenizerBase:

@@ -162,7 +162,7 @@ def restate(utterance: str, past: Past, word_vectors: WordVectors) -> Query:
     if ellipsis and past.question and len(ellipsis["new"].split()) <= ELLIPSIS_WORDS and not _PRONOUN.search(question):
         return Query(plain, as_question(substitute(past.question, ellipsis["new"], word_vectors)), "ellipsis")
     pronoun = leaning_pronoun(plain)
-    subject = subject_in_hand(past, person=bool(pronoun and pronoun["person"]))
+    subject = current_subject(past, person=bool(pronoun and pronoun["person"]))
     if not subject or stems(subject) <= stems(plain):
         return Query(plain, plain)
     if pronoun:
@@ -195,17 +195,13 @@ def leaning_pronoun(question: str) -> re.Match[str] | None:
     return None if len(content_words(" ".join(earlier_clauses))) > 1 else pronoun
 
 
-def headings(title: str) -> list[str]:
-    """Outermost first, from "Kettle > Care" or "Canada: Geography"."""
-    return title.replace(" > ", ": ").split(": ")
-
-
-def subject_in_hand(past: Past, person: bool) -> str:
+def current_subject(past: Past, person: bool) -> str:
     """What the previous question and its answer both name; failing that, what either does."""
     title, text = (past.pick.title, past.pick.text) if past.pick else (past.topic, "")
     asked = names(past.question) if person else content_words(past.question)
     in_title, in_text = ([word for word in asked if stem(word) in stems(part)] for part in (title, text))
-    heading = content_words(_SECTION_NUMBER.sub("", headings(title)[0 if person else -1]))
+    headings = title.replace(" > ", ": ").split(": ")  # outermost first, as in "Kettle > Care" or "Canada: Geography"
+    heading = content_words(_SECTION_NUMBER.sub("", headings[0 if person else -1]))
     choices = (in_title, asked, heading) if past.declined else (in_title, in_text, heading, asked)
     return " ".join(next(filter(None, choices), [])[-SUBJECT_WORDS:])
 
@@ -316,7 +312,7 @@ class Read(NamedTuple):
 
 
 class Asking(NamedTuple):
-    """Of the utterance; [turns] each. `selector_reading.py` describes the first four."""
+    """Of the utterance; [turns] each. This file's opening describes the first four."""
 
     has_pronoun: Tensor
     is_ellipsis: Tensor
@@ -431,30 +427,29 @@ class Extractor(Reader):
         return torch.stack([best, spans[:, 0, 0]], 1)
 
 
-def open_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device) -> Any:
+@lru_cache(maxsize=8)
+def load_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device, speed_up: Any) -> Any:
+    """One copy serves every model in the process."""
     try:
-        return kind(name, revision, device)
+        reader = kind(name, revision, device)
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{name}: cannot be loaded as the selector's {kind.__name__.lower()} ({cause})") from None
-
-
-@lru_cache(maxsize=8)
-def load_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device) -> Any:
-    """One copy serves every model in the process."""
-    return open_reader(kind, name, revision, device)
+    if speed_up:
+        speed_up(reader.model.base_model, reader.tokenizer)
+    return reader
 
 
 # Each place costs a reading, and half as many again answered no more questions over real manuals.
 SHORTLIST = 16
 ROUGH_MARGIN = 4  # What lies further behind the best rough score is not worth one.
-BEST_IN_HAND = 4  # So many under the last pick's title are read in any case, as are that pick and the next two.
+BEST_IN_SECTION = 4  # So many under the last pick's title are read in any case, as are that pick and the next two.
 EXTRACTED = 3  # The extractor costs four times as much as the reranker.
 
 # Weights in the two untrained rankings, which choose what is read.
 PREVIOUS_UTTERANCE_WEIGHT = 0.3
 ROUGH_WEIGHT = 0.3
-IN_HAND_BONUS = 2
+CURRENT_SECTION_BONUS = 2
 
 # Trained weights depend on these, which bring each feature to about unit scale.
 RELEVANCE_UNIT, SPAN_UNIT = 5, 8
@@ -512,7 +507,7 @@ class Readings(SituatedPools):
 
     def shortlist(self, rough: Tensor) -> Tensor:
         near = self.real & (self.to_picks.repeats_last | self.to_picks.is_next | self.to_picks.is_next_but_one)
-        near |= best_of(rough, self.situation.section.is_current & ~near, BEST_IN_HAND)
+        near |= best_of(rough, self.situation.section.is_current & ~near, BEST_IN_SECTION)
         best = rough.masked_fill(~self.real, IMPOSSIBLE).amax(1, keepdim=True)
         return best_of(rough.masked_fill(near, torch.inf), near | self.real & (rough >= best - ROUGH_MARGIN), SHORTLIST)
 
@@ -526,7 +521,7 @@ class Readings(SituatedPools):
         [plain] = self.scores(reranker, self.shortlisted, [query.plain for query in self.queries])
         [restated] = self.scores(reranker, self.shortlisted, [query.restated for query in self.queries])
         may_lean = (self.asking.has_pronoun | self.asking.is_ellipsis | self.asking.is_short)[:, None]
-        bonus = IN_HAND_BONUS * (may_lean & self.situation.section.is_current)
+        bonus = CURRENT_SECTION_BONUS * (may_lean & self.situation.section.is_current)
         extracted = best_of((plain + restated) / 2 + ROUGH_WEIGHT * rough + bonus, self.shortlisted, EXTRACTED)
         span, no_span = self.scores(extractor, extracted, [query.whole for query in self.queries])
         return Read(
@@ -628,7 +623,7 @@ class ReadingSelector(MikePlusSelector):
     def __init__(self, config: MikeConfig) -> None:
         super().__init__(config)
         self.revisions = [pinned_revision(config, name) for name in self.downloads()]
-        self.load_reader = load_reader  # `use_int8` replaces it
+        self.speed_up: Callable[..., None] | None = None  # `use_int8` sets it
 
     @property
     def thresholds(self) -> Thresholds:
@@ -647,7 +642,7 @@ class ReadingSelector(MikePlusSelector):
     def readers(self, device: torch.device) -> tuple[Reranker, Extractor]:
         """Downloaded and loaded on first use."""
         parts = zip((Reranker, Extractor), self.downloads(), self.revisions, strict=True)
-        reranker, extractor = (self.load_reader(*part, device) for part in parts)
+        reranker, extractor = (load_reader(*part, device, self.speed_up) for part in parts)
         return reranker, extractor
 
     def read(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple:

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from transformers import HfArgumentParser
 
 from modeling_mike import SELECTORS, InputError
+from modeling_mike.configuration_mike import check_choice
 from modeling_mike.loading import load_config
 from modeling_mike.selector_mike import MixedInitiativeSelector
 from training_mike.data import CORPORA
@@ -62,6 +63,7 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
         chosen = overlay(_without(preset, architecture + _names(DecodingArguments)), given)
     import_files(chosen.get("imports") or ())
     chosen = _implied(chosen) | chosen
+    check_choice("selector", chosen.get("selector", "mike"), SELECTORS)
     if problem := next(_contradictions(chosen.get), None):
         raise InputError(problem)
     try:
@@ -123,8 +125,6 @@ def _implied(chosen: dict[str, Any]) -> dict[str, Any]:
 def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
     selector = has("selector", "mike")
     works = has("do_train") or has("do_eval") or has("do_predict")
-    if selector not in SELECTORS:
-        yield f"Unknown selector {selector!r}. Choose from {', '.join(SELECTORS)}."
     has_gate = issubclass(SELECTORS[selector], MixedInitiativeSelector)
     if has("ablation") and not has_gate:
         yield f"--ablation removes a part of MIKe, so it cannot apply to {selector}."

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import Any, TypeVar
 
 import torch
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
-from modeling_mike import MikeModel, MikeProcessor, Prediction, VectorCache, predict
+from modeling_mike import Loss, MikeModel, MikeProcessor, Prediction, VectorCache, predict
 from modeling_mike.processing_mike import MAX_CANDIDATES, Conversation, pool_sizes
 from training_mike.settings import MikeTrainingArguments
 
@@ -45,7 +44,7 @@ def predict_split(
     def predict_batch(batch: list[Conversation], cache: VectorCache) -> list[Prediction]:
         return predict(model, processor, batch, vector_cache=cache, **options)
 
-    return list(chain.from_iterable(_each_batch(predict_batch, "Predicting", model, conversations, args, vector_cache)))
+    return _each_batch(predict_batch, "Predicting", model, conversations, args, vector_cache)
 
 
 def measure_losses(
@@ -58,28 +57,25 @@ def measure_losses(
 ) -> dict[str, float]:
     """The mean of each of the model's losses over whole pools. `parts` are arguments of its `forward`."""
 
-    def measure(group: list[Conversation], cache: VectorCache) -> list[tuple[dict[str, tuple[float, str]], Counter]]:
-        measured = []
+    def measure(group: list[Conversation], cache: VectorCache) -> Iterator[tuple[dict[str, Loss], Counter[str]]]:
         # A generator's logits for a whole batch of conversations would need gigabytes.
         for start in range(0, len(group), args.per_device_train_batch_size):
             batch = processor(group[start : start + args.per_device_train_batch_size]).to(model.device)
             losses = model(batch, cache, **parts).losses
-            sums = {name: (float(loss.total), loss.per) for name, loss in losses.items()}
-            measured.append((sums, Counter(batch.counts())))
-        return measured
+            yield {name: Loss(loss.total.cpu(), loss.per) for name, loss in losses.items()}, Counter(batch.counts())
 
-    measured = list(chain.from_iterable(_each_batch(measure, "Measuring", model, conversations, args, vector_cache)))
+    measured = _each_batch(measure, "Measuring", model, conversations, args, vector_cache)
     counts = sum((own for _, own in measured), Counter[str]())
     means: dict[str, float] = defaultdict(float)
-    for sums, _ in measured:
-        for name, (total, per) in sums.items():
-            means[name] += total / max(counts[per], 1)
+    for losses, _ in measured:
+        for name, loss in losses.items():
+            means[name] += float(loss.total) / max(counts[loss.per], 1)
     return dict(means)
 
 
 @torch.no_grad()
 def _each_batch(
-    work: Callable[[list[Conversation], VectorCache], T],
+    work: Callable[[list[Conversation], VectorCache], Iterable[T]],
     description: str,
     model: MikeModel,
     conversations: Any,
@@ -99,6 +95,6 @@ def _each_batch(
     ):
         for number, batch in enumerate(batches(conversations, args.per_device_eval_batch_size)):
             if number % args.world_size == args.process_index:
-                made.append((number, work(batch, cache)))
+                made.append((number, list(work(batch, cache))))
             progress.update(len(batch))
-    return [result for _, result in sorted(gather_object(made))]
+    return [result for _, results in sorted(gather_object(made)) for result in results]

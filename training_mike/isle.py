@@ -37,7 +37,7 @@ def initiative_label_loss(logits: InitiativeLogits, batch: ConversationBatch) ->
 
 def observe(logits: InitiativeLogits, batch: ConversationBatch) -> dict[str, list[float]]:
     """A batch's evidence on whether ISLe is working, for `summarise`."""
-    conversations = (batch.turn_numbers == 0).cumsum(0)[batch.gap_turns]
+    conversations = batch.conversations[batch.gap_turns]
     lengths = conversations.unique_consecutive(return_counts=True)[1].tolist()
     judged = zip(logits.teacher_on_gaps.split(lengths), follows_gap(batch).split(lengths), strict=True)
     return {

@@ -13,8 +13,10 @@ from transformers import SchedulerType
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from common_mike import printable
+from dataset_scripts import turns_of
 from modeling_mike import InputError
-from modeling_mike.hub import METRIC_NAMES, Score, model_card
+from modeling_mike.configuration_mike import check_choice
+from modeling_mike.hub import CARD_NAME, METRIC_NAMES, Score, model_card
 from modeling_mike.loading import offline_if_unreachable
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, Arguments, revision_to_load
@@ -25,9 +27,9 @@ from training_mike.hub import check_token, create_repository, push_model
 from training_mike.inference import measure_losses, predict_split
 from training_mike.learning import keep_declining
 from training_mike.metrics import score_predictions
-from training_mike.metrics.catalogue import METRICS, variants_of
+from training_mike.metrics.catalogue import METRICS, as_results
 from training_mike.own_parts import own_code
-from training_mike.ownership import CARD_NAME, RESULTS_NAME, OutputFolder, save_model
+from training_mike.ownership import RESULTS_NAME, OutputFolder, save_model
 from training_mike.predictions import UNSTATED_HISTORY, history_of, read_predictions, write_predictions
 from training_mike.settings import SCHEDULES_THAT_VALIDATE, MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
@@ -137,17 +139,15 @@ class Job:
             self.results["replies_from"] = "the gold sentence"
         if self.arguments.model.int8:
             self.results["precision"] = "int8"
-        metrics: set[str] = set()
+        by_split = {}
         for split, conversations in self.scored_splits.items():
             logger.info("Predicting the %s split, with %s history", printable(split), self.args.history)
             scores, data = self.predict_and_score(split, conversations), self.splits.names[split]
-            self.results |= {f"{split}_{name}": value for name, value in {"data": data, **scores}.items()}
-            metrics |= scores.keys()
+            by_split[split] = {"data": data, **scores}
             for metric in [] if self.args.from_gold else [name for name in METRIC_NAMES if name in scores]:
                 turns = scores[METRICS[metric].turns_key]
                 self.scores.append(Score(data, split, self.args.history, metric, float(scores[metric]), turns))
-        if metrics:
-            self.results["metric_variants"] = variants_of(metrics)
+        self.results |= as_results(by_split)
 
     def predict_and_score(self, split: str, conversations: Dataset) -> dict[str, Any]:
         """Every process predicts its share. Only the one that writes has scores."""
@@ -167,7 +167,7 @@ class Job:
         scores: dict[str, Any] = score_predictions(conversations, predictions)
         if "reply" in losses:
             scores["perplexity"] = math.exp(losses["reply"])
-            scores["perplexity_turns_scored"] = sum(bool(t["response"]) for ts in conversations["turns"] for t in ts)
+            scores["perplexity_turns_scored"] = sum(bool(turn["response"]) for turn in turns_of(conversations))
         if args.from_gold:
             scores.pop("grounding", None)  # It compares a reply with the pick, which these did not come from.
         return scores
@@ -203,8 +203,7 @@ def score_file(arguments: Arguments, splits: Splits) -> dict[str, Any]:
         source = output.source_of(str(arguments.data.predictions_file))
         output.check_may_score(folder, source, arguments.training.overwrite_output_dir)
         scores = {"data": splits.names[split], **score_predictions(conversations, predictions)}
-        results |= {f"{split}_{name}": value for name, value in scores.items()}
-        results["metric_variants"] = variants_of(scores)
+        results |= as_results({split: scores})
         with saving(folder.path):
             output.finish(folder, results, trained=False, source=source)
     return results
@@ -225,9 +224,8 @@ def check_training_data(arguments: Arguments, splits: Splits) -> None:
         raise InputError("There is nothing to train on: add --train_file or --dataset_name.")
     if not splits.validations and (flag := _flag_that_validates(args)):
         raise InputError(f"{flag} needs a validation split: add --validation_file.")
-    metric, known = args.deciding_metric, ("loss", *METRICS)
-    if metric and metric not in known:
-        raise InputError(f"Unknown --metric_for_best_model {metric!r}. Choose from {', '.join(known)}.")
+    if metric := args.deciding_metric:
+        check_choice("--metric_for_best_model", metric, ("loss", *METRICS))
 
     judged_by = METRICS[metric].label if metric in METRICS else "gold"
     needs = [("train", splits.train, "gold", "the selector learns from")]

@@ -11,9 +11,9 @@ from accelerate import PartialState
 from filelock import FileLock, Timeout
 
 from modeling_mike import InputError
+from modeling_mike.hub import CARD_NAME
 from training_mike.checkpoints import CHECKPOINT_PATTERN, checkpoints_in, is_whole
 from training_mike.ownership import (
-    CARD_NAME,
     GENERATOR_STAGE_NAME,
     RESULTS_NAME,
     SCORED_NAME,
@@ -48,9 +48,8 @@ def upgraded(stored: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
     if not ("per_device_train_batch_size" in stored and "global_batch_size" in now) or PartialState().num_processes > 1:
         return stored
     stored = {name: now[name] for name in now.keys() & {"ungrounded_likeness"}} | stored
-    stored["global_batch_size"] = stored.pop("per_device_train_batch_size") * stored.get(
-        "gradient_accumulation_steps", 1
-    )
+    batches = stored.get("gradient_accumulation_steps", 1)
+    stored["global_batch_size"] = stored.pop("per_device_train_batch_size") * batches
     return stored
 
 

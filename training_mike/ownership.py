@@ -13,10 +13,10 @@ from transformers.utils import CONFIG_NAME
 
 from common_mike import write_atomically
 from modeling_mike import InputError, MikeConfig
+from modeling_mike.hub import CARD_NAME
 
 LIST_NAME = ".mike_files.json"
 DRAFT_NAME = ".mike_draft"
-CARD_NAME = "README.md"
 RESULTS_NAME = "all_results.json"
 SCORED_NAME = ".mike_scored.json"  # what the results are of, unless that is the model in the folder
 UNFINISHED_NAME = "_unfinished.json"  # the run's settings; present from its first step to its last file

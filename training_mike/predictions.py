@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from common_mike import write_atomically
-from dataset_scripts import Conversation, DataError, read_json_lines
+from dataset_scripts import Conversation, DataError, pool_of, read_json_lines
 from dataset_scripts.errors import located
 from modeling_mike import Prediction
 
@@ -120,8 +120,7 @@ def _check_against_conversation(prediction: Mapping[str, Any], conversations: Ma
     turns, knowledge = conversations[conversation_id]["turns"], conversations[conversation_id]["knowledge"]
     if turn >= len(turns):
         raise DataError(f"there is no {_name_turn(conversation_id, turn)}: its turns are 0 to {len(turns) - 1}")
-    candidates = turns[turn]["candidates"]
-    pool = range(len(knowledge)) if candidates is None else set(candidates)
+    pool = set(pool_of(conversations[conversation_id], turns[turn]))
     ranked = [(f'"{field}" has', index) for field in RANKINGS for index in prediction.get(field, ())]
     for subject, index in [('"selected" is', prediction["selected"]), *ranked]:
         if index is None or index in pool:

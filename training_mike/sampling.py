@@ -85,7 +85,7 @@ def as_examples(data: Any, args: MikeTrainingArguments) -> Examples | StreamedEx
         return Examples(data if _is_checked(data) else list(checked(data)))
     if args.subject_change_rate or args.generator_epochs:
         flag = "subject_change_rate" if args.subject_change_rate else "generator_epochs"
-        raise InputError(f"{flag} needs all of the conversations at hand: pass a list or a Dataset, not a stream.")
+        raise InputError(f"{flag} needs all of the conversations at once: pass a list or a Dataset, not a stream.")
     if args.global_batch_size not in (None, args.batch_slots):
         raise InputError("For a stream, the processes times gradient_accumulation_steps must divide global_batch_size.")
     return StreamedExamples(data)

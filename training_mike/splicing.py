@@ -1,7 +1,6 @@
 """A change of subject, manufactured by joining two conversations."""
 
-from typing import Any
-
+from dataset_scripts import pool_of
 from modeling_mike.batch import title_and_text
 from modeling_mike.processing_mike import MAX_CANDIDATES, Conversation, pool_sizes
 
@@ -25,13 +24,9 @@ def can_follow(conversation: Conversation, other: Conversation) -> bool:
 def spliced(conversation: Conversation, other: Conversation) -> Conversation:
     """`conversation`, then the first turns of `other`, where the last pool stays on offer beside the new ones."""
     offset = len(conversation["knowledge"])
-
-    def pool(owner: Conversation, turn: Conversation) -> Any:
-        return range(len(owner["knowledge"])) if turn.get("candidates") is None else turn["candidates"]
-
-    turns = [{**turn, "candidates": pool(conversation, turn)} for turn in conversation["turns"]]
+    turns = [{**turn, "candidates": pool_of(conversation, turn)} for turn in conversation["turns"]]
     last_pool = turns[-1]["candidates"]
     for turn in other["turns"][:NEW_TURNS]:
         gold = turn.get("gold") and [offset + index for index in turn["gold"]]
-        turns.append({**turn, "gold": gold, "candidates": [*last_pool, *(offset + i for i in pool(other, turn))]})
+        turns.append({**turn, "gold": gold, "candidates": [*last_pool, *(offset + i for i in pool_of(other, turn))]})
     return {**conversation, "knowledge": [*conversation["knowledge"], *other["knowledge"]], "turns": turns}

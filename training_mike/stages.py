@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from training_mike.hub import repository_name
 from training_mike.metrics.catalogue import REPLY_METRICS
 from training_mike.ownership import GENERATOR_STAGE_NAME
 from training_mike.settings import SCHEDULES_THAT_VALIDATE, MikeTrainingArguments
@@ -31,15 +32,14 @@ def generator_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
     steps = args.save_steps if args.save_strategy == "steps" else SHARE_BETWEEN_SAVES
     changes: dict[str, Any] = {
         "output_dir": str(Path(args.output_dir, GENERATOR_STAGE_NAME)),
-        "hub_model_id": args.hub_model_id or Path(args.output_dir).absolute().name,
+        "hub_model_id": repository_name(args),
         "num_train_epochs": args.generator_epochs,
         "save_strategy": "no" if args.save_strategy == "no" else "steps",
         "save_steps": steps,
     }
     if args.generator_batch_size:
-        changes["global_batch_size" if args.global_batch_size else "per_device_train_batch_size"] = (
-            args.generator_batch_size
-        )
+        flag = "global_batch_size" if args.global_batch_size else "per_device_train_batch_size"
+        changes[flag] = args.generator_batch_size
     if args.eval_strategy != "no" and args.deciding_metric in (*JUDGING_THE_GENERATOR, "loss"):
         changes |= {"eval_strategy": "steps", "eval_steps": steps}
     else:

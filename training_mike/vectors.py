@@ -14,6 +14,7 @@ from torch import Tensor, distributed
 from tqdm.auto import tqdm
 
 from common_mike import write_atomically
+from dataset_scripts import pool_of
 from modeling_mike import InputError, MikeModel, MikeProcessor, VectorCache
 from modeling_mike.batch import Tokens, title_and_text
 from modeling_mike.processing_mike import Conversation
@@ -74,10 +75,7 @@ def without_repeated_sentences(conversations: Iterable[Conversation]) -> Iterato
     seen: set[tuple[str, str]] = set()
     for conversation in conversations:
         knowledge, turns = conversation["knowledge"], conversation["turns"]
-        needed: set[int] = set()
-        for turn in turns:
-            needed.update(range(len(knowledge)) if turn.get("candidates") is None else turn["candidates"])
-            needed.update(turn.get("gold") or ())
+        needed = {index for turn in turns for index in (*pool_of(conversation, turn), *(turn.get("gold") or ()))}
         sentences = dict.fromkeys(title_and_text(knowledge[index]) for index in sorted(needed))
         new = [sentence for sentence in sentences if sentence not in seen]
         seen.update(new)

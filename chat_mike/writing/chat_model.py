@@ -2,10 +2,8 @@
 
 from threading import Lock
 
-from transformers import pipeline
-
 from modeling_mike import InputError
-from modeling_mike.loading import opening
+from modeling_mike.loading import load_pipeline, opening
 
 from .prompt import MAX_REPLY_TOKENS, prompt
 from .seam import Conversation, Passage, WriterError
@@ -18,12 +16,7 @@ class ChatModel:
 
     def __init__(self, name_or_path: str) -> None:
         with opening(name_or_path):
-            loaded = pipeline(
-                "text-generation",
-                name_or_path,
-                trust_remote_code=False,
-                model_kwargs={"use_safetensors": True, "use_kernels": False},
-            )
+            loaded = load_pipeline("text-generation", name_or_path)
             if not loaded.tokenizer.chat_template:
                 raise InputError("not a chat model, since it has no chat template. Try its Instruct version.")
         self.model, self.tokenizer = loaded.model, loaded.tokenizer

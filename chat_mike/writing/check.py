@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from .case import Case
 from .entailment import Judge
 from .rules import RULES
 from .seam import Passage
 from .verdicts import is_borne_out, verdicts
+from .words import Case, Text
 
 MAX_EXTRA_CHARACTERS = 200  # A reply so much longer than its passage is not worth reading.
 
@@ -25,7 +25,7 @@ class Check:
             return None
         if len(reply) > len(passage.titled) + MAX_EXTRA_CHARACTERS:
             return "says more than the source"
-        case = Case.read(question, passage, reply)
+        case = Case(Text(question), Text(passage.text), Text(passage.title), Text(passage.titled), Text(reply))
         for is_broken, fault in RULES.items():
             if is_broken(case):
                 return fault

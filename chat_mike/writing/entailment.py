@@ -4,10 +4,8 @@ from collections.abc import Callable
 from threading import Lock
 from typing import NamedTuple
 
-from transformers import pipeline
-
 from modeling_mike import InputError
-from modeling_mike.loading import opening
+from modeling_mike.loading import load_pipeline, opening
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
@@ -25,12 +23,7 @@ Judge = Callable[[str, str], Judgement]  # of a premise and a claim
 class Entailment:
     def __init__(self, name_or_path: str = DEFAULT_MODEL) -> None:
         with opening(f"The check's entailment model, {name_or_path}"):
-            self.classify = pipeline(
-                "text-classification",
-                name_or_path,
-                trust_remote_code=False,
-                model_kwargs={"use_safetensors": True, "use_kernels": False},
-            )
+            self.classify = load_pipeline("text-classification", name_or_path)
             if not set(Judgement._fields) <= {label.lower() for label in self.classify.model.config.id2label.values()}:
                 raise InputError('its labels must include "entailment" and "contradiction".')
         self.lock = Lock()

@@ -3,8 +3,7 @@
 import re
 from itertools import takewhile
 
-from .case import Case
-from .words import YEAR, Text, word_set
+from .words import YEAR, Case, Text, word_set
 
 # What a summary may leave out like any word: 1867, 2,500, 1.7, 19th, 3-4, U.S., &.
 ORDINARY_LITERAL = re.compile(r"\d[\d,]*([.–-]\d+)?(st|nd|rd|th|s)?|([a-zA-Z]\.)+[a-zA-Z]|&")

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from .case import Case
 from .omissions import drops_a_condition, drops_a_qualifier, loses_a_symbol, omits_the_answer, widens_a_rule
-from .words import AUXILIARIES, FUNCTION_WORDS, YEAR, Text, is_number, word_set
+from .words import AUXILIARIES, FUNCTION_WORDS, YEAR, Case, Text, is_number, word_set
 
 # What limits a number: before it, as in "up to 5", or after it, as in "5 kg or less".
 BOUND = re.compile(

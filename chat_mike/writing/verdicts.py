@@ -2,10 +2,9 @@
 
 import re
 
-from .case import Case
 from .entailment import Judge
 from .omissions import limiting_clauses
-from .words import AUXILIARIES, YES, Text, word_set
+from .words import AUXILIARIES, YES, Case, Text, word_set
 
 NO = word_set("nope nah")
 # These mean yes or no only in a clause of their own: "Of course, ...", "That's right.", "Not really."

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cached_property
+from typing import NamedTuple
 
 from Stemmer import Stemmer
 
@@ -96,6 +97,16 @@ class Text:
 
     def has_any(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.lower)
+
+
+class Case(NamedTuple):
+    """All that the check has before it."""
+
+    question: Text
+    passage: Text
+    title: Text
+    source: Text  # the passage with its title
+    reply: Text
 
 
 def is_number(word: str) -> bool:

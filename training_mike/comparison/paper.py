@@ -7,9 +7,9 @@ import numpy as np
 
 from dataset_scripts import Conversation
 from modeling_mike.hub import METRIC_NAMES
-from training_mike.comparison.rows import Row, by_history, heuristic_confusion
+from training_mike.comparison.rows import Row, by_history
 from training_mike.markup import Bold, Cells, Table
-from training_mike.metrics.initiative import f1_by_side, macro_f1
+from training_mike.metrics.initiative import f1_by_side, heuristic_confusion, macro_f1
 
 COLUMNS = ("bleu4", "meteor", "rouge1", "rouge2", "rougeL", "recall_at_1")
 HEURISTIC = "question heuristic"
@@ -29,7 +29,7 @@ def paper_tables(tests: Mapping[str, Sequence[Conversation]], rows: Mapping[str,
                     results[mode][row.system][METRIC_NAMES[metric] + suffix] = np.nanmean(row.by_turn(metric))
             gates = {row.system: row.confusion for row in group if row.judges_initiative}
             if gates:
-                gates[HEURISTIC] = heuristic_confusion(tests[split])
+                gates[HEURISTIC] = heuristic_confusion(tests[split])[:, None]  # as one seed
             for system, confusion in gates.items():
                 totals = confusion.sum(axis=0)
                 system_f1, user_f1 = f1_by_side(totals).mean(axis=0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from dataset_scripts import Conversation
 from modeling_mike import SELECTORS, InputError
 from modeling_mike.batch import read_entries
-from modeling_mike.configuration_mike import ABLATIONS
+from modeling_mike.configuration_mike import ABLATIONS, check_choice
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, parse_arguments
 from training_mike.comparison.runs import Run
@@ -18,7 +18,7 @@ from training_mike.comparison.untrained import UNTRAINED, predict_untrained
 from training_mike.data import load_splits
 from training_mike.job import check_training_data, run_job
 from training_mike.metrics import score_predictions
-from training_mike.metrics.catalogue import variants_of
+from training_mike.metrics.catalogue import as_results
 from training_mike.own_parts import own_code
 from training_mike.ownership import OutputFolder
 from training_mike.predictions import NO_HISTORY, write_predictions
@@ -41,8 +41,7 @@ class Plan:
         baseline = parse_arguments(self._training("mike", 0, args.output_dir))
         known = dict.fromkeys(["mike", PLUS, *ABLATIONS, *SELECTORS, *UNTRAINED])
         for system in args.systems:
-            if system not in known:
-                raise InputError(f"Unknown system {system!r}. Choose from {', '.join(known)}.")
+            check_choice("system", system, known)
 
         self.trained = [system for system in args.systems if system not in UNTRAINED]
         jobs = [parse_arguments(self._training(system, 0, args.output_dir)) for system in self.trained] or [baseline]
@@ -103,15 +102,13 @@ class Plan:
         return Run(system, folder, settings, lambda: run_job(parse_arguments(flags)), after)
 
     def _run_untrained(self, system: str, folder: Path, models: dict[str, str]) -> None:
-        results: dict[str, object] = {"history": NO_HISTORY}
+        scores = {}
         for split, conversations in self.tests.items():
             predictions = predict_untrained(system, conversations, **models)
             with OutputFolder(folder).writing(self.predictions_path(folder, split).name) as path:
                 write_predictions(path, predictions)
-            scores = score_predictions(conversations, predictions)
-            results |= {f"{split}_{name}": value for name, value in scores.items()}
-            results["metric_variants"] = variants_of(scores)
-        output.finish(OutputFolder(folder), results, trained=False)
+            scores[split] = score_predictions(conversations, predictions)
+        output.finish(OutputFolder(folder), {"history": NO_HISTORY} | as_results(scores), trained=False)
 
 
 def flag_name(flag: str) -> str:

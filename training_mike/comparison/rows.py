@@ -8,7 +8,6 @@ import numpy as np
 
 from dataset_scripts import Conversation, turns_of
 from modeling_mike import Prediction
-from modeling_mike.english import looks_like_question
 from training_mike.metrics import score_turns
 from training_mike.metrics.initiative import confusion_by_turn
 from training_mike.predictions import NO_HISTORY, STATED_HISTORIES, UNSTATED_HISTORY, history_of
@@ -37,7 +36,7 @@ class Row:
 
 def score_rows(conversations: Sequence[Conversation], runs: Iterable[tuple[str, list[Prediction]]]) -> list[Row]:
     """`runs` are systems' names with predictions in turn order. Runs of one name and history mode are its seeds."""
-    labels = [turn["initiative"] for conversation in conversations for turn in conversation["turns"]]
+    labels = [turn["initiative"] for turn in turns_of(conversations)]
     grouped = defaultdict(list)
     for system, predictions in runs:
         grouped[system, history_of(predictions)].append(predictions)
@@ -50,13 +49,6 @@ def score_rows(conversations: Sequence[Conversation], runs: Iterable[tuple[str, 
         stacked = {metric: np.stack([seed[metric] for seed in scores], axis=1) for metric in shared}
         rows.append(Row(system, history, stacked, np.stack(confusions, axis=1)))
     return rows
-
-
-def heuristic_confusion(conversations: Sequence[Conversation]) -> np.ndarray:
-    """Like a row's `confusion`, for the paper's rule that a question is led by the user."""
-    turns = turns_of(conversations)
-    guesses = [float(looks_like_question(turn["utterance"])) for turn in turns]
-    return confusion_by_turn(guesses, [turn["initiative"] for turn in turns])[:, None]
 
 
 def by_history(rows: Sequence[Row]) -> dict[str, list[Row]]:

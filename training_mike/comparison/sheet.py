@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from common_mike import write_atomically
-from dataset_scripts import Conversation, DataError
+from dataset_scripts import Conversation, DataError, pool_of
 from modeling_mike import InputError, Prediction
 from training_mike.comparison.inputs import add_data_arguments, load_split, named_files
 from training_mike.markup import as_csv
-from training_mike.metrics.selection import pool_of
 from training_mike.predictions import history_of, read_predictions
 from training_mike.report import one_line, sentence_text
 

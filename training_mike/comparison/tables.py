@@ -6,9 +6,10 @@ import numpy as np
 
 from dataset_scripts import Conversation
 from modeling_mike.hub import METRIC_NAMES
-from training_mike.comparison.rows import Row, by_history, heuristic_confusion, reference_for
+from training_mike.comparison.rows import Row, by_history, reference_for
 from training_mike.comparison.statistics import SIGNIFICANCE_LEVEL, Estimate, TopicBootstrap, paired_p_value
 from training_mike.markup import Cells, Table
+from training_mike.metrics.initiative import heuristic_confusion
 
 RECALL = "recall_at_1"
 REPLY_COLUMNS = {metric: METRIC_NAMES[metric] for metric in ("bleu4", "meteor", "rouge1", "rouge2", "rougeL", "f1")}
@@ -81,7 +82,7 @@ def _show(estimate: Estimate, sign: str = "") -> str:
 
 
 def _heuristic(conversations: Sequence[Conversation], bootstrap: TopicBootstrap) -> str:
-    confusion = heuristic_confusion(conversations)
+    confusion = heuristic_confusion(conversations)[:, None]  # as one seed
     if not confusion.any():
         return ""
     return f" The question heuristic's initiative F1 is {_show(bootstrap.macro_f1(confusion))}."

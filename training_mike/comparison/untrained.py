@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 from torch import nn
 
-from dataset_scripts import Conversation, Sentence
+from dataset_scripts import Conversation, Sentence, pool_of
 from modeling_mike import Prediction
-from training_mike.metrics.selection import pool_of
 from training_mike.metrics.words import f1_words
 from training_mike.predictions import NO_HISTORY
 

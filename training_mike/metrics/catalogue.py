@@ -1,7 +1,8 @@
 """What each score is: one name, such as BLEU-4, covers many formulas whose values do not compare."""
 
-from collections.abc import Container
-from typing import NamedTuple
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 
 class Metric(NamedTuple):
@@ -10,17 +11,9 @@ class Metric(NamedTuple):
     variant: str
 
 
-def _of_picks(variant: str) -> Metric:
-    return Metric("gold", "turns_scored", variant)
-
-
-def _of_initiative(variant: str) -> Metric:
-    return Metric("initiative", "initiative_turns_scored", variant)
-
-
-def _of_replies(variant: str) -> Metric:
-    return Metric("response", "replies_scored", variant)
-
+_of_picks = partial(Metric, "gold", "turns_scored")
+_of_initiative = partial(Metric, "initiative", "initiative_turns_scored")
+_of_replies = partial(Metric, "response", "replies_scored")
 
 _POOL = "whole pools and no knowledge; any gold counts; a gold outside the pool is a miss"
 _WORDS = "words split as by bert-base-uncased"
@@ -50,5 +43,8 @@ SELECTION_METRICS = tuple(name for name, metric in METRICS.items() if metric.lab
 REPLY_METRICS = tuple(name for name, metric in METRICS.items() if metric.turns_key == "replies_scored")
 
 
-def variants_of(scores: Container[str]) -> dict[str, str]:
-    return {name: metric.variant for name, metric in METRICS.items() if name in scores}
+def as_results(by_split: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """The scores of some splits as all_results.json gives them, with the variant of each metric."""
+    results = {f"{split}_{name}": value for split, scores in by_split.items() for name, value in scores.items()}
+    variants = {name: METRICS[name].variant for name in METRICS if any(name in own for own in by_split.values())}
+    return results | {"metric_variants": variants} if results else {}

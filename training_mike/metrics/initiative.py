@@ -1,10 +1,12 @@
 """Whether a system can tell who leads a turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from datasets import Features, Value
 
+from dataset_scripts import Conversation, turns_of
+from modeling_mike.english import looks_like_question
 from training_mike.metrics.base import LocalMetric
 
 INITIATIVES = ("system", "user")
@@ -20,11 +22,11 @@ class InitiativeF1(LocalMetric):
         return {"initiative_macro_f1": float(macro_f1(confusion_by_turn(predictions, references).sum(axis=0)))}
 
 
-def area_under_curve(p_user: Sequence[float], labels: Sequence[str]) -> float | None:
+def area_under_curve(p_user: Sequence[float | None], labels: Sequence[str | None]) -> float | None:
     """The chance that a user-led turn has a higher `p_user` than a system-led one, whatever the threshold."""
-    values, user_led = np.array(p_user), np.array(labels) == "user"
-    user, system = values[user_led], np.sort(values[~user_led])
-    if not (len(user) and len(system)):
+    judged = [(value, label) for value, label in zip(p_user, labels, strict=True) if value is not None]
+    system, user = (sorted(value for value, label in judged if label == side) for side in INITIATIVES)
+    if not (user and system):
         return None
     below, up_to = np.searchsorted(system, user, "left"), np.searchsorted(system, user, "right")
     return float((below + up_to).mean() / 2 / len(system))
@@ -37,6 +39,13 @@ def confusion_by_turn(p_user: Sequence[float | None], labels: Sequence[str | Non
         if probability is not None and label is not None:
             confusion[turn, INITIATIVES.index(label), int(probability > USER_LEADS_ABOVE)] = 1
     return confusion
+
+
+def heuristic_confusion(conversations: Iterable[Conversation]) -> np.ndarray:
+    """Likewise, for the paper's rule that a question is led by the user."""
+    turns = turns_of(conversations)
+    guesses = [float(looks_like_question(turn["utterance"])) for turn in turns]
+    return confusion_by_turn(guesses, [turn["initiative"] for turn in turns])
 
 
 def f1_by_side(confusion: np.ndarray) -> np.ndarray:

@@ -1,11 +1,10 @@
 """Whether the right sentence was picked."""
 
 import math
-from collections.abc import Sequence
 
 from datasets import Features, List, Value
 
-from dataset_scripts import Conversation, Turn
+from dataset_scripts import Conversation, Turn, pool_of
 from modeling_mike.batch import title_and_text
 from training_mike.metrics.base import TurnMetric
 
@@ -33,10 +32,6 @@ class Ranking(TurnMetric):
 
 def as_index(selected: int | None) -> int:
     return NO_PICK if selected is None else selected
-
-
-def pool_of(conversation: Conversation, turn: Turn) -> Sequence[int]:
-    return range(len(conversation["knowledge"])) if turn["candidates"] is None else turn["candidates"]
 
 
 def acceptable_picks(conversation: Conversation, turn: Turn) -> list[int]:

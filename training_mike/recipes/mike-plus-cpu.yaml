@@ -1,4 +1,4 @@
-# MIKe+ for two cores: relations over a frozen MiniLM, then flan-t5-small as the generator.
+# MIKe+ for two cores: features over a frozen MiniLM, then flan-t5-small as the generator.
 encoder: sentence-transformers/all-MiniLM-L6-v2
 freeze_encoder: true
 pooling: unit
