@@ -70,7 +70,8 @@ def teach(assistant: Assistant, conversations: Sequence[Conversation]) -> None:
     with TemporaryDirectory() as scratch:
         quiet = {"save_strategy": "no", "logging_strategy": "no", "disable_tqdm": None}
         hardware = {"use_cpu": model.device.type == "cpu", "bf16": False}
-        args = MikeTrainingArguments(output_dir=scratch, lr_scheduler_type="linear", **TRAINING, **quiet, **hardware)
+        flags: dict[str, Any] = {**TRAINING, **quiet, **hardware}
+        args = MikeTrainingArguments(output_dir=scratch, lr_scheduler_type="linear", **flags)
         trainer = MikeTrainer(model, args, assistant.processor, data, vectors=vectors)
         trainer.remove_callback(PrinterCallback)
         trainer.train()

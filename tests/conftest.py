@@ -1,9 +1,15 @@
+import gc
+
 import pytest
 import tiny
 import tiny_writers
 from huggingface_hub import constants, hf_api
 from loopback_hub import TOKEN, loopback_hub
 from transformers.utils.hub import hf_api as transformers_api
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every garbage collection would walk through all that the libraries made on import.
 
 
 @pytest.fixture(scope="session", autouse=True)

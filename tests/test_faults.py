@@ -14,9 +14,8 @@ from safetensors.torch import load_file
 
 import run_mike
 
-# Forking from a server that has imported everything saves ten seconds a process.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["run_mike"])
+PROCESSES.set_forkserver_preload(["tests.preloaded"])
 
 # Every source of randomness is on, and the last step falls in the middle of an epoch.
 RANDOM = "--freeze_encoder false --train_pool_size 3 --title_dropout 0.3 --learning_rate 1e-2"

@@ -1,20 +1,19 @@
-"""The README's and the docs' snippets, on a tiny checkpoint."""
+"""What the README's examples print, and every page's links. test_docs.py runs the other examples."""
 
 import json
 import re
-import shlex
 
 import pytest
 import tiny
 
 from dataset_scripts.validation import parse_conversation
-from training_mike.arguments import parse_arguments
 
 PAGES = [tiny.ROOT / "README.md", *sorted((tiny.ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+def blocks(page, *languages):
+    fenced = re.findall(r"```(\w*)\n(.*?)```", page.read_text(), re.DOTALL)
+    return [code for kind, code in fenced if kind in languages]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/model.md"])
@@ -34,16 +33,6 @@ def test_the_readmes_assistant_answers(monkeypatch, capsys):
 def test_the_readmes_conversation_is_valid():
     [line] = blocks(PAGES[0], "json")
     assert parse_conversation(json.loads(line), "1")["turns"][0]["gold"] == [1]
-
-
-def test_every_command_parses(checkpoint):
-    scripts = [script.replace("\\\n", "") for page in PAGES for script in blocks(page, "bash")]
-    commands = [flags for script in scripts for flags in re.findall(r"launch .*run_mike\.py(.*)", script)]
-    assert len(commands) > 4
-    for flags in commands:
-        flags = re.sub(r"(?<=--model_name_or_path )\S+", checkpoint, flags)
-        arguments = parse_arguments(shlex.split(flags))
-        assert arguments.training.do_train == ("--train_file" in flags or "--model_name_or_path" not in flags)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
