@@ -19,7 +19,7 @@ def relate(parts, conversation):
     return PoolFeatures(model.encode(batch, None)[0], batch.gold, batch.turns)
 
 
-def test_relations_to_earlier_picks(parts, conversations):
+def test_features_of_earlier_picks(parts, conversations):
     # The columns are "no knowledge", three sentences of Skiing and two of Ski. The picks are columns 1, 2 and 4.
     picks = relate(parts, conversations[0]).to_picks
     assert not any(relation[0].any() for relation in picks)
