@@ -20,7 +20,7 @@ from modeling_mike.features_passages import passage_starts
 RERANKED = 10
 RANK_OFFSET = 10  # of reciprocal rank fusion
 # Chosen on validation. The reranker's logit is added to the fused ranks' score at this weight.
-FUSION_WEIGHT, ANSWER_ABOVE, DECLINE_BELOW = 15, 6.0, -4.0
+FUSION_WEIGHT, ANSWER_ABOVE, DECLINE_BELOW = 15, 5.0, -6.5
 
 
 def passages_of(pieces: Sequence[Piece]) -> list[tuple[str, str]]:

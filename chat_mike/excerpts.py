@@ -80,6 +80,8 @@ def sides(index: Index, pick: int, reach: int = REACH) -> tuple[list[int], list[
 
     def side(end: int, step: int) -> Iterator[int]:
         rows = (row for row in range(end + step, end + step * (reach + 1), step) if 0 <= row < len(index))
-        return takewhile(lambda row: bool(piece["title"]) and index.section(row) is index.section(pick), rows)
+        return takewhile(lambda row: all(index.pieces[row][key] == piece[key] for key in ("title", "source")), rows)
 
+    if not piece["title"]:
+        return [], []
     return list(side(pick - piece.get("before", 0), -1)), list(side(pick + piece.get("after", 0), 1))

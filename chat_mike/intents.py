@@ -19,6 +19,7 @@ from torch.nn.functional import normalize
 from .cache import cached_tensor
 from .retrieval.encoding import Encoder
 from .retrieval.words import words
+from .understanding import AUXILIARY, QUESTION_WORD
 
 
 class Intent(StrEnum):
@@ -58,11 +59,11 @@ RIDGE = 0.1
 QUESTIONS_KEPT = 0.95  # Small talk must lead by more than it does for this share of the example questions,
 SURE = 0.25  # and by this much more to be sure.
 
-_CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|\s[-–—]\s|\n")
+_CLAUSE_END = re.compile(r"(?<![.!?,;:])[.!?,;:]+(?:\s|$)|\s[-–—]\s|\n")
 _NAME = re.compile(r"(?<=\w )[A-Z][a-z]+")  # as in "And on Complete?"
 _THANKED_FOR = re.compile(
-    r"\b(thanks|thank you|thx|cheers)(?: \w+){0,2} for"
-    r"(?: (?!(?:but|and|now|how|what|where|when|can|is)\b)[\w']+)+(?=[.!,]|$)",
+    r"\b(thanks|thank you|thx|cheers)(?: a lot| so much| very much| again)? for"
+    rf"(?: (?!(?:but|and|now|also|i)\b|{QUESTION_WORD}|{AUXILIARY})[\w']+){{1,12}}(?=[.!,]|$)",
     re.IGNORECASE,
 )
 _CODE = re.compile(r"\w\(|\w_\w|[`\"“]|--\w")  # such as next() and --help, which only name a word

@@ -1,7 +1,7 @@
 """What "summarise" gets: the opening and the headings of a file or section."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 
 from modeling_mike.english import stems
 
@@ -15,24 +15,28 @@ _ASKS_FOR_OVERVIEW = re.compile(
     re.IGNORECASE,
 )
 _NO_SUBJECT = stems("document doc file section chapter part page text article whole briefly")
+_FORMAT = re.compile(r"\bin (?:a few |\w+ )?(?:bullet|point|word|sentence|line|paragraph)s?\b.*", re.IGNORECASE)
 
 
 def overview_subject(message: str) -> frozenset[str] | None:
     """The words that say what to sum up, which may be none. None if the message asks for no overview."""
-    match = _ASKS_FOR_OVERVIEW.fullmatch(message.strip())
+    match = _ASKS_FOR_OVERVIEW.fullmatch(_FORMAT.sub("", message).strip())
     return stems(match["subject"] or match["about"] or "") - _NO_SUBJECT if match else None
 
 
-def named_section(index: Index, subject: frozenset[str], files: Collection[str]) -> list[int]:
-    """The rows under the heading, or in the file, that has the subject's words and fewest others."""
-    best: tuple[int, str, str] | None = None
+def named_section(index: Index, subject: frozenset[str], files: Sequence[str]) -> list[int]:
+    """The rows under the heading, or in the file, that has the subject's words and fewest others.
+
+    Of equals, it is that in the first of the `files`.
+    """
+    places, found = {file: place for place, file in enumerate(files)}, []
     for title, (first, *_) in index.sections.items():
         source, headings = index.pieces[first]["source"], title.split(SEPARATOR)
         names = [" ".join(index.file_names[source]), *headings]
-        for depth, name in enumerate(names if source in files else ()):
-            if subject <= (own := stems(name)) and (best is None or len(own) < best[0]):
-                best = len(own), source, SEPARATOR.join(headings[:depth])
-    return rows_under(index, *best[1:]) if best else []
+        for depth, name in enumerate(names if source in places else ()):
+            if subject <= (own := stems(name)):
+                found.append((len(own), places[source], first, source, SEPARATOR.join(headings[:depth])))
+    return rows_under(index, *min(found)[-2:]) if found else []
 
 
 def rows_under(index: Index, source: str, title: str = "") -> list[int]:

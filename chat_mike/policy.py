@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from itertools import chain
+from pathlib import PurePath
 from typing import NamedTuple
 
+from modeling_mike.english import stems
 from modeling_mike.selection import Thresholds
 
 from . import overviews, replies
@@ -26,8 +28,11 @@ _WHICH_ONE = re.compile(
     r"(?:(?:ok|yes|show|open|me|the|number|passage) )*(?:(?P<first>first|1st|1)|second|2nd|2|other|last)"
     r"(?: (?:one|passage|please))*"
 )
-_ACROSS_ROWS = frozenset(["total", "sum", "average", "most", "least", "fewest", "highest", "lowest", "altogether"])
-_ACROSS_ROWS |= {"largest", "smallest", "biggest", "cheapest", "longest", "shortest", "oldest", "newest", "latest"}
+_ACROSS_ROWS = re.compile(
+    r"\b(?:total|sum|average|altogether|how many|(?<!\bat )(?:most|least)"
+    r"|(?:few|high|low|larg|small|bigg|cheap|long|short|old|new|lat)est)\b"
+)
+_COLUMN_NAME = re.compile(r"(?:^|; )[^:;]*: ")
 
 
 class Decision(NamedTuple):
@@ -60,18 +65,27 @@ class Policy:
         chat = chat._replace(history=[turn for turn in chat.history if self.may_show(turn, chat.files)])
         if not self.index and intent not in replies.SMALL_TALK:
             return Decision("not_covered" if intent == Intent.QUESTION else "social", before=replies.NO_DOCUMENTS)
-        if chat.history and chat.history[-1].offered and (choice := _WHICH_ONE.fullmatch(plain(message))):
-            rows = chat.history[-1].offered[0 if choice["first"] else -1]
-            return self.noting_withdrawal(Decision("answered", [excerpt(self.index, *rows)]))
+        if chosen := self.chosen_passage(message, chat):
+            return self.noting_withdrawal(Decision("answered", [chosen]))
 
         message, named, unknown = self.interpreter.named_files(message)
-        if named and chat.files is not None and set(named).isdisjoint(chat.files):
-            unknown = named[0]
-        if unknown:
-            return Decision("not_covered", before=replies.no_such_file(unknown))
-        if named:
-            chat = chat._replace(files=[file for file in named if chat.files is None or file in chat.files])
-        return self.noting_withdrawal(self.overview(message, chat) or self.by_intent(message, intent, sure, chat))
+        if allowed := [file for file in named if chat.files is None or file in chat.files]:
+            chat = chat._replace(files=allowed)
+        elif named:
+            unknown = PurePath(named[0]).name
+        decision = self.overview(message, chat) or self.by_intent(message, intent, sure, chat)
+        if unknown and decision.status != "social":
+            # It may be a file of the user's own that the question is about. But another file must not answer for it.
+            status: Status = "unsure" if decision.excerpts else "not_covered"
+            decision = decision._replace(status=status, after=replies.no_such_file(unknown))
+        return self.noting_withdrawal(decision)
+
+    def chosen_passage(self, message: str, chat: Chat) -> Excerpt | None:
+        """For "the second one", after an unsure reply."""
+        offered = chat.history[-1].offered if chat.history else ()
+        if (choice := _WHICH_ONE.fullmatch(plain(message))) and len(offered) > (number := 0 if choice["first"] else 1):
+            return excerpt(self.index, *offered[number])
+        return None
 
     def may_show(self, turn: Turn, files: Collection[str] | None) -> bool:
         rows = chain(turn.shown, *turn.offered)
@@ -115,8 +129,9 @@ class Policy:
             return decisions[0]
         excerpts: list[Excerpt] = []
         for new in (decision.excerpts[0] for decision in found):
-            if excerpts and not set(new.rows).isdisjoint(excerpts[-1].rows):
-                new = excerpt(self.index, (last := excerpts.pop()).pick, last.rows[-1], *new.rows)
+            for earlier in [each for each in excerpts if not set(each.rows).isdisjoint(new.rows)]:
+                excerpts.remove(earlier)
+                new = excerpt(self.index, earlier.pick, *earlier.rows, *new.rows)
             excerpts.append(new)
         status: Status = "answered" if all(decision.status == "answered" for decision in found) else "unsure"
         missed = [question for question, each in zip(questions, decisions, strict=True) if not each.excerpts]
@@ -175,9 +190,12 @@ class Policy:
         return max(tried, key=lambda each: each.chance(chances))
 
     def needs_other_rows(self, question: str, shown: Excerpt) -> bool:
-        """No row of a table answers "Which had the most?", unless it says so itself."""
-        asked = _ACROSS_ROWS.intersection(plain(question).split())
-        return self.index.pieces[shown.pick].get("kind") == "row" and not asked <= set(plain(shown.text).split())
+        """A row answers "Which had the most?" only if it says so, and "How many?" only if the question names it."""
+        piece, asked = self.index.pieces[shown.pick], set(_ACROSS_ROWS.findall(plain(question)))
+        if piece.get("kind") != "row" or not asked:
+            return False
+        is_named = not stems(question).isdisjoint(stems(_COLUMN_NAME.sub(" ", piece["text"])))
+        return not (is_named and asked - {"how many"} <= set(plain(piece["text"]).split()))
 
     def go_on(self, message: str, chat: Chat) -> Decision:
         """With what follows all that was shown, or else with what was skipped, at the pace of the last reply."""
@@ -208,9 +226,10 @@ class Policy:
         if subject is None:
             return None
         files, pick = list(self.index.files if chat.files is None else chat.files), last_pick(chat.history)
+        current = None if pick is None else self.index.pieces[pick]["source"]
         if subject:
-            rows = overviews.named_section(self.index, subject, files)
-        elif pick is not None and self.index.pieces[pick]["source"] in files:
+            rows = overviews.named_section(self.index, subject, sorted(files, key=lambda file: file != current))
+        elif pick is not None and current in files:
             title = self.index.pieces[pick]["title"] if "section" in plain(message).split() else ""
             rows = overviews.rows_under(self.index, self.index.pieces[pick]["source"], title)
         elif len(files) == 1:

@@ -42,7 +42,6 @@ SUBJECTS_LISTED = 12
 HEADINGS_LISTED = 36  # shared among the subjects
 
 NOTHING_FOUND = "I found nothing on that in the documents."
-NO_SUCH_FILE = "I found no file named"
 NOT_SURE = "I'm not sure. This is the closest that I found:"
 WITHDRAWN = "Note: this comes from a document that says it is no longer in force."
 ENDED = "That is all that the document says"
@@ -87,7 +86,7 @@ def nothing_on(questions: Sequence[str]) -> str:
 
 
 def no_such_file(name: str) -> str:
-    return f'{NO_SUCH_FILE} "{name}" among the documents.'
+    return f'I found no file named "{name}" among the documents.'
 
 
 def hedge(passages: Sequence[tuple[Mapping[str, Any], str]]) -> str:
@@ -124,7 +123,7 @@ def introduction(subjects: Mapping[str, Sequence[str]]) -> str:
 
 
 def is_decline(text: str) -> bool:
-    return text.lstrip().startswith((NOTHING_FOUND, NO_SUCH_FILE))
+    return text.lstrip().startswith(NOTHING_FOUND)
 
 
 def is_small_talk(text: str) -> bool:

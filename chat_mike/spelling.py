@@ -60,12 +60,10 @@ class Spellings(NamedTuple):
         return text
 
 
-def spellings_for(question: str, acronyms: dict[str, str]) -> Spellings:
-    """`acronyms` has each one's long form."""
-    typed, folded = (
-        {word.upper() for word in re.findall(r"[\w&]+", question) if word not in STOP_WORDS},
-        question.casefold(),
-    )
+def spellings_for(question: str, acronyms: dict[str, str], is_english: Callable[[str], bool]) -> Spellings:
+    """`acronyms` has each one's long form. An English word, such as "car", is an acronym only in capitals."""
+    alike = (word for word in re.findall(r"[\w&]+", question) if word.upper() in acronyms)
+    typed, folded = {word.upper() for word in alike if word.isupper() or not is_english(word)}, question.casefold()
     terms = [(long, short) for short, long in acronyms.items() if short in typed]
     terms += [(short, long) for short, long in acronyms.items() if short not in typed and long.casefold() in folded]
     return Spellings(tuple(terms), tuple(_dates(question)))

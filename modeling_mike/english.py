@@ -21,10 +21,12 @@ STOP_WORDS = FUNCTION_WORDS | frozenset(
     re.findall(r"\w+", "im ive dont doesnt didnt isnt arent cant wont thats theres hows u pls next now actually sorry")
 )
 
+LONGEST_WORD = 40  # letters
+
 _QUESTION = re.compile(r"\?|^\s*(how|why|who|where|what|when)\b", re.IGNORECASE)
 _REQUEST = re.compile(r"\b(talk|tell me|to know|to hear)( more)? about (?!(it|that|this|them)\b)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
-_OPENING = re.compile(r"(?:^|[.!?]\s)\W*([A-Z][a-z]+)\b")
+_OPENING = re.compile(r"(?:^|[.!?]\s)\W{0,8}([A-Z][a-z]+)\b")
 _PRONOUN = re.compile(r"\b(it|its|they|them|their|he|she|him|his|her|that|this|those|these|one|there)\b", re.IGNORECASE)
 # Applied in order. They are a light form of Porter's, since a checkpoint's code can import no stemmer.
 _SUFFIX_RULES = [
@@ -45,7 +47,7 @@ _SUFFIX_RULES = [
 def stem(word: str) -> str:
     """Equal for "apply", "Applies" and "applying". A word with a digit in it, such as a code, stays whole."""
     word = word.casefold()
-    for suffix, replacement in _SUFFIX_RULES if word.isalpha() else ():
+    for suffix, replacement in _SUFFIX_RULES if word.isalpha() and len(word) <= LONGEST_WORD else ():
         word = suffix.sub(replacement, word)
     return word
 

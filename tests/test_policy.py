@@ -136,7 +136,9 @@ def test_a_message_cannot_reach_past_the_callers_files(talk):
 
 def test_an_unknown_file_is_said_to_be_so(talk):
     reply = talk.say("What is the price in oven.pdf?", {"boils": 0.9})
-    assert (reply["status"], reply["generated_text"]) == ("not_covered", replies.no_such_file("oven.pdf"))
+    assert reply["status"] == "unsure"
+    assert reply["generated_text"].endswith(replies.no_such_file("oven.pdf"))
+    assert talk.say("What is the price in oven.pdf?")["status"] == "not_covered"
     with pytest.raises(InputError, match="no source is named 'oven'"):
         talk.say("Why?", files=["oven"])
 
@@ -193,3 +195,50 @@ def test_thanks_that_name_the_subject_are_thanks(talk):
     talk.say("How fast?", {"boils": 0.97})
     assert talk.say("Thank you so much for the tip on the kettle!", {"boils": 0.97})["status"] == "social"
     assert talk.say("thanks for that but is it blue", {"blue": 0.97})["status"] == "answered"
+
+
+@pytest.mark.parametrize("message", ["thanks for that who makes it", "thanks what about for the lid"])
+def test_a_question_after_thanks_is_kept(talk, message):
+    assert talk.say(message, {"lid": 0.97})["status"] == "answered"
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "withdrawn"),
+    [
+        ("WITHDRAWN: Leave", "Ask early.", True),
+        ("Leave - superseded", "Ask early.", True),
+        ("Leave", "Note: this policy has been replaced.", True),
+        ("Leave", "This policy has replaced that of 2019.", False),
+        ("Leave", "If this document is out of date, tell us.", False),
+        ("Deprecated features", "Deprecated since version 3.", False),
+    ],
+)
+def test_only_a_document_that_says_so_of_itself_is_withdrawn(talk, title, text, withdrawn):
+    talk.over([{"title": title, "text": text, "source": "leave.md"}])
+    assert bool(talk.assistant.policy.withdrawn) == withdrawn
+
+
+def test_a_passage_stays_in_its_file_even_under_one_title(talk):
+    talk.over([{"title": "Pay", "text": f"It is {name}.", "source": f"{name}.md"} for name in ("public", "secret")])
+    assert talk.say("What is it?", {"public": 0.7}, files=["public.md"])["generated_text"] == "It is public."
+
+
+@pytest.mark.parametrize(
+    ("message", "rest", "named"),
+    [
+        ("How many days in Sick leave policy.pdf?", "How many days?", ["Sick leave policy.pdf"]),
+        ("How do I install from requirements.txt?", None, []),
+        ("Who wrote the staff handbook, on .NET?", None, []),
+    ],
+)
+def test_a_files_name_is_taken_out_only_where_it_says_where_to_look(talk, message, rest, named):
+    sources = ["Leave policy.pdf", "Sick leave policy.pdf", "requirements.txt", "Staff handbook"]
+    talk.over([{"text": "See requirements.txt now.", "source": source} for source in sources])
+    assert talk.assistant.interpreter.named_files(message) == (rest or message, named, None)
+
+
+def test_a_column_named_total_is_no_total_of_the_rows(talk, tmp_path):
+    (tmp_path / "orders.csv").write_text("Order,Total\n7,40\n8,55\n")
+    talk.over(tmp_path / "orders.csv")
+    messages = "What is the total of all orders?", "How many orders are there?", "Is the total of order 7 at least 9?"
+    assert [talk.say(each, {"40": 0.95})["status"] for each in messages] == ["unsure", "unsure", "answered"]

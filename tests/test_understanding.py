@@ -7,6 +7,7 @@ from chat_mike.spelling import defined_acronyms, spellings_for, without_typos
 from chat_mike.understanding import focused, separate_questions
 from modeling_mike.english import stem
 
+IS_ENGLISH = {"bod"}.__contains__
 STORY = "We moved house last month, and most of the paperwork is still in boxes somewhere in the garage. " * 2
 
 
@@ -57,21 +58,26 @@ def test_an_acronym_and_its_long_form_are_read_as_the_question_has_them():
     texts = ["Get a Hot Work Permit (HWP) from the DoE (a typo) or the BOD (Board of Directors).", "Ask us (NOW)."]
     acronyms = defined_acronyms(texts)
     assert acronyms == {"HWP": "Hot Work Permit", "BOD": "Board of Directors"}
-    assert spellings_for("how long is a hwp valid", acronyms).respell("A hot work permit lasts.") == "A HWP lasts."
+    assert spellings_for("my bod aches", acronyms, IS_ENGLISH).terms == ()
     assert (
-        spellings_for("Who is on the board of directors?", acronyms).respell("BOD, BODY") == "Board of Directors, BODY"
+        spellings_for("how long is a hwp valid", acronyms, IS_ENGLISH).respell("A hot work permit lasts.")
+        == "A HWP lasts."
+    )
+    assert (
+        spellings_for("Who is on the board of directors?", acronyms, IS_ENGLISH).respell("BOD, BODY")
+        == "Board of Directors, BODY"
     )
 
 
 @pytest.mark.parametrize("asked", ["13 February 2025", "Feb 13th, 2025", "2025-02-13", "13/2/2025", "13th of feb"])
 @pytest.mark.parametrize("written", ["2025-02-13", "February 13, 2025", "13.02.2025", "2/13/2025", "13-Feb-2025"])
 def test_a_date_is_read_as_the_question_spells_it(asked, written):
-    spellings = spellings_for(f"What came on {asked}?", {})
+    spellings = spellings_for(f"What came on {asked}?", {}, IS_ENGLISH)
     assert spellings.respell(f"Date: {written}; Next: 2025-02-14") == f"Date: {asked}; Next: 2025-02-14"
 
 
 def test_a_date_that_could_be_two_matches_neither():
-    assert spellings_for("What came on 1 February 2024?", {}).respell("01/02/2024") == "01/02/2024"
+    assert spellings_for("What came on 1 February 2024?", {}, IS_ENGLISH).respell("01/02/2024") == "01/02/2024"
 
 
 @pytest.mark.parametrize(
@@ -79,6 +85,8 @@ def test_a_date_that_could_be_two_matches_neither():
     [
         ("How tall is the tower and when was Curie born?", 2),
         ("Is parking free? Also, who signs the form?", 2),
+        ("Can I claim if I was travelling and was robbed?", 1),
+        ("Who do I tell if I am ill and do I need a note?", 2),
         ("Does it affect school? How?", 1),
         ("what if i quit and do not return the laptop", 1),
         ("I tried to log in and what I got was an error", 1),
@@ -92,3 +100,4 @@ def test_a_long_message_is_read_for_its_question():
     question = "How long is the kettle's warranty?"
     assert focused(f"{question} {STORY}") == focused(STORY + question) == question
     assert focused(f"What should I do about it? {STORY}") == f"{STORY}What should I do about it?"
+    assert "boxes" in focused(f"{STORY}How do I fix the problem?")
