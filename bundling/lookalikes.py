@@ -14,7 +14,7 @@ import yaml
 
 Json = dict[str, Any]
 
-PER_FAMILY, PER_TABLE = 14, 5  # conversations
+PER_FAMILY, PER_TABLE = 14, 6  # conversations
 TURNS = 5
 SWITCHES = ("And {it}?", "What about {it}?", "no, I meant {it}", "sorry i mean {it}")
 STATED_SHARE = 0.75  # of a subject's facts, and of the codes that are asked about
@@ -60,7 +60,7 @@ def about_siblings(family: Json, random: Random) -> Json:
 
 
 def about_codes(table: Json, random: Random) -> Json:
-    keys = sorted({filled(table["key"], random) for _ in range(random.randint(20, 200))})
+    keys = sorted({filled(table["key"], random) for _ in range(random.randint(15, 80))})
     listed = [key for key in keys if random.random() < STATED_SHARE]
     knowledge = {key: {"title": table["title"], "text": filled(table["row"], random).format(key=key)} for key in listed}
     questions = {key: random.choice(table["asks"]).format(key=key) for key in random.sample(keys, TURNS)}

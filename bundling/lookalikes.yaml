@@ -147,3 +147,19 @@ tables:
     key: W10##
     row: "Warning {key} is raised when rule ## is broken."
     asks: ["What does warning {key} mean?", "When is {key} raised?"]
+  - title: Shifts
+    key: 202#-0#-1#
+    row: "Day: {key}; Team: T#; Parcels: ###"
+    asks: ["How many parcels went out on {key}?", "Who worked on {key}?", "what was shipped {key}"]
+  - title: Meter readings
+    key: 1# June 202#
+    row: "Date: {key}; Site: S##; kWh: ####"
+    asks: ["How much power was used on {key}?", "What did the meter show on {key}?", "Which site was read on {key}?"]
+  - title: Visits
+    key: "October 2#, 201#"
+    row: "When: {key}; Guests: ###; Takings: £####"
+    asks: ["How many people came on {key}?", "How much money did we make on {key}?"]
+  - title: Invoices
+    key: INV-####
+    row: "Number: {key}; Amount: ###.##; Due: 1# May"
+    asks: ["How much do we owe for {key}?", "When must {key} be paid?"]

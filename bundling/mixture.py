@@ -16,6 +16,7 @@ from modeling_mike import VectorCache
 
 from .lookalikes import lookalikes
 from .manuals import SPLITS, fetch
+from .procedures import procedures
 
 Json = dict[str, Any]
 
@@ -24,6 +25,8 @@ TYPED, TIDY = HERE / "asked" / "typed", HERE / "asked" / "tidy"
 CREDIT = "Model-written, model-labelled conversations over Debian's manuals and model-written documents, Apache-2.0"
 
 KEPT_FROM_RERANKER = 5  # One collection in so many.
+READ_IN_ORDER = ("articles", "forum", "recipes")  # These teach leading, so the selectors get them all.
+WITHOUT_ANSWER = 3  # One opening question in so many.
 STRANGERS = 6  # unrelated collections that join the index for a conversation's second copy
 WHOLE_POOL = 140  # pieces. A smaller collection may be offered whole, with a topic, as in the research corpora.
 
@@ -54,9 +57,26 @@ def mix(collections: dict[str, Collection], encoder: Encoder) -> Mixture:
     mixture = Mixture(list(lookalikes(seed=0)), list(lookalikes(seed=1)))
     for number, name in enumerate(collections):
         others = Random(name).sample([each for other, each in collections.items() if other != name], STRANGERS)
-        part = mixture.for_reranker if (number + 1) % KEPT_FROM_RERANKER else mixture.for_selectors
-        part.extend(conversations(name, [collections[name], *others], encoder))
+        made = list(conversations(name, [collections[name], *others], encoder))
+        if is_for_reranker := (number + 1) % KEPT_FROM_RERANKER:
+            mixture.for_reranker.extend(made)
+        if not is_for_reranker or name.startswith(READ_IN_ORDER):
+            mixture.for_selectors.extend(made + further(name, made, Index([collections[name]])))
     return mixture
+
+
+def further(name: str, made: Sequence[Json], index: Index) -> list[Json]:
+    """Being led through each recipe; and opening questions again, without the sections that answer them."""
+    if name.startswith("recipes"):
+        return list(procedures(name, list(map(index.for_selector, range(len(index))))))
+    unanswerable = []
+    for conversation in made[::WITHOUT_ANSWER]:
+        first, titles = conversation["turns"][0], [sentence["title"] for sentence in conversation["knowledge"]]
+        answering = {titles[row] for row in first["gold"] or ()}
+        if answering and (rest := [row for row in first["candidates"] if titles[row] not in answering]):
+            turn = {"utterance": first["utterance"], "candidates": rest, "gold": []}
+            unanswerable.append(conversation | {"id": f"{conversation['id']}-unanswered", "turns": [turn]})
+    return unanswerable
 
 
 def conversations(name: str, collections: Sequence[Collection], encoder: Encoder) -> Iterator[Json]:

@@ -15,6 +15,7 @@ from .retrieval.index import Index
 # Chosen on validation; see docs/bundled.md.
 PRICE = 0.006 / 100  # A further hundred characters must add this much to the chance that the reply holds the answer.
 RUNS_ON, RUNS_BACK = 0.1, 0.05  # of the doubt in the pick: that the answer is the next piece, or the one before
+SURE_ENOUGH = 0.1  # With less doubt than this, the pick stands alone.
 REACH = 12  # pieces on either side
 LONGEST = 50  # pieces in any excerpt
 
@@ -48,6 +49,9 @@ def worth_showing(index: Index, pick: int, chances: Chances, limit: int, shown: 
     alone = excerpt(index, pick)
     before, after = (list(takewhile(lambda row: row not in shown, side)) for side in sides(index, pick))
     doubt = 1.0 if _ANNOUNCES.search(index.pieces[alone.rows[-1]]["text"]) else 1 - alone.chance(chances)
+
+    if doubt < SURE_ENOUGH:
+        return alone
 
     def gains(rows: Sequence[int], spill: float) -> list[float]:
         hopes = (chances.get(row, 0) + spill * doubt / (1 + step) ** 0.5 for step, row in enumerate(rows))

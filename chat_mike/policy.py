@@ -185,8 +185,9 @@ class Policy:
     def best_excerpt(self, rows: Sequence[int], chances: Chances, length: int, shown: Collection[int]) -> Excerpt:
         tried: list[Excerpt] = []
         for row in rows[:PICKS_TRIED]:
-            if not any(row in each.rows for each in tried):
-                tried.append(worth_showing(self.index, row, chances, length, shown))
+            around = worth_showing(self.index, row, chances, length, shown)
+            if not any(each.pick in around.rows for each in tried):
+                tried.append(around)
         return max(tried, key=lambda each: each.chance(chances))
 
     def needs_other_rows(self, question: str, shown: Excerpt) -> bool:

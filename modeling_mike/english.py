@@ -26,6 +26,7 @@ LONGEST_WORD = 40  # letters
 _QUESTION = re.compile(r"\?|^\s*(how|why|who|where|what|when)\b", re.IGNORECASE)
 _REQUEST = re.compile(r"\b(talk|tell me|to know|to hear)( more)? about (?!(it|that|this|them)\b)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s")
 _OPENING = re.compile(r"(?:^|[.!?]\s)\W{0,8}([A-Z][a-z]+)\b")
 _PRONOUN = re.compile(r"\b(it|its|they|them|their|he|she|him|his|her|that|this|those|these|one|there)\b", re.IGNORECASE)
 # Applied in order. They are a light form of Porter's, since a checkpoint's code can import no stemmer.
@@ -65,6 +66,10 @@ def name_stems(text: str) -> frozenset[str]:
     openings = set(_OPENING.findall(text))
     plain = (word for word in content_words(text) if word not in openings)
     return frozenset(stem(word) for word in plain if not (word.isalpha() and word.islower()))
+
+
+def last_sentence(text: str) -> str:
+    return _SENTENCE_BREAK.split(text.strip())[-1]
 
 
 def has_pronoun(text: str) -> bool:

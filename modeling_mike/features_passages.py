@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from .batch import NO_KNOWLEDGE, Entry
-from .english import has_pronoun, name_stems, stems
+from .english import has_pronoun, last_sentence, name_stems, stems
 from .features_plus import NO_WORD, PoolFeatures, dot, likeness
 from .reranker import Reading
 from .selection import IMPOSSIBLE, Dialogue
@@ -107,6 +107,8 @@ class Coverage(NamedTuple):
     names_missing_in_sentence: Tensor
     previous_names_missing: Tensor
     codes_missing_in_sentence: Tensor
+    has_all_codes: Tensor  # in the sentence, and the utterance has some
+    has_all_names: Tensor
     unknown: Tensor  # no passage has them
     share_unknown: Tensor
     names_unknown: Tensor
@@ -117,6 +119,7 @@ class Form(NamedTuple):
 
     length: Tensor
     has_content: Tensor  # unlike "OK, what's next?"
+    closing_length: Tensor  # of its last sentence, which in "I added the eggs. What now?" has no content
     has_pronoun: Tensor
 
 
@@ -331,9 +334,11 @@ def describe(pools: Passages, chosen: Tensor, logits: Tensor) -> ReadPassages:
             for place, values in words.coverage(opener):
                 rows[turn][place] = values
     counts = within.new_tensor([len(stems(said[0])) for said in pools.said])
+    closing = within.new_tensor([len(stems(last_sentence(said[0]))) for said in pools.said])
     form = Form(
         length=(counts / LONG_QUESTION).clamp(max=1).sqrt(),
         has_content=counts > 0,
+        closing_length=(closing / LONG_QUESTION).clamp(max=1).sqrt(),
         has_pronoun=within.new_tensor([has_pronoun(said[0]) for said in pools.said]),
     )
     return ReadPassages(is_read, passages, within, relevance, Coverage(*within.new_tensor(rows).unbind(-1)), form)
@@ -384,6 +389,8 @@ class PoolWords:
                 "in_sentence": self.share(asked, text),
                 "names_missing_in_sentence": _missing(self.names, text | title),
                 "codes_missing_in_sentence": _missing(codes, text | title),
+                "has_all_codes": bool(codes) and codes <= text | title,
+                "has_all_names": bool(self.names) and self.names <= passage,
             }
             yield place, [values[name] for name in Coverage._fields]
 

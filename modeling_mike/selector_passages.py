@@ -11,7 +11,7 @@ from torch.nn.functional import logsigmoid
 
 from .batch import NO_KNOWLEDGE
 from .configuration_mike import MikeConfig
-from .english import stems
+from .english import last_sentence, stems
 from .features_passages import (
     Coverage,
     Form,
@@ -187,9 +187,10 @@ class PassageSelector(MikePlusSelector):
         return pools, describe(pools, chosen, pools.rough.new_tensor(list(chain(*scores))))
 
     def looks_user_led(self, dialogue: Dialogue) -> Tensor:
-        """A question such as "What next?" hands over the lead, and a bare "banned items" may well keep it."""
-        hands_over = torch.tensor([not stems(utterance) for utterance in dialogue.batch.written.utterances])
-        return dialogue.batch.questions.int().masked_fill(hands_over.to(dialogue.batch.questions), -1)
+        """Ending on "What next?" hands over the lead. A question on one word, or a bare statement, may go either way."""
+        batch = dialogue.batch
+        named = torch.tensor([len(stems(last_sentence(utterance))) for utterance in batch.written.utterances])
+        return (batch.questions * (named.to(batch.gold) > 1)).int() - (named.to(batch.gold) == 0).int()
 
     @contextmanager
     def stage(self, encoder: nn.Module, progress: float) -> Iterator[None]:

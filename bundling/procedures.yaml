@@ -1,0 +1,13 @@
+# Model-written templates for procedures.py. {thing} is the dish, an ingredient or a time.
+start: ["Hello, how do I begin making {thing}?", "Hi! What is the first step for {thing}?", "I'm ready to make {thing}. Where do I start?", "what do i do first for {thing}"]
+ok: ["", "", Ok., Okay., Thanks., "Ok, thank you.", Alright., Great., Got it.]
+done: [Done., I have done that., That is finished., I did it., "It's ready.", All done., "Yes, it worked.", That was easy.]
+done_with: ["I added the {thing}.", "The {thing} went in.", "I have put the {thing} in.", "I'm done with the {thing}.", "I took care of the {thing} as you said.", "I mixed in the {thing}."]
+waited: ["The {thing} are over.", "It has been {thing}.", "I waited {thing}.", "The timer went off.", "{thing} have gone by."]
+next: ["", "What's next?", "What now?", "What is the next step?", "What should I do now?", "What do I do next?", "And then?", "Next instruction, please.", "How do I go on?", "What comes after that?", "What shall I do with it now?", "Is there anything else to do?", "Am I finished?"]
+again: ["Could you say that again?", "Can you repeat the last part?", "Sorry, which ingredients were those?", "What was the first one again?", "Which tool do I use for that?", "What do you mean by that?", "Do I do all of that at once?", "Please repeat that step."]
+amount: ["How much {thing} do I need?", "How much {thing}?", "What amount of {thing} should I use?", "how many {thing} was it", "I have the bowl ready. How much {thing} goes in?"]
+minutes: ["For how long?", "How many minutes does that take?", "How long should I wait?"]
+degrees: ["At what temperature?", "Is that Celsius?", "How hot should it be?"]
+unanswered: ["Can I freeze this?", "How many calories does it have?", "What wine goes with it?", "Is there a vegan version?", "Could I use a microwave instead?"]
+end: ["That looks great, thank you!", "Done. Thanks for your help.", "All finished. Bye!", "I did that. It smells wonderful, thanks for the recipe."]
