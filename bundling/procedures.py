@@ -1,7 +1,7 @@
 """Conversations in which someone is led through a recipe, a step at a time, made from `procedures.yaml`.
 
-People who ask about manuals seldom hand over the lead, so the system selector and the gate would have few turns to learn
-from without these.
+People who ask about manuals seldom hand over the lead, so the system selector and the gate would have few turns to
+learn from without these.
 """
 
 import re

@@ -187,7 +187,7 @@ class PassageSelector(MikePlusSelector):
         return pools, describe(pools, chosen, pools.rough.new_tensor(list(chain(*scores))))
 
     def looks_user_led(self, dialogue: Dialogue) -> Tensor:
-        """Ending on "What next?" hands over the lead. A question on one word, or a bare statement, may go either way."""
+        """Ending on "What next?" hands over the lead. A question on one word, or a statement, may go either way."""
         batch = dialogue.batch
         named = torch.tensor([len(stems(last_sentence(utterance))) for utterance in batch.written.utterances])
         return (batch.questions * (named.to(batch.gold) > 1)).int() - (named.to(batch.gold) == 0).int()
