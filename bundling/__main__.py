@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from chat_mike.retrieval.encoding import Encoder
-from modeling_mike import MikeModel, MikeProcessor
 from modeling_mike.saved_files import BUNDLED, save_bundle
 from training_mike.arguments import Arguments, parse_arguments
 from training_mike.building import build
@@ -29,6 +28,7 @@ RERANKER_STAGE = {
     "save_steps": 100,
     "logging_steps": 50,
 }
+SELECTORS_STAGE = {"num_train_epochs": 7, "learning_rate": 7e-3, "weight_decay": 0.7}
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -43,11 +43,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not data.exists():
         data.write_text(json.dumps(mix(collections, encoder)))
     mixture = Mixture(*json.loads(data.read_text()))
-
-    model.config.selector_settings["reranker_share"] = 1.0
-    train(model, processor, mixture.for_reranker, vectors, stage_arguments(folder / "reranker", **RERANKER_STAGE))
-    model.config.selector_settings["reranker_share"] = 0.0
-    train(model, processor, mixture.for_selectors, vectors, stage_arguments(folder / "selectors"))
+    for share, conversations, name, settings in (
+        (1.0, mixture.for_reranker, "reranker", RERANKER_STAGE),
+        (0.0, mixture.for_selectors, "selectors", SELECTORS_STAGE),
+    ):
+        model.config.selector_settings["reranker_share"] = share
+        args = stage_arguments(folder / name, **settings).training
+        MikeTrainer(model, args, processor, conversations, vectors=vectors).train(resume_from_checkpoint=True)
 
     model.config.update({"recipe": BUNDLED, "trained_on": "model-written conversations", "data_credits": [CREDIT]})
     save_bundle(model, processor)
@@ -56,12 +58,6 @@ def main(argv: Sequence[str] | None = None) -> None:
 def stage_arguments(folder: Path, **settings: Any) -> Arguments:
     settings |= {"recipe": BUNDLED, "output_dir": folder, "eval_strategy": "no", "load_best_model_at_end": False}
     return parse_arguments(["--int8", *(f"--{name}={value}" for name, value in settings.items())])
-
-
-def train(
-    model: MikeModel, processor: MikeProcessor, conversations: list[Any], vectors: FrozenVectors, arguments: Arguments
-) -> None:
-    MikeTrainer(model, arguments.training, processor, conversations, vectors=vectors).train(resume_from_checkpoint=True)
 
 
 if __name__ == "__main__":

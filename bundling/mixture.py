@@ -25,8 +25,7 @@ TYPED, TIDY = HERE / "asked" / "typed", HERE / "asked" / "tidy"
 CREDIT = "Model-written, model-labelled conversations over Debian's manuals and model-written documents, Apache-2.0"
 
 KEPT_FROM_RERANKER = 5  # One collection in so many.
-READ_IN_ORDER = ("articles", "forum", "recipes")  # These teach leading, so the selectors get them all.
-WITHOUT_ANSWER = 3  # One opening question in so many.
+ARTICLES, RECIPES = ("articles", "forum", "mountain"), "recipes"  # how those collections' names start
 STRANGERS = 6  # unrelated collections that join the index for a conversation's second copy
 WHOLE_POOL = 140  # pieces. A smaller collection may be offered whole, with a topic, as in the research corpora.
 
@@ -58,25 +57,25 @@ def mix(collections: dict[str, Collection], encoder: Encoder) -> Mixture:
     for number, name in enumerate(collections):
         others = Random(name).sample([each for other, each in collections.items() if other != name], STRANGERS)
         made = list(conversations(name, [collections[name], *others], encoder))
-        if is_for_reranker := (number + 1) % KEPT_FROM_RERANKER:
-            mixture.for_reranker.extend(made)
-        if not is_for_reranker or name.startswith(READ_IN_ORDER):
-            mixture.for_selectors.extend(made + further(name, made, Index([collections[name]])))
+        is_for_reranker = (number + 1) % KEPT_FROM_RERANKER
+        (mixture.for_reranker if is_for_reranker else mixture.for_selectors).extend(made)
+        # Articles and recipes are read in order, and so teach leading.
+        if name.startswith(ARTICLES):
+            mixture.for_selectors.extend([*(made if is_for_reranker else ()), *without_answers(made)])
+        if name.startswith(RECIPES):
+            index = Index([collections[name]])
+            mixture.for_selectors.extend(procedures(name, list(map(index.for_selector, range(len(index))))))
     return mixture
 
 
-def further(name: str, made: Sequence[Json], index: Index) -> list[Json]:
-    """Being led through each recipe; and opening questions again, without the sections that answer them."""
-    if name.startswith("recipes"):
-        return list(procedures(name, list(map(index.for_selector, range(len(index))))))
-    unanswerable = []
-    for conversation in made[::WITHOUT_ANSWER]:
+def without_answers(made: Sequence[Json]) -> Iterator[Json]:
+    """Opening questions, without the articles that answer them. A manual would often have the answer elsewhere too."""
+    for conversation in made:
         first, titles = conversation["turns"][0], [sentence["title"] for sentence in conversation["knowledge"]]
         answering = {titles[row] for row in first["gold"] or ()}
         if answering and (rest := [row for row in first["candidates"] if titles[row] not in answering]):
             turn = {"utterance": first["utterance"], "candidates": rest, "gold": []}
-            unanswerable.append(conversation | {"id": f"{conversation['id']}-unanswered", "turns": [turn]})
-    return unanswerable
+            yield conversation | {"id": f"{conversation['id']}-unanswered", "turns": [turn]}
 
 
 def conversations(name: str, collections: Sequence[Collection], encoder: Encoder) -> Iterator[Json]:
