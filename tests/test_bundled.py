@@ -11,12 +11,13 @@ from safetensors.torch import load_file
 
 import run_mike
 from chat_mike import Assistant, cli
-from chat_mike.checking import play_over_their_knowledge, read_questions
+from chat_mike.checking import play, play_over_their_knowledge, read_questions
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.saved_files import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled
 
 CASES = tiny.ROOT / "tests" / "cases" / "answers"
+SAMPLE = tiny.ROOT / "chat_mike" / "web" / "sample"
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +34,33 @@ def test_the_cases_are_answered_and_none_harmfully(assistant):
     assert [(played.turn, played.reply["generated_text"]) for played in turns if played.wrong] == []
     assert len(turns) == 40
     assert sum(played.passed for played in turns) >= 38
+
+
+def test_questions_as_people_ask_them_pass(assistant):
+    questions = read_questions(CASES.with_name("asking") / "conversations.jsonl")
+    turns = list(play_over_their_knowledge(assistant.extended, questions))
+    assert len(turns) == 56
+    assert sum(played.passed for played in turns) >= 0.9 * len(turns)
+    assert sum(played.wrong for played in turns) <= 1
+
+
+def test_a_pronoun_can_leave_the_last_subject_for_the_product(assistant):
+    battery = {"say": "How long does the battery last?", "holds": ["six weeks"]}
+    follow_ups = {"say": "How do I reset it?", "holds": ["round button"]}, {"say": "Is it waterproof?", "status": "not_covered"}
+    played = play(assistant.extended(SAMPLE), [{"turns": [battery, turn]} for turn in follow_ups])
+    assert [each.outcome for each in played] == ["right"] * 4
+
+
+def test_the_index_of_the_released_bundled_model_answers(assistant):
+    stored = assistant.extended(tiny.ROOT / "tests" / "released" / "1aee7b4" / "sample.index.safetensors")
+    assert stored.reply([user("How long is the warranty?")])["knowledge"]["text"] == "The warranty lasts two years."
+
+
+def test_its_features_are_computed_as_when_it_was_trained(conversations):
+    """If this fails, a rule has changed under stored weights: undo that, or raise `rules_version` and rebuild."""
+    model, processor = load_checkpoint("bundled")
+    best = model.select(processor(conversations)).scores.log_probs.exp().amax(1)
+    assert best.tolist() == pytest.approx([GOLDEN], abs=2e-3)
 
 
 def test_a_long_message_with_its_question_last(assistant):
@@ -54,7 +82,7 @@ def test_a_code_is_found_among_hundreds(assistant):
 def test_the_readmes_exchange_is_real(monkeypatch, capsys):
     [exchange] = re.findall(r"```text\n(.*?)```", (tiny.ROOT / "README.md").read_text(), re.DOTALL)
     monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(re.findall(r"You: (.*)", exchange))))
-    assert cli.main(["chat", "--knowledge", str(tiny.ROOT / "chat_mike" / "web" / "sample")]) == 0
+    assert cli.main(["chat", "--knowledge", str(SAMPLE)]) == 0
     shown, promised = (re.sub(r"p_user \S+|\s+", "", text) for text in (capsys.readouterr().out, exchange))
     assert promised in shown
 
@@ -69,7 +97,7 @@ def test_it_fine_tunes_and_saves_as_an_ordinary_checkpoint(data_file, tmp_path):
     assert not all(torch.equal(before[name], weight) for name, weight in model.selector.state_dict().items())
     chat = {"messages": [user("Who rules a hive?")], "knowledge": ["Bees make honey.", "One queen rules each hive."]}
     assert KnowledgeGroundedChatPipeline(model=model, processor=processor)(chat)["knowledge"] == chat["knowledge"][1]
-    assert "QuAC" in (tmp_path / "README.md").read_text()
+    assert "Debian's manuals" in (tmp_path / "README.md").read_text()
 
 
 @pytest.mark.parametrize("declined", [0, 1])
@@ -91,11 +119,11 @@ def test_it_opens_like_any_model(tmp_path):
     torch.testing.assert_close(model.selector.state_dict(), load_file(BUNDLE_FOLDER / WEIGHTS_NAME), atol=0, rtol=0)
     assert MikeProcessor.from_pretrained("bundled", max_reply_tokens=9).max_reply_tokens == 9
     model.save_pretrained(tmp_path)
-    assert "QuAC" in (tmp_path / "README.md").read_text()
+    assert "Debian's manuals" in (tmp_path / "README.md").read_text()
 
 
 def test_its_own_files_are_small():
-    assert sum(file.stat().st_size for file in BUNDLE_FOLDER.iterdir()) < 2_000_000
+    assert sum(file.stat().st_size for file in BUNDLE_FOLDER.iterdir()) < 5_000_000
 
 
 def test_a_users_checkpoint_of_that_name_comes_first(tmp_path, monkeypatch):

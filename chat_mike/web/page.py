@@ -25,7 +25,7 @@ QUESTIONS = ["What can I ask?"]
 SAMPLE_QUESTIONS = [
     "How long does the battery last?",
     "Tell me more.",
-    "How do I reset the camera?",
+    "How do I reset it?",
     "How do I download photos?",
     "Does it work with Alexa?",
 ]
