@@ -10,6 +10,7 @@ from itertools import accumulate, product, takewhile
 from typing import NamedTuple
 
 from .documents import passage
+from .documents.titles import SEPARATOR
 from .retrieval.index import Index
 
 # Chosen on validation; see docs/bundled.md.
@@ -24,6 +25,7 @@ _ANNOUNCES = re.compile(
     r"|\b(the following|as follows|(steps|shown|listed|described) below)\b[^:]*$",
     re.IGNORECASE,
 )
+_NUMBERED_STEP = re.compile(r"(?:step )?(\d\d?)[.:)]? ", re.IGNORECASE)
 
 Chances = Mapping[int | None, float]  # of each row, and of None, which declines
 
@@ -76,6 +78,21 @@ def onwards(index: Index, first: int, length: int, shown: Collection[int] = ()) 
             break
         whole = longer
     return whole
+
+
+def next_step(index: Index, pick: int, shown: Collection[int]) -> int | None:
+    """Where headings number the steps, the first row under the next. None while this one has steps of its own left."""
+
+    def step(row: int) -> int | None:
+        match = _NUMBERED_STEP.match(index.pieces[row]["title"].rpartition(SEPARATOR)[2])
+        return int(match[1]) if match else None
+
+    unseen = (row for row in index.section(pick) if row > pick and row not in shown)
+    if (number := step(pick)) is None or any(
+        index.pieces[row].get("prefix", "").strip()[:1].isdigit() for row in unseen
+    ):
+        return None
+    return next((row for row in index.following(pick) if step(row) == number + 1), None)
 
 
 def sides(index: Index, pick: int, reach: int = REACH) -> tuple[list[int], list[int]]:

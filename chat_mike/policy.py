@@ -12,7 +12,7 @@ from modeling_mike.selection import Thresholds
 
 from . import overviews, replies
 from .editions import withdrawn_files, years
-from .excerpts import Chances, Excerpt, excerpt, onwards, worth_showing
+from .excerpts import Chances, Excerpt, excerpt, next_step, onwards, worth_showing
 from .intents import Intent, Verdict, plain
 from .ranking import Question, Rank, Ranking, Turn, last_pick
 from .replies import Status
@@ -20,6 +20,8 @@ from .understanding import Interpreter, separate_questions
 
 # In characters, what a reader takes in at a glance. An unsure reply's passages share theirs.
 ANSWER_LENGTH, UNSURE_LENGTH, OPENING_LENGTH = 1000, 1600, 600
+SHORT_REPLY = 100  # After a reply as short as this, "more" gets as little. After any other, a whole passage.
+TERM_WORDS = 2
 PICKS_TRIED = 4  # The best sentence need not lie in the best passage.
 WORTH_OFFERING = 0.02  # the least share of the sentences' probability, for a second passage
 
@@ -32,6 +34,7 @@ _ACROSS_ROWS = re.compile(
     r"\b(?:total|sum|average|altogether|how many|(?<!\bat )(?:most|least)"
     r"|(?:few|high|low|larg|small|bigg|cheap|long|short|old|new|lat)est)\b"
 )
+_NEXT = re.compile(r"\b(next|then|after|now)\b", re.IGNORECASE)
 _COLUMN_NAME = re.compile(r"(?:^|; )[^:;]*: ")
 
 
@@ -170,7 +173,8 @@ class Policy:
             return Decision("answered", [excerpt(self.index, rows[0])], ranking=ranking)
 
         best = self.best_excerpt(rows, chances, length, question.leaving_out)
-        if best.chance(chances) >= self.thresholds.answer and not self.needs_other_rows(question.text, best):
+        is_doubtful = self.needs_other_rows(question.text, best) or self.has_half_the_term(question, best)
+        if best.chance(chances) >= self.thresholds.answer and not is_doubtful:
             return Decision("answered", [best], ranking=ranking)
 
         def room(*picks: int) -> int:
@@ -198,18 +202,25 @@ class Policy:
         is_named = not stems(question).isdisjoint(stems(_COLUMN_NAME.sub(" ", piece["text"])))
         return not (is_named and asked - {"how many"} <= set(plain(piece["text"]).split()))
 
+    def has_half_the_term(self, question: Question, shown: Excerpt) -> bool:
+        """A bare term, such as "study leave", names one thing. A passage on some other leave is only close."""
+        asked, title = stems(question.text), self.index.for_selector(shown.pick)["title"]
+        found = asked & stems(question.spellings.respell(f"{title} {shown.text}"))
+        return len(asked) == len(question.text.split()) <= TERM_WORDS and bool(found) and found != asked
+
     def go_on(self, message: str, chat: Chat) -> Decision:
-        """With what follows all that was shown, or else with what was skipped, at the pace of the last reply."""
+        """With what follows all that was shown, or else with what was skipped."""
         last = next(turn for turn in reversed(chat.history) if turn.pick is not None)
         assert last.pick is not None
         shown, document = _shown(chat.history), self.index.document_rows(last.pick)
-        ahead = (row for row in document if row > last.pick)
+        start = (_NEXT.search(message) and next_step(self.index, last.pick, shown)) or last.pick + 1
+        ahead = range(start, document.stop)
         in_section = (row for row in self.index.section(last.pick) if row in document)
         first = next((row for row in chain(ahead, in_section, document) if row not in shown), None)
         if first is None:
             return Decision("not_covered", before=replies.ending(self.index.document(last.pick)[1]))
-        pace = min(sum(len(self.index.pieces[row]["text"]) for row in last.shown), ANSWER_LENGTH)
-        more = onwards(self.index, first, pace, shown)
+        length = sum(len(self.index.pieces[row]["text"]) for row in last.shown)
+        more = onwards(self.index, first, length if length <= SHORT_REPLY else ANSWER_LENGTH, shown)
         ranking = self.rank(Question(message, chat.history, chat.topic), [row for row in more.rows if row not in shown])
         pick = next(candidate.row for candidate in ranking.candidates if candidate.row is not None)
         return Decision("answered", [more._replace(pick=pick)], ranking=ranking)

@@ -152,8 +152,8 @@ class PassageSelector(MikePlusSelector):
         "reranker_share": 0.2,
         "adapter_rank": 16,
         "earlier_turns": 2,
-        "answer_threshold": 0.6,
-        "decline_threshold": 0.8,
+        "answer_threshold": 0.67,
+        "decline_threshold": 0.6,
     }
 
     adjustable_settings = "reranker_share", "answer_threshold", "decline_threshold"

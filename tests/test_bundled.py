@@ -46,7 +46,10 @@ def test_questions_as_people_ask_them_pass(assistant):
 
 def test_a_pronoun_can_leave_the_last_subject_for_the_product(assistant):
     battery = {"say": "How long does the battery last?", "holds": ["six weeks"]}
-    follow_ups = {"say": "How do I reset it?", "holds": ["round button"]}, {"say": "Is it waterproof?", "status": "not_covered"}
+    follow_ups = (
+        {"say": "How do I reset it?", "holds": ["round button"]},
+        {"say": "Is it waterproof?", "status": "not_covered"},
+    )
     played = play(assistant.extended(SAMPLE), [{"turns": [battery, turn]} for turn in follow_ups])
     assert [each.outcome for each in played] == ["right"] * 4
 

@@ -242,3 +242,18 @@ def test_a_column_named_total_is_no_total_of_the_rows(talk, tmp_path):
     talk.over(tmp_path / "orders.csv")
     messages = "What is the total of all orders?", "How many orders are there?", "Is the total of order 7 at least 9?"
     assert [talk.say(each, {"40": 0.95})["status"] for each in messages] == ["unsure", "unsure", "answered"]
+
+
+def test_a_bare_term_that_is_half_found_is_unsure(talk):
+    assert [talk.say(term, {"lid": 0.95})["status"] for term in ("kettle lids", "kettle filter")] == [
+        "answered",
+        "unsure",
+    ]
+
+
+@pytest.mark.parametrize(("message", "text"), [("What's next?", "Boil it."), ("Tell me more.", "Any water will do.")])
+def test_next_goes_to_the_next_numbered_heading_and_more_stays(talk, message, text):
+    steps = [("1. Fill", "Fill it."), ("1. Fill", "Any water will do."), ("2. Boil", "Boil it.")]
+    talk.over([{"title": f"Tea > {heading}", "text": said} for heading, said in steps])
+    talk.say("How do I start?", {"Fill it": 0.99})
+    assert talk.say(message)["generated_text"] == text
