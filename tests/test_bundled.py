@@ -63,7 +63,7 @@ def test_its_features_are_computed_as_when_it_was_trained(conversations):
     """If this fails, a rule has changed under stored weights: undo that, or raise `rules_version` and rebuild."""
     model, processor = load_checkpoint("bundled")
     best = model.select(processor(conversations)).scores.log_probs.exp().amax(1)
-    assert best.tolist() == pytest.approx([GOLDEN], abs=2e-3)
+    assert best.tolist() == pytest.approx([0.988, 0.421, 0.875, 0.814, 0.991, 0.808, 0.367, 0.668, 0.717], abs=2e-3)
 
 
 def test_a_long_message_with_its_question_last(assistant):
