@@ -87,7 +87,7 @@ def test_the_readmes_exchange_is_real(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(re.findall(r"You: (.*)", exchange))))
     assert cli.main(["chat", "--knowledge", str(SAMPLE)]) == 0
     shown, promised = (re.sub(r"p_user \S+|\s+", "", text) for text in (capsys.readouterr().out, exchange))
-    assert promised in shown
+    assert re.search("((?!You:).)*".join(map(re.escape, promised.split("…"))), shown)
 
 
 def test_it_fine_tunes_and_saves_as_an_ordinary_checkpoint(data_file, tmp_path):
