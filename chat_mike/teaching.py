@@ -21,7 +21,7 @@ from .ranking import Example
 KEPT_OUT_SHARE = 0.25
 LEAST_CONVERSATIONS = 8
 # The selectors over the reranker stay as they are: a few dozen turns would unsettle when they decline.
-TRAINING = {"learning_rate": 3e-4, "num_train_epochs": 3, "per_device_train_batch_size": 4, "train_pool_size": 512}
+TRAINING = {"learning_rate": 7e-4, "num_train_epochs": 4, "per_device_train_batch_size": 2, "train_pool_size": 512}
 
 
 class Parts(NamedTuple):
@@ -88,10 +88,6 @@ def is_no_worse(before: Sequence[Played], after: Sequence[Played]) -> bool:
 
 
 def _lessons(assistant: Assistant, conversations: Sequence[Conversation]) -> Iterator[tuple[list[Example], str]]:
-    """Each conversation, and its first question again without the sections that answer it.
-
-    Owners mostly list questions that have answers, from which alone a model would learn to answer anything.
-    """
     labeller, index = Labeller(assistant.interpreter), assistant.index
     for conversation in conversations:
         topic = conversation.get("topic") or assistant.topic or ""
@@ -99,7 +95,3 @@ def _lessons(assistant: Assistant, conversations: Sequence[Conversation]) -> Ite
         # The reranker can learn from an answer that the search missed, too.
         pools = (sorted({*each.pool, *index.with_passages(each.gold or ())}) for each in examples)
         yield [each._replace(pool=pool) for each, pool in zip(examples, pools, strict=True)], topic
-        utterance, pool, gold = examples[0]
-        answering = {row for each in gold or () for row in index.section(each)}
-        if gold and (rest := [row for row in pool if row not in answering]):
-            yield [Example(utterance, rest, [])], topic
