@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate, product, takewhile
 from typing import NamedTuple
 
+from modeling_mike.english import stems
+
 from .documents import passage
 from .documents.titles import SEPARATOR
 from .retrieval.index import Index
@@ -18,6 +20,7 @@ PRICE = 0.006 / 100  # A further hundred characters must add this much to the ch
 RUNS_ON, RUNS_BACK = 0.1, 0.05  # of the doubt in the pick: that the answer is the next piece, or the one before
 SURE_ENOUGH = 0.1  # With less doubt than this, the pick stands alone.
 REACH = 12  # pieces on either side
+SHORTEST_CODE = 3  # characters
 LONGEST = 50  # pieces in any excerpt
 
 _ANNOUNCES = re.compile(
@@ -78,6 +81,20 @@ def onwards(index: Index, first: int, length: int, shown: Collection[int] = ()) 
             break
         whole = longer
     return whole
+
+
+def other_entries(index: Index, question: str, pick: int) -> set[int]:
+    """If the pick has a code that was asked about, its neighbours that have only other codes of that shape."""
+
+    def codes(text: str) -> set[str]:
+        return {word for word in stems(text) if len(word) >= SHORTEST_CODE and not word.isalpha()}
+
+    def shapes(found: set[str]) -> set[str]:
+        return {re.sub(r"\d", "0", code) for code in found}
+
+    asked = codes(question) & codes(index.pieces[pick]["text"])
+    near = {row: codes(index.pieces[row]["text"]) for side in (sides(index, pick) if asked else ()) for row in side}
+    return {row for row, own in near.items() if own.isdisjoint(asked) and shapes(own) & shapes(asked)}
 
 
 def next_step(index: Index, pick: int, shown: Collection[int]) -> int | None:

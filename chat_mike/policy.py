@@ -12,7 +12,7 @@ from modeling_mike.selection import Thresholds
 
 from . import overviews, replies
 from .editions import withdrawn_files, years
-from .excerpts import Chances, Excerpt, excerpt, next_step, onwards, worth_showing
+from .excerpts import Chances, Excerpt, excerpt, next_step, onwards, other_entries, worth_showing
 from .intents import Intent, Verdict, plain
 from .ranking import Question, Rank, Ranking, Turn, last_pick
 from .replies import Status
@@ -172,7 +172,8 @@ class Policy:
         if not self.thresholds:
             return Decision("answered", [excerpt(self.index, rows[0])], ranking=ranking)
 
-        best = self.best_excerpt(rows, chances, length, question.leaving_out)
+        unwanted = other_entries(self.index, question.text, rows[0]).union(question.leaving_out)
+        best = self.best_excerpt(rows, chances, length, unwanted)
         is_doubtful = self.needs_other_rows(question.text, best) or self.has_half_the_term(question, best)
         if best.chance(chances) >= self.thresholds.answer and not is_doubtful:
             return Decision("answered", [best], ranking=ranking)

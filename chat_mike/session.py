@@ -10,7 +10,7 @@ from .log import Log
 from .ranking import Example
 from .replies import Reply
 
-MAX_SESSION_TURNS = 200
+MAX_SESSION_TURNS, SAVED_POOL = 200, 100  # together, as many pieces as a conversation of the training format can hold
 
 
 class Said(NamedTuple):
@@ -43,7 +43,9 @@ class Session:
         turns = [
             Example(
                 utterance,
-                pool=sorted(self._rows(reply["knowledge"], *(each["knowledge"] for each in reply["candidates"]))),
+                pool=sorted(
+                    self._rows(reply["knowledge"], *(each["knowledge"] for each in reply["candidates"][:SAVED_POOL]))
+                ),
                 gold=list(self._rows(reply["knowledge"])),
             )
             for utterance, reply in self.turns

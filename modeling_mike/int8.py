@@ -1,4 +1,4 @@
-"""Inference in int8 on a CPU, by CTranslate2: the encoder and the readers, which do most of the arithmetic.
+"""Inference in int8 on a CPU, by CTranslate2: the encoder and the reranker, which do most of the arithmetic.
 
 Each is converted once and cached. The torch weights stay as they are, so the model still saves as plain safetensors.
 """

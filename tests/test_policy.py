@@ -257,3 +257,8 @@ def test_next_goes_to_the_next_numbered_heading_and_more_stays(talk, message, te
     talk.over([{"title": f"Tea > {heading}", "text": said} for heading, said in steps])
     talk.say("How do I start?", {"Fill it": 0.99})
     assert talk.say(message)["generated_text"] == text
+
+
+def test_doubt_about_a_code_does_not_show_the_entries_beside_it(talk):
+    talk.over([{"title": "Errors", "text": f"E{code} is a fault."} for code in range(410, 420)])
+    assert talk.say("What is e415?", {"E415": 0.8, "E416": 0.1})["generated_text"] == "E415 is a fault."
