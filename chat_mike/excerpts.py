@@ -52,11 +52,10 @@ def excerpt(index: Index, pick: int, *beside: int) -> Excerpt:
 def worth_showing(index: Index, pick: int, chances: Chances, limit: int, shown: Collection[int] = ()) -> Excerpt:
     """The pick with the neighbours that are worth their length, in at most `limit` characters if it can."""
     alone = excerpt(index, pick)
-    before, after = (list(takewhile(lambda row: row not in shown, side)) for side in sides(index, pick))
     doubt = 1.0 if _ANNOUNCES.search(index.pieces[alone.rows[-1]]["text"]) else 1 - alone.chance(chances)
-
     if doubt < SURE_ENOUGH:
         return alone
+    before, after = (list(takewhile(lambda row: row not in shown, side)) for side in sides(index, pick))
 
     def gains(rows: Sequence[int], spill: float) -> list[float]:
         hopes = (chances.get(row, 0) + spill * doubt / (1 + step) ** 0.5 for step, row in enumerate(rows))
@@ -66,9 +65,11 @@ def worth_showing(index: Index, pick: int, chances: Chances, limit: int, shown: 
     back, on = gains(before, RUNS_BACK), gains(after, RUNS_ON)
     for first, last in sorted(product(range(len(back)), range(len(on))), key=lambda ends: -back[ends[0]] - on[ends[1]]):
         beside = before[:first] + after[:last]
+        if not beside:
+            break
         fits = sum(len(index.pieces[row]["text"]) for row in beside) + len(alone.text) <= limit
-        if not beside or (fits and len((wider := excerpt(index, pick, *beside)).text) <= limit):
-            return wider if beside else alone
+        if fits and len((wider := excerpt(index, pick, *beside)).text) <= limit:
+            return wider
     return alone
 
 

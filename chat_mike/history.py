@@ -76,7 +76,7 @@ def _source_of(index: Index, reply: str, utterance: str, history: Sequence[Turn]
     def suspects(wording: list[str]) -> set[int]:
         """Many sections can have the very same sentence, so the conversation has to point the way too."""
         own = index.word_scores(wording)
-        searches = (own + index.word_scores(hints) * (own > 0) for hints in ([], [*asked], subject))
+        searches = [own, *(own + index.word_scores(hints) * (own > 0) for hints in ([*asked], subject))]
         return {row for scores in searches for row in best_matches(scores, SUSPECTS)}.union(upcoming)
 
     def best(matches: dict[int, float]) -> int | None:

@@ -205,9 +205,12 @@ class Policy:
 
     def has_half_the_term(self, question: Question, shown: Excerpt) -> bool:
         """A bare term, such as "study leave", names one thing. A passage on some other leave is only close."""
-        asked, title = stems(question.text), self.index.for_selector(shown.pick)["title"]
+        asked = stems(question.text)
+        if not len(asked) == len(question.text.split()) <= TERM_WORDS:
+            return False
+        title = self.index.for_selector(shown.pick)["title"]
         found = asked & stems(question.spellings.respell(f"{title} {shown.text}"))
-        return len(asked) == len(question.text.split()) <= TERM_WORDS and bool(found) and found != asked
+        return bool(found) and found != asked
 
     def go_on(self, message: str, chat: Chat) -> Decision:
         """With what follows all that was shown, or else with what was skipped."""
