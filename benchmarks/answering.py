@@ -19,8 +19,8 @@ from measuring import peak_gigabytes, timed
 from bundling.manuals import SPLITS, fetch
 from bundling.mixture import TYPED
 from chat_mike import Assistant
+from chat_mike.answering.messages import Messages
 from chat_mike.checking import Answerer, Played, play, read_questions, scores
-from chat_mike.messages import Messages
 
 
 @dataclass

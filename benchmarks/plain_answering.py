@@ -12,8 +12,8 @@ import numpy
 from rank_bm25 import BM25Okapi
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
+from chat_mike.answering.messages import Messages, read_messages
 from chat_mike.documents import Piece, read_paths
-from chat_mike.messages import Messages, read_messages
 from chat_mike.retrieval.words import words
 from modeling_mike.features_passages import passage_starts
 

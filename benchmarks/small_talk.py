@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from chat_mike import Assistant
-from chat_mike.intents import Intent, Verdict
+from chat_mike.answering.intents import Intent, Verdict
 from dataset_scripts import read_json_lines, turns_of
 
 OWN_COLUMNS = (Intent.QUESTION, Intent.MORE, Intent.AGAIN, Intent.SUBJECTS, Intent.ACKNOWLEDGEMENT)

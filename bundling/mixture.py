@@ -6,12 +6,12 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from chat_mike.labelling import Labeller
-from chat_mike.ranking import Ranker
+from chat_mike.answering.ranking import Ranker
+from chat_mike.answering.understanding import Interpreter
+from chat_mike.checking.labelling import Labeller
 from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index import Collection, Index
 from chat_mike.retrieval.indexing import Indexer
-from chat_mike.understanding import Interpreter
 from modeling_mike import VectorCache
 
 from .lookalikes import lookalikes

@@ -16,20 +16,20 @@ from modeling_mike.pipeline_mike import Candidate, check_text
 from modeling_mike.saved_files import BUNDLED
 from modeling_mike.tokenizing import forgetting_texts
 
-from . import replies
+from .answering import replies
+from .answering.excerpts import excerpt
+from .answering.history import recover_history
+from .answering.intents import IntentClassifier
+from .answering.links import fault_in_pattern, with_url
+from .answering.messages import Messages, read_messages
+from .answering.policy import Chat, Decision, Policy
+from .answering.ranking import HISTORY_TURNS, Ranker, Turn
+from .answering.replies import Reply, Stream
+from .answering.understanding import Interpreter
 from .documents import Notice
-from .excerpts import excerpt
-from .history import recover_history
-from .intents import IntentClassifier
-from .links import fault_in_pattern, with_url
-from .messages import Messages, read_messages
-from .policy import Chat, Decision, Policy
-from .ranking import HISTORY_TURNS, Ranker, Turn
-from .replies import Reply, Stream
 from .retrieval.encoding import Encoder, Progress
 from .retrieval.index import Collection, Index
 from .retrieval.indexing import Indexer, Knowledge
-from .understanding import Interpreter
 from .writing import QUOTATION, Passage, Writer, Writing
 from .writing.writing import Written
 

@@ -4,9 +4,9 @@ import socket
 import threading
 from contextlib import contextmanager
 
-from chat_mike.excerpts import excerpt
-from chat_mike.policy import Decision, Policy
-from chat_mike.ranking import Ranking, Scored
+from chat_mike.answering.excerpts import excerpt
+from chat_mike.answering.policy import Decision, Policy
+from chat_mike.answering.ranking import Ranking, Scored
 from chat_mike.server import http_server
 
 

@@ -9,8 +9,8 @@ import tiny
 from picking import ScriptedPicks, always_pick_a_sentence
 
 from chat_mike import Assistant
-from chat_mike.ranking import HISTORY_TURNS
-from chat_mike.replies import citation
+from chat_mike.answering.ranking import HISTORY_TURNS
+from chat_mike.answering.replies import citation
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
 
 CASES = tiny.ROOT / "tests" / "cases" / "answers"

@@ -10,8 +10,9 @@ import torch
 from safetensors.torch import load_file
 
 import run_mike
-from chat_mike import Assistant, cli
+from chat_mike import Assistant
 from chat_mike.checking import play, play_over_their_knowledge, read_questions
+from chat_mike.commands import cli
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.saved_files import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled

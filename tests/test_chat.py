@@ -8,9 +8,9 @@ from fronts import unsure_between
 from picking import always_pick_a_sentence
 from rich.console import Console
 
-from chat_mike import session
-from chat_mike.cli import main
-from chat_mike.terminal import Terminal
+from chat_mike.commands import session
+from chat_mike.commands.cli import main
+from chat_mike.commands.terminal import Terminal
 from chat_mike.writing.generator import OwnGenerator
 from dataset_scripts import load_conversations
 from modeling_mike.features_passages import PASSAGE_SENTENCES, PASSAGES_READ
@@ -138,7 +138,9 @@ def test_an_unsure_reply_has_its_sources_links_and_marks_and_is_logged(run, tmp_
     (tmp_path / "docs" / "tea.md").write_text("Tea is hot. Tea is wet.")
     (tmp_path / "docs" / "jam.md").write_text("Jam is free.")
     unsure_between(monkeypatch, "wet", "Jam")
-    monkeypatch.setattr("chat_mike.terminal.Console", lambda: Console(force_terminal=True, color_system="standard"))
+    monkeypatch.setattr(
+        "chat_mike.commands.terminal.Console", lambda: Console(force_terminal=True, color_system="standard")
+    )
     flags = ["--source_url", "https://docs.example/{stem}", "--log"]
     assert run(["Why?"], *flags, "log.jsonl", knowledge="docs") == 0
     shown = capsys.readouterr().out

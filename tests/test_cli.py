@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 import tiny
 
-from chat_mike.cli import COMMANDS, main
+from chat_mike.commands.cli import COMMANDS, main
 from dataset_scripts import DataError
 
 
@@ -28,7 +28,7 @@ def test_chat_needs_no_training_or_web_libraries(checkpoint, tmp_path):
     (tmp_path / "tea.txt").write_text("Tea is hot.")
     code = (
         "import sys; sys.modules.update(dict.fromkeys(['datasets', 'evaluate', 'gradio', 'training_mike']));"
-        "from chat_mike.cli import main; sys.exit(main())"
+        "from chat_mike.commands.cli import main; sys.exit(main())"
     )
     result = python(code, "chat", checkpoint, "--knowledge", tmp_path, input="Why?\n", text=True)
     assert result.returncode == 0, result.stderr

@@ -9,7 +9,7 @@ import tiny
 from datasets import Dataset
 from scoring_examples import conversation, prediction, turn
 
-from chat_mike.cli import main
+from chat_mike.commands.cli import main
 from dataset_scripts import FEATURES
 from training_mike.comparison import compare, plan
 from training_mike.comparison.runs import Run

@@ -12,10 +12,10 @@ from picking import ScriptedPicks
 from playwright.sync_api import expect, sync_playwright
 
 from chat_mike import Assistant
-from chat_mike.cli import main
+from chat_mike.answering.replies import NOT_SURE
+from chat_mike.checking.log import Log
+from chat_mike.commands.cli import main
 from chat_mike.documents import Reading, split_text
-from chat_mike.log import Log
-from chat_mike.replies import NOT_SURE
 from chat_mike.retrieval.encoding import Encoder
 from chat_mike.server import Access
 from chat_mike.watching import Watcher

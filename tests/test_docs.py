@@ -21,7 +21,7 @@ from test_readme import PAGES, blocks
 import run_mike
 from chat_mike import Assistant
 from chat_mike.checking import read_questions
-from chat_mike.cli import COMMANDS, main
+from chat_mike.commands.cli import COMMANDS, main
 from chat_mike.server import Access, create_app
 from chat_mike.watching import Watcher
 from dataset_scripts.validation import parse_conversation

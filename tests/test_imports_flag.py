@@ -9,7 +9,7 @@ import tiny
 from safetensors.torch import load_file
 
 import run_mike
-from chat_mike.cli import main
+from chat_mike.commands.cli import main
 from modeling_mike import SELECTORS, InputError
 from modeling_mike.selection import Dialogue, Objective, Scores, Selector
 from training_mike.own_parts import import_files

@@ -11,11 +11,11 @@ from picking import ScriptedPicks
 
 from chat_mike import Assistant, watching
 from chat_mike.checking import play, read_questions
-from chat_mike.cli import main
+from chat_mike.checking.log import Asked, Log, like_questions
+from chat_mike.commands.cli import main
+from chat_mike.commands.session import Session
 from chat_mike.documents import DocumentError
-from chat_mike.log import Asked, Log, like_questions
 from chat_mike.retrieval.indexing import Indexer
-from chat_mike.session import Session
 from chat_mike.watching import Watcher
 from modeling_mike import InputError
 
@@ -118,7 +118,7 @@ def test_a_check_that_cannot_be_made_says_why(picks, tmp_path, capsys, turn, lin
 
 
 def test_check_lists_what_a_log_left_unanswered(picks, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("chat_mike.log.ALIKE", 2)
+    monkeypatch.setattr("chat_mike.checking.log.ALIKE", 2)
     said = [("Price?", "answered"), ("Milk?", "unsure"), ("Jam?", "not_covered"), ("jam", "not_covered")]
     tiny.write_jsonl(tmp_path / "log.jsonl", [{"say": say, "got": {"status": status}} for say, status in said])
     assert main(["check", "log.jsonl"]) == 0

@@ -10,12 +10,12 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from chat_mike import Assistant, cache
+from chat_mike import Assistant
+from chat_mike.answering.ranking import Question, Turn
 from chat_mike.assistant import load_encoder
-from chat_mike.cli import main
+from chat_mike.commands.cli import main
 from chat_mike.documents import DocumentError
-from chat_mike.ranking import Question, Turn
-from chat_mike.retrieval import indexing
+from chat_mike.retrieval import cache, indexing
 from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index_file import load_index
 from chat_mike.retrieval.words import Postings, WordSearch, words

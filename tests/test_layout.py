@@ -16,10 +16,11 @@ MAY_IMPORT = {
     "training_mike": ["modeling_mike", "dataset_scripts"],
     "chat_mike": ["modeling_mike"],
     "chat_mike.documents": [],
-    "chat_mike.retrieval": ["modeling_mike", "chat_mike.documents", "chat_mike.cache"],
+    "chat_mike.retrieval": ["modeling_mike", "chat_mike.documents"],
+    "chat_mike.answering": ["modeling_mike", "chat_mike.documents", "chat_mike.retrieval"],
     "chat_mike.writing": ["modeling_mike"],
 }
-TEACHING = ("chat_mike.teaching", "training_mike")  # the one way from chat to training
+TEACHING = ("chat_mike.checking.teaching", "training_mike")  # the one way from chat to training
 MODULES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
     for package in MAY_IMPORT

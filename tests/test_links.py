@@ -2,7 +2,7 @@ import pytest
 from picking import ScriptedPicks
 
 from chat_mike import Assistant
-from chat_mike.links import link, with_url
+from chat_mike.answering.links import link, with_url
 from modeling_mike import InputError
 
 SITE = "https://docs.example/"

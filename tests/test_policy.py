@@ -5,9 +5,10 @@ from types import SimpleNamespace
 import pytest
 import tiny
 
-from chat_mike import Assistant, replies
-from chat_mike.policy import ANSWER_LENGTH, UNSURE_LENGTH
-from chat_mike.ranking import Ranker, Ranking, Scored
+from chat_mike import Assistant
+from chat_mike.answering import replies
+from chat_mike.answering.policy import ANSWER_LENGTH, UNSURE_LENGTH
+from chat_mike.answering.ranking import Ranker, Ranking, Scored
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
 
 ASKING = tiny.ROOT / "tests" / "cases" / "asking"

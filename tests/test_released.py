@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from transformers import AutoModel, AutoProcessor
 
-from chat_mike.cli import main
+from chat_mike.commands.cli import main
 from dataset_scripts import load_conversations
 from modeling_mike import predict
 

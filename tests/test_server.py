@@ -15,9 +15,9 @@ from fronts import running, unsure_between
 from picking import always_pick_a_sentence
 
 from chat_mike import Assistant
-from chat_mike.cli import main
-from chat_mike.log import Log
-from chat_mike.replies import NOT_SURE
+from chat_mike.answering.replies import NOT_SURE
+from chat_mike.checking.log import Log
+from chat_mike.commands.cli import main
 from chat_mike.server import Access, create_app, hosting, requests
 from chat_mike.server.requests import MAX_BODY_BYTES
 from chat_mike.watching import Watcher

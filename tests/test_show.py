@@ -4,7 +4,7 @@ import pytest
 import tiny
 from scoring_examples import conversation, prediction, turn
 
-from chat_mike.cli import main
+from chat_mike.commands.cli import main
 from modeling_mike import predict
 
 TURNS = [

@@ -4,10 +4,10 @@ import pytest
 import tiny
 import torch
 
-from chat_mike import Assistant, teaching
-from chat_mike.checking import Played
-from chat_mike.cli import main
-from chat_mike.labelling import Labeller
+from chat_mike import Assistant
+from chat_mike.checking import Played, teaching
+from chat_mike.checking.labelling import Labeller
+from chat_mike.commands.cli import main
 from modeling_mike import MikeModel
 
 QUESTIONS = [{"say": f"What is error e{n}?", "any": [f"Error e{n} is"]} for n in range(8)]

@@ -2,9 +2,9 @@
 
 import pytest
 
+from chat_mike.answering.spelling import defined_acronyms, spellings_for, without_typos
+from chat_mike.answering.understanding import focused, separate_questions
 from chat_mike.retrieval.words import Postings, WordSearch
-from chat_mike.spelling import defined_acronyms, spellings_for, without_typos
-from chat_mike.understanding import focused, separate_questions
 from modeling_mike.english import stem
 
 IS_ENGLISH = {"bod"}.__contains__

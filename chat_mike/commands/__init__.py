@@ -1,4 +1,4 @@
-"""The subcommands of `mike` that work on documents, one a module, and in `options` the flags that they share.
+"""The `mike` command: `cli` picks a subcommand, each has a module, and `options` has the flags that they share.
 
-They may import all of `chat_mike`. Only `cli` imports them, and only the one that was asked for.
+`terminal` and `session` are the front of `mike chat`. These modules may import all of `chat_mike`.
 """

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from common_mike import replacing
 
-from ..session import Session
-from ..terminal import Terminal
 from .options import add_assistant_arguments, add_front_arguments, build_assistant, open_log
+from .session import Session
+from .terminal import Terminal
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -7,10 +7,18 @@ from collections.abc import Iterator, Sequence
 from common_mike import printable
 from modeling_mike import InputError
 
+from ..answering.replies import citation
 from ..assistant import Assistant
-from ..checking import QUOTES, Played, is_answerable, is_labelled, play_over_their_knowledge, read_questions, scores
-from ..log import UNANSWERED, Asked, like_questions, logged_turns
-from ..replies import citation
+from ..checking.log import UNANSWERED, Asked, like_questions, logged_turns
+from ..checking.questions import (
+    QUOTES,
+    Played,
+    is_answerable,
+    is_labelled,
+    play_over_their_knowledge,
+    read_questions,
+    scores,
+)
 from .options import add_assistant_arguments, add_questions_argument, build_assistant, questions_file
 
 WORDINGS_SHOWN = 5

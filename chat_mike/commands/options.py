@@ -12,8 +12,8 @@ from transformers.utils.logging import disable_progress_bar
 from modeling_mike import InputError
 
 from ..assistant import Assistant
+from ..checking.log import Log
 from ..documents import READERS, Notice
-from ..log import Log
 from ..retrieval.encoding import Progress
 from ..watching import Watcher
 

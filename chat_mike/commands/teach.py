@@ -7,7 +7,7 @@ from common_mike import UserError, printable
 
 from ..assistant import Assistant
 from ..checking import play, read_questions, scores
-from ..teaching import check_teachable, divide, is_no_worse, teach
+from ..checking.teaching import check_teachable, divide, is_no_worse, teach
 from .options import add_model_and_knowledge, add_questions_argument, progress_bar, questions_file, show_notices
 
 

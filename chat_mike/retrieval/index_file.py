@@ -12,8 +12,8 @@ from torch import Tensor
 
 from common_mike import replacing
 
-from ..cache import checksum
 from ..documents import DocumentError, Notice, Piece, Reading
+from .cache import checksum
 from .encoding import Encoder
 from .index import Collection
 from .words import Postings

@@ -14,8 +14,8 @@ from modeling_mike.pipeline_mike import check_sentence
 from modeling_mike.tokenizing import forgetting_texts
 
 from .. import documents
-from ..cache import NAMES, cache_file, digest, locked
 from ..documents import MAX_PIECES, DocumentError, Notice, Reading, as_piece, combine, find_files, read_file
+from .cache import NAMES, cache_file, digest, locked
 from .encoding import Encoder, Progress
 from .index import Collection
 from .index_file import Snapshot, is_index, load_index, load_snapshot, read_metadata, save_index

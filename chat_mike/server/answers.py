@@ -7,10 +7,10 @@ from uuid import uuid4
 
 from modeling_mike.tokenizing import packed_tokens
 
+from ..answering.links import link
+from ..answering.replies import Reply, citation
 from ..assistant import Assistant
-from ..links import link
-from ..log import Log
-from ..replies import Reply, citation
+from ..checking.log import Log
 from .requests import Question
 
 MODEL = "mike"

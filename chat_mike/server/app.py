@@ -11,7 +11,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from ..log import Log
+from ..checking.log import Log
 from ..watching import Watcher
 from . import completions, responses
 from .access import Access

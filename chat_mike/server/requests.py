@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt,
 
 from modeling_mike.pipeline_mike import MAX_CHARACTERS, MAX_TURNS
 
-from ..messages import read_messages
+from ..answering.messages import read_messages
 from .errors import ApiError
 
 MAX_BODY_BYTES = 2_000_000

@@ -10,9 +10,9 @@ from fastapi import FastAPI, HTTPException, Request
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ..checking.log import Log
 from ..documents import read_file
 from ..documents.files import MAX_ILLUSTRATED_BYTES
-from ..log import Log
 from ..server import Access
 from ..server.errors import ApiError, error_response
 from ..watching import Watcher

@@ -9,9 +9,9 @@ import gradio as gr
 
 from modeling_mike import InputError
 
+from ..checking.log import Log
 from ..documents import READERS, Notice
 from ..documents.files import MAX_ILLUSTRATED_BYTES
-from ..log import Log
 from ..watching import Watcher
 from .uploads import Document, Tabs
 from .views import Listed, show_documents, show_reply

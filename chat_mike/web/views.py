@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader
 
-from ..links import link
-from ..replies import NOT_SURE, Reply, answering_sentences, citation, hedge
+from ..answering.links import link
+from ..answering.replies import NOT_SURE, Reply, answering_sentences, citation, hedge
 from ..retrieval.index import Index
 from .uploads import PASTED, Document
 

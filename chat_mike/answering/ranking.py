@@ -9,10 +9,10 @@ from torch import Tensor
 from modeling_mike.batch import Tokens
 from modeling_mike.pipeline_mike import MAX_CHARACTERS
 
-from .documents import passage
-from .retrieval.encoding import Encoder
-from .retrieval.index import Index
-from .retrieval.search import Search, shortlist
+from ..documents import passage
+from ..retrieval.encoding import Encoder
+from ..retrieval.index import Index
+from ..retrieval.search import Search, shortlist
 from .spelling import Spellings
 
 HISTORY_TURNS = 4  # that the selector reads

@@ -16,9 +16,9 @@ import yaml
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from .cache import cached_tensor
-from .retrieval.encoding import Encoder
-from .retrieval.words import words
+from ..retrieval.cache import cached_tensor
+from ..retrieval.encoding import Encoder
+from ..retrieval.words import words
 from .understanding import AUXILIARY, QUESTION_WORD
 
 

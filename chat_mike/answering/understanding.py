@@ -8,9 +8,9 @@ from pathlib import PurePath
 
 from modeling_mike.english import has_pronoun, stems
 
-from .documents import READERS
+from ..documents import READERS
+from ..retrieval.index import Index
 from .ranking import HISTORY_TURNS, Question, Turn
-from .retrieval.index import Index
 from .spelling import defined_acronyms, spellings_for, without_typos
 
 LONG_MESSAGE = 30  # words

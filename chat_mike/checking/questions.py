@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 from modeling_mike import InputError
 
-from .messages import Messages
-from .replies import Status
+from ..answering.messages import Messages
+from ..answering.replies import Status
 
 Conversation = dict[str, Any]
 Outcome = Literal["right", "wrong", "denied", "hedged", "hedged, with the answer"]

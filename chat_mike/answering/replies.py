@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 
 from modeling_mike.pipeline_mike import Candidate
 
-from .documents.titles import SEPARATOR
+from ..documents.titles import SEPARATOR
 from .intents import Intent
 
 Status = Literal["answered", "unsure", "not_covered", "social"]

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
 from statistics import harmonic_mean
 
+from ..documents.titles import SEPARATOR
+from ..retrieval.index import Index
+from ..retrieval.search import best_matches
+from ..retrieval.words import words
 from . import replies
-from .documents.titles import SEPARATOR
 from .excerpts import LONGEST, excerpt, sides
 from .messages import Exchange
 from .ranking import Turn, last_pick
-from .retrieval.index import Index
-from .retrieval.search import best_matches
-from .retrieval.words import words
 
 EXCHANGES_READ = 50
 SUSPECTS = 20  # pieces that are compared with a reply, from each search

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from modeling_mike.english import stems
 
-from .documents.titles import SEPARATOR
-from .retrieval.index import Index
+from ..documents.titles import SEPARATOR
+from ..retrieval.index import Index
 
 _WISH = r"(?:(?:ok|please|can you|could you|i want|i need|give me|write|an?|the|short|brief|quick|what are|what's)\W+)*"
 _ASKS_FOR_OVERVIEW = re.compile(

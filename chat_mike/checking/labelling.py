@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from .documents import passage
-from .ranking import Example, Ranker, Turn, last_pick
-from .understanding import Interpreter
+from ..answering.ranking import Example, Ranker, Turn, last_pick
+from ..answering.understanding import Interpreter
+from ..documents import passage
 
 
 class Labeller:

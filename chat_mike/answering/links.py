@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from docutils.nodes import make_id
 
-from .documents.titles import SEPARATOR
+from ..documents.titles import SEPARATOR
 
 FIELDS = ("path", "stem", "anchor", "page", "line", "place")
 

@@ -3,8 +3,8 @@
 import re
 from itertools import groupby, islice
 
-from .documents.titles import SEPARATOR
-from .retrieval.index import Index
+from ..documents.titles import SEPARATOR
+from ..retrieval.index import Index
 
 OPENING_PIECES = 4
 

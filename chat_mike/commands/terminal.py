@@ -11,10 +11,10 @@ from rich.text import Text
 from common_mike import printable
 from modeling_mike import InputError
 
-from .links import link
-from .replies import Reply, answering_sentences, citation
+from ..answering.links import link
+from ..answering.replies import Reply, answering_sentences, citation
+from ..writing import QUOTATION
 from .session import Session
-from .writing import QUOTATION
 
 with suppress(ImportError):
     import readline  # noqa: F401  (gives `input` line editing and history)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from modeling_mike.english import STOP_WORDS
 
-from .retrieval.words import WordSearch, words
+from ..retrieval.words import WordSearch, words
 
 SHORTEST_TYPO, LONGEST_TYPO = 5, 24  # letters. Shorter words are one letter from too many others.
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from modeling_mike.english import stems
 
-from .documents import passage
-from .documents.titles import SEPARATOR
-from .retrieval.index import Index
+from ..documents import passage
+from ..documents.titles import SEPARATOR
+from ..retrieval.index import Index
 
 # Chosen on validation; see docs/bundled.md.
 PRICE = 0.006 / 100  # A further hundred characters must add this much to the chance that the reply holds the answer.

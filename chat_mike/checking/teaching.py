@@ -12,11 +12,11 @@ from modeling_mike.selector_passages import PassageSelector
 from training_mike import MikeTrainer, MikeTrainingArguments
 from training_mike.vectors import FrozenVectors
 
-from .assistant import Assistant
-from .checking import Conversation, Played, is_labelled
-from .intents import plain
+from ..answering.intents import plain
+from ..answering.ranking import Example
+from ..assistant import Assistant
 from .labelling import Labeller
-from .ranking import Example
+from .questions import Conversation, Played, is_labelled
 
 KEPT_OUT_SHARE = 0.25
 LEAST_CONVERSATIONS = 8

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 from modeling_mike import InputError
 from modeling_mike.pipeline_mike import check_text
 
-from .assistant import Assistant
-from .log import Log
-from .ranking import Example
-from .replies import Reply
+from ..answering.ranking import Example
+from ..answering.replies import Reply
+from ..assistant import Assistant
+from ..checking.log import Log
 
 MAX_SESSION_TURNS, SAVED_POOL = 200, 100  # together, as many pieces as a conversation of the training format can hold
 

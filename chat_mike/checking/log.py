@@ -16,11 +16,11 @@ from torch.nn.functional import normalize
 from common_mike import PRIVATE
 from modeling_mike import InputError
 
-from .checking import Conversation, is_labelled
-from .intents import plain
-from .messages import Messages, read_messages
-from .ranking import HISTORY_TURNS
-from .replies import ENDED, Reply, citation
+from ..answering.intents import plain
+from ..answering.messages import Messages, read_messages
+from ..answering.ranking import HISTORY_TURNS
+from ..answering.replies import ENDED, Reply, citation
+from .questions import Conversation, is_labelled
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from common_mike import UserError, printable
 
-from .documents import DocumentError
+from ..documents import DocumentError
 
 
 class Command(NamedTuple):
