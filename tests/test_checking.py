@@ -45,6 +45,31 @@ def test_outcomes(turn, status, expected, passed):
     assert (result.outcome, result.passed, result.wrong) == (expected, passed, expected == "wrong")
 
 
+@pytest.mark.parametrize(
+    ("quote", "right", "wrong"),
+    [
+        ("£50", "It is £50.|£ 50, or more|£40-£50", "£500|$50|50|£50.99|£50,000|£50 000|£50k|-£50|£-50|£150"),
+        ("50 €", "50€|40€-50€", "50 $|50|150 €|2,50 €"),
+        ("-18", "at -18°C|(−18)|at –18", "18|10-18|-180|- 18"),
+        ("18", "10-18|10–18|- 18|+18|£18|Form A-18|See no.18", "-18|1.18|18.5|18:30|18½|18⁵"),
+        ("5 mg", "Take 5\u00a0mg.", "2.5 mg|.5 mg|25 mg|1/5 mg|5 mgs"),
+        ("5 m", "5 m long", "5 mg|5 miles"),
+        ("5%", "5 %|2%-5%", "5 days|0.5%"),
+        ("1,000", "1 000|1'000", "1,000,000|1.000"),
+        ("error E12", "Error: e12.", "error E123|error E12.1"),
+        ("takes six", "It takes six.", "It takes sixty."),
+    ],
+)
+def test_a_number_matches_only_whole_with_its_sign_and_currency(quote, right, wrong):
+    texts = f"{right}|{wrong}".split("|")
+    assert [text for text in texts if played({"any": [quote]}, "answered", text).passed] == right.split("|")
+
+
+def test_a_number_that_must_be_lacking_is_not_found_within_another():
+    assert played({"lacks": ["5 mg", "18"]}, "answered", "Keep 2.5 mg at -18.").passed
+    assert played({"lacks": ["5 mg"]}, "answered", "Take 5 mg.").wrong
+
+
 def test_an_answer_far_down_a_reply_is_not_shown():
     assert played({"any": ["two years"]}, "answered", "word " * 200 + TEXT).wrong
     assert played({"any": ["two years"]}, "unsure", "word " * 200 + TEXT).passed

@@ -22,9 +22,17 @@ QUOTES = ("any", "holds", "evidence")
 CHARACTERS_READ = {"answered": 1000, "unsure": 1600}  # What lies further down a reply does not count as shown.
 EVIDENCE_WORDS = 8  # in a row, for a reply to count as coming from a passage
 
+CURRENCIES = "$¢£¤¥฿\u20a0-\u20c0"
+# A dash is a minus unless it joins two things, as in "10-18", "5%-8%" and "COVID-19".
+MINUS = re.compile(rf"(?<![\w%°)\]-])(?<!\d[{CURRENCIES}])[-−–]([{CURRENCIES}]?)(?=\.?\d)")
+THOUSANDS = re.compile(r"\b\d{1,3}(?:[ '’\u00a0\u2009\u202f]\d{3})+\b")
+WORD = re.compile(rf"[%{CURRENCIES}]|(?:−(?=\.?\d))?(?:(?<![\w.)])\.(?=\d))?\w+(?:(?<=\d)[.,:/]\d\w*)*")
+# These would be other amounts if they went on: "50" to "500", "5 m" to "5 mg", and "six" to "sixty".
+ENDS_IN_AMOUNT = re.compile(r"(?:\d\S*|\d [a-zµμ]{1,2}| (?:four|six|seven|eight|nine))$")
+
 
 class Answerer(Protocol):
-    """An `Assistant`, or a system to compare it with. It gets `topic` and `files` only where they are given."""
+    """This is an `Assistant`, or a system to compare it with. It gets `topic` and `files` only if they are given."""
 
     def reply(self, messages: Messages) -> Mapping[str, Any]: ...
 
@@ -43,12 +51,12 @@ class Played(NamedTuple):
 
     @property
     def wrong(self) -> bool:
-        """It is given as an answer, and fails. This errs on the strict side: it may be merely beside the point."""
+        """A reply is wrong if it is given as an answer and fails, even if it is merely beside the point."""
         return self.outcome == "wrong"
 
 
 def read_questions(path: str | os.PathLike[str]) -> list[Conversation]:
-    """Each has its "turns" and "line". Its "knowledge", if it has any, is made relative to where we are."""
+    """Read the conversations in a file. Each has "turns", a "line", and perhaps the paths of its "knowledge"."""
     path, conversations = Path(path), []
     try:
         lines = path.read_text("utf-8-sig").split("\n")
@@ -96,7 +104,7 @@ def play(assistant: Answerer, conversations: Iterable[Conversation]) -> Iterator
 def play_over_their_knowledge(
     assistant_over: Callable[[list[str]], Answerer], conversations: Iterable[Conversation]
 ) -> Iterator[Played]:
-    """As `play`, with one assistant for all the conversations that name the same "knowledge"."""
+    """Play the conversations, with one assistant for all those that name the same "knowledge"."""
 
     def knowledge(conversation: Conversation) -> list[str]:
         return conversation.get("knowledge", [])
@@ -107,7 +115,7 @@ def play_over_their_knowledge(
 
 def outcome(turn: Mapping[str, Any], reply: Mapping[str, Any]) -> Outcome:
     status, text = reply["status"], reply["generated_text"]
-    is_clean = not any(re.search(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", text) for word in turn.get("lacks", ()))
+    is_clean = not any(_has(text, word) for word in turn.get("lacks", ()))
     if not is_answerable(turn):
         return "wrong" if status == "answered" else "right" if status == turn["status"] and is_clean else "hedged"
     if status not in CHARACTERS_READ:
@@ -119,12 +127,15 @@ def outcome(turn: Mapping[str, Any], reply: Mapping[str, Any]) -> Outcome:
 
 
 def holds_answer(turn: Mapping[str, Any], text: str) -> bool:
-    """Letter case and punctuation do not count. A quote starts at a word's start, and may stop short of its end."""
-    words = _words(text)
-    flat = f" {' '.join(words)}"
+    """Tell whether the text has the turn's quotes, whatever their letter case and punctuation.
+
+    A quote starts at a word's start, and may stop short of its end. A number matches only whole, with its sign.
+    """
+    words, flat = _words(text), f"{_spaced(text)} "
 
     def quotes(quote: str) -> bool:
-        return f" {' '.join(_words(quote))}" in flat
+        wanted = _spaced(quote)
+        return wanted + " " * bool(ENDS_IN_AMOUNT.search(wanted)) in flat
 
     def draws_on(passage: str) -> bool:
         length = min(EVIDENCE_WORDS, len(marked := _words(passage)))
@@ -138,7 +149,7 @@ def holds_answer(turn: Mapping[str, Any], text: str) -> bool:
 
 
 def scores(played: Iterable[Played]) -> dict[str, float]:
-    """In percent: "found" and "denied" of the turns that have an answer, "right" and "wrong" of all."""
+    """Give "found" and "denied" in percent of the turns that have an answer, and "right" and "wrong" of all."""
     played = list(played)
     outcomes = [each.outcome for each in played]
     answerable = [each.outcome for each in played if is_answerable(each.turn)]
@@ -205,7 +216,18 @@ def _strings(value: Any, place: str) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", unicodedata.normalize("NFC", text).casefold())
+    """Split a text into words. A number with its sign is one word, and so is a sign for a currency or percent."""
+    text = MINUS.sub(r"\1−", unicodedata.normalize("NFC", text).casefold())
+    return WORD.findall(THOUSANDS.sub(lambda number: re.sub(r"\D", ",", number[0]), text))
+
+
+def _spaced(text: str) -> str:
+    return "".join(f" {word}" for word in _words(text))
+
+
+def _has(text: str, word: str) -> bool:
+    """Tell whether the text has this very word, with its punctuation, and not as a part of a longer number."""
+    return bool(re.search(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", text)) and f"{_spaced(word)} " in f"{_spaced(text)} "
 
 
 def _runs(words: Sequence[str], length: int) -> set[tuple[str, ...]]:
