@@ -3,6 +3,8 @@
 import json
 import logging
 import math
+import queue
+import select
 import socket
 import subprocess
 import sys
@@ -236,6 +238,50 @@ def test_a_reasoning_model_gets_what_it_accepts_and_then_at_once(server, respond
     server.requests.clear()
     assert writing.reply(ASKED, WARRANTY).text == GOOD
     assert fields_sent(server) == [fields]
+
+
+def with_a_short_context(body, error):
+    """As vLLM does, it refuses a limit that its context has no room for. It thinks too long about riddles."""
+    if body.get("max_tokens", body.get("max_completion_tokens", 0)) > 2048:
+        return 400, [error]
+    thinks = "riddle" in body["messages"][-1]["content"] and "reasoning_effort" not in body
+    return 200, [completion("", "length") if thinks else completion(GOOD)]
+
+
+@pytest.mark.parametrize(
+    ("error", "first"),
+    [
+        (b"This model's maximum context length is 2048 tokens.", WARRANTY.text),
+        (b"'max_tokens' or 'max_completion_tokens' is too large: 4096.", GOOD),
+    ],
+)
+def test_a_failed_negotiation_does_not_spoil_the_next_turn(server, error, first):
+    server.respond, writing = lambda body: with_a_short_context(body, error), Writing(server.url, unchecked=True)
+    assert writing.reply([{"role": "user", "content": "A riddle"}], WARRANTY).text == first
+    assert writing.reply(ASKED, WARRANTY).text == GOOD
+
+
+def test_fields_that_have_stopped_working_are_forgotten(server):
+    server.respond, writing = like_ollamas, Writing(server.url, unchecked=True)
+    assert writing.reply(ASKED, WARRANTY).text == GOOD
+    server.respond = lambda body: with_a_short_context(body, b"The context is too short.")
+    assert [writing.reply(ASKED, WARRANTY).text for _ in range(2)] == [WARRANTY.text, GOOD]
+
+
+def test_a_server_that_is_loading_its_model_is_not_hung_up_on(server, monkeypatch):
+    monkeypatch.setenv("MIKE_WRITER_TIMEOUT", "0.1")
+    given_up, hung_up = threading.Event(), queue.Queue()
+
+    def load(body):
+        given_up.wait()
+        hung_up.put(bool(select.select([server.requests[0]["socket"]], [], [], 0.2)[0]))
+        return 200, [completion(GOOD)]
+
+    server.respond = load
+    written = Writing(server.url, unchecked=True).reply(ASKED, WARRANTY)
+    given_up.set()
+    assert_quoted(written, "more than 0.1 seconds")
+    assert hung_up.get(timeout=60) is False
 
 
 def test_a_model_that_never_stops_thinking_is_given_up(server):

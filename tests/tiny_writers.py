@@ -43,7 +43,7 @@ def completion(content, finish_reason="stop", **more):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append({"path": self.path, "headers": self.headers, "body": body})
+        self.server.requests.append({"path": self.path, "headers": self.headers, "body": body, "socket": self.request})
         status, parts = self.server.respond(body)
         with suppress(ConnectionError):
             self.send_response(status)

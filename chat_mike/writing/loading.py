@@ -1,4 +1,4 @@
-"""The writer that an option names, and the check."""
+"""Loading the writer or the judge that an option names, and the check."""
 
 import os
 import reprlib
@@ -10,29 +10,33 @@ from .check import Check
 from .endpoint import Endpoint
 from .entailment import DEFAULT_MODEL, Entailment
 from .generator import OwnGenerator
-from .seam import GENERATOR, QUOTATION, Writer
+from .prompt import LanguageModel
+from .seam import GENERATOR, QUOTATION, Judge, Writer
 
-CHOICES = f"A writer is {QUOTATION}, {GENERATOR}, a chat model's Hub id or folder, or an endpoint's URL."
+MODELS = "a chat model's Hub id or folder, or an endpoint's URL"
+CHOICES = {"writer": f"A writer is {QUOTATION}, {GENERATOR}, {MODELS}.", "judge": f"A judge is {MODELS}."}
 ENTAILMENT_VARIABLE = "MIKE_ENTAILMENT_MODEL"
 
 
 def load_writer(writer: str | Writer, model: MikeModel | None, processor: MikeProcessor | None) -> Writer:
-    if isinstance(writer, Writer):
-        return writer
-    if not isinstance(writer, str | os.PathLike):
-        raise InputError(f"Unknown writer {reprlib.repr(writer)}. {CHOICES}")
-    if writer == GENERATOR:
-        if model is None or processor is None or model.generator is None:
-            raise InputError(f"This checkpoint has no generator, so choose another writer. {CHOICES}")
-        return OwnGenerator(model, processor)
-    name = os.path.expanduser(writer)
-    if os.path.isdir(name):
+    if writer != GENERATOR:
+        return writer if isinstance(writer, Writer) else _load_language_model(writer, "writer")
+    if model is None or processor is None or model.generator is None:
+        raise InputError(f"This checkpoint has no generator, so choose another writer. {CHOICES['writer']}")
+    return OwnGenerator(model, processor)
+
+
+def load_judge(judge: str | Judge) -> Judge:
+    return judge if isinstance(judge, Judge) else _load_language_model(judge, "judge")
+
+
+def _load_language_model(option: object, role: str) -> LanguageModel:
+    name = os.path.expanduser(option) if isinstance(option, str | os.PathLike) else ""
+    if ":" in name and not os.path.isdir(name):
+        return Endpoint(name, role)
+    if "/" in name or os.path.isdir(name):
         return ChatModel(name)
-    if ":" in name:
-        return Endpoint(name)
-    if "/" in name:
-        return ChatModel(name)
-    raise InputError(f"Unknown writer {reprlib.repr(name)}. {CHOICES}")
+    raise InputError(f"Unknown {role} {reprlib.repr(option)}. {CHOICES[role]}")
 
 
 def load_check() -> Check:

@@ -1,4 +1,4 @@
-"""The seam between the assistant and a writer: text in, text out."""
+"""What the assistant gives to a writer or a judge, and what it expects of them."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -21,7 +21,7 @@ class Passage(NamedTuple):
 
 
 class WriterError(Exception):
-    """A writer has no reply this time. Users see the text, which goes on from "The endpoint": "is busy"."""
+    """A writer or a judge has no reply this time. Users see the text after its name, as in "The endpoint is busy"."""
 
 
 @runtime_checkable
@@ -29,4 +29,12 @@ class Writer(Protocol):
     name: str
 
     def write(self, conversation: Conversation, passage: Passage) -> str:
-        """A reply to the last message, or a `WriterError`. Several threads may call at once."""
+        """Reply to the last message, or raise a `WriterError`. Several threads may call at once."""
+
+
+@runtime_checkable
+class Judge(Protocol):
+    name: str
+
+    def choose(self, conversation: Conversation, passages: Sequence[Passage]) -> int | None:
+        """Return the index of the passage that answers the last message, or None. Several threads may call at once."""
