@@ -8,6 +8,7 @@ Imports only `common_mike` of the project, and no model library. A format's libr
 from common_mike import printable
 
 from .files import MAX_TEXT_BYTES, find_files
+from .gaps import has_gap
 from .notices import DocumentError, Notice
 from .passages import Shown, passage, selector_text
 from .pieces import MAX_PIECES, Piece, Sentence, as_piece
@@ -27,6 +28,7 @@ __all__ = [
     "as_piece",
     "combine",
     "find_files",
+    "has_gap",
     "passage",
     "printable",
     "read_documents",

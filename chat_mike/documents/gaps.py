@@ -21,6 +21,11 @@ def gap(missing: Missing) -> str:
     return f"[unread {missing}]"
 
 
+def has_gap(text: str) -> bool:
+    """Tell whether a passage's text or title lacks something that could not be read."""
+    return bool(_GAP.search(text))
+
+
 def gap_notices(pieces: list[Piece]) -> Iterator[Notice]:
     """One for each kind of gap in a file, at the first of them."""
     holders: dict[tuple[str, str], list[Piece]] = {}
