@@ -148,6 +148,7 @@ class Assistant:
             sources=[self._cited(row) for each in decision.excerpts for row in each.rows],
             citations=[self._cited(each.pick) for each in decision.excerpts],
             passages=[each.text for each in decision.excerpts],
+            step=None,
             p_user=decision.ranking.p_user,
             candidates=[
                 Candidate(

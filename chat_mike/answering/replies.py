@@ -13,6 +13,11 @@ from .intents import Intent
 Status = Literal["answered", "unsure", "not_covered", "social"]
 
 
+class Step(TypedDict):
+    number: int  # from 1
+    of: int
+
+
 class Reply(TypedDict):
     status: Status
     generated_text: str
@@ -20,6 +25,7 @@ class Reply(TypedDict):
     sources: list[dict[str, Any]]  # every piece that the reply draws on
     citations: list[dict[str, Any]]  # the best piece of each passage that it shows
     passages: list[str]  # those passages, in the documents' own words
+    step: Step | None  # where the user stands in a walk through a procedure, if one is open
     p_user: float | None
     candidates: list[Candidate]  # the pick first; empty where the selector was not asked
     writer: str | None  # whose words an answer has: "quotation", "generator", "chat model" or "endpoint"
