@@ -4,13 +4,14 @@
 """
 
 import time
+from collections.abc import Callable
 from http import HTTPStatus
 from http.client import HTTPException, IncompleteRead
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from datasets import config
+from datasets import DownloadManager, config
 from datasets.utils import tqdm
 from filelock import FileLock
 
@@ -22,22 +23,31 @@ FRUITLESS_ATTEMPTS = 3  # in a row, before giving up
 PAUSE_SECONDS = 2  # after a fruitless attempt
 READ_BYTES = 2**20
 FINAL_STATUSES = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.GONE)  # Asking again would not help.
+ADVICE = "try again, or pass a folder with the extracted archive as data_dir"
 
 
-def download(url: str, sha256: str, path: Path) -> None:
-    """Make `path` the file at `url`, going on from whatever an earlier call received."""
+def download(url: str, sha256: str, downloads: DownloadManager, checksum: Callable[[Path], str] = sha256_of) -> Path:
+    """Return the file at `url` from the cache of downloads, going on from whatever an earlier call received."""
+    path = Path(downloads.download_config.cache_dir, Path(url).name)
     partial = path.with_name(f"{path.name}.incomplete")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+    def found_in(file: Path) -> str:
+        try:
+            return checksum(file)
+        except DataError:
+            return "none"
+
     with FileLock(f"{path}.lock"):
-        if path.exists() and sha256_of(path) == sha256:
-            return
+        if found_in(path) == sha256:
+            return path
         if config.HF_HUB_OFFLINE:
-            raise DataError(f"{url}: not downloaded, since HF_HUB_OFFLINE is set")
+            raise DataError(f"{url}: not downloaded, since HF_HUB_OFFLINE is set; {ADVICE}")
         fetch_with_retries(url, partial)
-        if (checksum := sha256_of(partial)) != sha256:
+        if (found := found_in(partial)) != sha256:
             partial.unlink()
-            raise DataError(f"{url}: wrong checksum, SHA-256 {checksum} instead of {sha256}")
-        partial.replace(path)
+            raise DataError(f"{url}: wrong checksum, {found} instead of {sha256}; {ADVICE}")
+        return partial.replace(path)
 
 
 def fetch_with_retries(url: str, partial: Path) -> None:
@@ -55,7 +65,7 @@ def fetch_with_retries(url: str, partial: Path) -> None:
             furthest, fruitless = (size, 0) if size > furthest else (furthest, fruitless + 1)
             if status in FINAL_STATUSES or fruitless == FRUITLESS_ATTEMPTS:
                 kept = f", but the {size:,} bytes received are kept" if size else ""
-                raise DataError(f"{url}: the download failed ({error}){kept}") from error
+                raise DataError(f"{url}: the download failed ({error}){kept}; {ADVICE}") from error
             time.sleep(PAUSE_SECONDS if fruitless else 0)
 
 

@@ -23,7 +23,8 @@ class HubConversations(ConversationBuilder):
         if Path(name).is_file():
             raise DataError(f'{name}: a file, not a dataset; pass JSON Lines files as data files of "conversations"')
         if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
-            raise DataError(f'{name}: not "wow", "holle", "conversations", a folder or a Hub id such as "owner/name"')
+            corpora = '"wow", "holle", "cookdial", "flodial-small", "conversations"'
+            raise DataError(f'{name}: not {corpora}, a folder or a Hub id such as "owner/name"')
         found = data_files or parquet_files(Path(name, data_dir or ""))
         files = files_by_split(found) if found else None
         try:

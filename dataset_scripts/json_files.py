@@ -46,10 +46,14 @@ def read_json_lines(path: FilePath) -> Iterator[tuple[int, Any]]:
 
 def read_json(path: FilePath) -> Any:
     with open_bytes(path) as file, located(str(path)):
-        try:
-            return parse_json(decode(file.read()))
-        except json.JSONDecodeError as error:
-            raise DataError(f"invalid JSON ({error})") from None
+        return parse_json_file(file.read())
+
+
+def parse_json_file(content: bytes) -> Any:
+    try:
+        return parse_json(decode(content))
+    except json.JSONDecodeError as error:
+        raise DataError(f"invalid JSON ({error})") from None
 
 
 def read_json_list(path: FilePath) -> Iterator[tuple[str, Any]]:
@@ -71,9 +75,14 @@ def read_json_list(path: FilePath) -> Iterator[tuple[str, Any]]:
 @contextmanager
 def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
     """Open a local file, decompressing it as its extension says."""
+    with reading(path), fsspec.filesystem("file").open(Path(path), "rb", compression="infer") as file:
+        yield file
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[None]:
     try:
-        with fsspec.filesystem("file").open(Path(path), "rb", compression="infer") as file:
-            yield file
+        yield
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise DataError(f"{path}: cannot be read ({getattr(error, 'strerror', None) or error})") from None
 
@@ -81,11 +90,8 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
 def sha256_of(path: Path) -> str:
     if not path.is_file():
         raise DataError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise DataError(f"{path}: cannot be read ({error.strerror})") from None
+    with reading(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def decode(content: bytes) -> str:

@@ -41,7 +41,9 @@ class WizardOfWikipedia(ConversationBuilder):
         super().__init__(files, (checksums(files) or ARCHIVE_SHA256, drop_last_wizard_turn), conversion)
 
     def _split_generators(self, dl_manager: DownloadManager) -> list[SplitGenerator]:
-        self.sources = self.sources or split_files(download_and_extract(dl_manager))
+        if not self.sources:
+            archive = download(ARCHIVE_URL, ARCHIVE_SHA256, dl_manager)
+            self.sources = split_files(Path(dl_manager.extract(str(archive))))
         return super()._split_generators(dl_manager)
 
     def read(self, split: str, source: list[Path]) -> PlacedConversations:
@@ -64,12 +66,3 @@ def split_files(folder: Path) -> SplitFiles:
             f"{folder}: expected the folder extracted from wizard_of_wikipedia.tgz, but found no {', '.join(missing)}"
         )
     return {split: [folder / name] for split, name in FILE_NAMES.items()}
-
-
-def download_and_extract(downloads: DownloadManager) -> Path:
-    archive = Path(downloads.download_config.cache_dir, Path(ARCHIVE_URL).name)
-    try:
-        download(ARCHIVE_URL, ARCHIVE_SHA256, archive)
-    except DataError as error:
-        raise DataError(f"{error}; try again, or pass a folder with the extracted archive as data_dir") from error
-    return Path(downloads.extract(str(archive)))

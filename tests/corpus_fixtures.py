@@ -110,3 +110,38 @@ def holle_chat(movie):
             "fact_table": {"box_office": "$4,200", "taglines": ["Follow the tide."], "similar_movies": ["Low Water"]},
         },
     }
+
+
+def write_repository(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(json.dumps(content), encoding="utf-8")
+    return folder
+
+
+def write_cookdial(folder):
+    parts = {"ing-0": "3 eggs", "inst-0": "0) Beat the eggs.", "inst-1": "1) Fry them."}
+    exchanges = [
+        ("req_start;", "inform_instruction(inst-0);"),
+        ("confirm; req_amount;", "inform_ingredient(ing-0, [ac-0-0]);"),
+        ("req_instruction;", "inform_instruction(ac-0-1);"),
+        ("req_instruction;", "inform_instruction(inst-1);"),
+        ("req_substitute;", "fence();"),
+        ("confirm;", "enjoy();"),
+        ("thank;", "thank();\r\ngoodbye();"),
+    ]
+    notes = [note for intent, acts in exchanges for note in (json.dumps({"intent": intent}), acts)]
+    recipe = {"title": "English Walnut Pie", "content": [{"id": key, "text": text} for key, text in parts.items()]}
+    dialog = {"messages": [{"utterance": f"Message {n}", "annotations": note} for n, note in enumerate(notes)]}
+    return write_repository(folder, {"data/recipe/000_Pie.json": recipe, "data/dialog/000.1.json": dialog})
+
+
+def write_flodial(folder):
+    chart = {
+        "nodes": {"1": {"utterance": "Is it plugged in?"}, "4": {"utterance": "Change the fuse."}},
+        "supporting_faqs": [{"q": "Where is the plug?", "a": "Behind."}, {"q": "Which fuse?", "a": "The red one."}],
+    }
+    grounds = ["chart-1", "faq-0", "chart-4", "faq-1", "faq-1", None]
+    messages = [m for g in grounds for m in ({"utterance": "Well?"}, {"utterance": "So.", "grounded_doc_id": g})]
+    dialogs = {"7": {"flowchart": "dead_lamp", "utterences": messages}}
+    return write_repository(folder, {"knowledge-sources/dead_lamp.json": chart, "dialogs/test_dialogs.json": dialogs})

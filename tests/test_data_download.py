@@ -1,4 +1,4 @@
-"""The download of Wizard of Wikipedia, from a loopback server that is as slow or unreliable as a test asks."""
+"""The download of a corpus, from a loopback server that is as slow or unreliable as a test asks."""
 
 import hashlib
 import shutil
@@ -9,9 +9,12 @@ from pathlib import Path
 
 import datasets
 import pytest
-from corpus_fixtures import write_wow
+from corpus_fixtures import write_cookdial, write_flodial, write_wow
 
 from dataset_scripts import DataError, download, load_conversations, wow
+from dataset_scripts.builder import Conversion
+from dataset_scripts.cookdial import CookDial
+from dataset_scripts.flodial import FloDialSmall
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -123,3 +126,26 @@ def test_a_missing_archive_is_asked_for_once_and_offline_not_at_all(site, topics
     with pytest.raises(DataError, match=r"HF_HUB_OFFLINE.*data_dir"):
         topics()
     assert site.starts == [0]
+
+
+@pytest.mark.parametrize(
+    ("name", "builder", "write"),
+    [("cookdial", CookDial, write_cookdial), ("flodial-small", FloDialSmall, write_flodial)],
+)
+def test_a_repository_is_verified_by_its_data_files_alone(site, tmp_path, monkeypatch, name, builder, write):
+    def serve():
+        site.content = Path(shutil.make_archive(tmp_path / name, "zip", folder.parent)).read_bytes()
+
+    folder = write(tmp_path / "archive/repository")
+    monkeypatch.setattr(builder, "URL", f"http://127.0.0.1:{site.server_port}/commit.zip")
+    monkeypatch.setattr(builder, "SHA256", builder(folder, Conversion(tmp_path, None)).checksum(folder))
+    local = load_conversations(name, data_dir=folder, cache_dir=tmp_path / "local")
+    (folder / "README.md").write_text("GitHub's archive holds more than the data.")
+    serve()
+    assert load_conversations(name, cache_dir=tmp_path / "first")["train"][:] == local["train"][:]
+
+    with next(folder.rglob("*.json")).open("a") as file:
+        file.write(" ")
+    serve()
+    with pytest.raises(DataError, match=r"commit\.zip: wrong checksum.*data_dir"):
+        load_conversations(name, cache_dir=tmp_path / "second")

@@ -13,7 +13,7 @@ from training_mike.predictions import read_predictions
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group(required=True)
     data.add_argument("--test_file", help="the conversations that were predicted")
-    data.add_argument("--dataset_name", help="or a corpus: wow, holle, sample or a Hub id")
+    data.add_argument("--dataset_name", help="or a corpus: wow, holle, cookdial, flodial-small, sample or a Hub id")
     parser.add_argument("--data_dir", help="a local copy of the corpus")
     parser.add_argument("--split", default="test", help="the corpus's split (default: test)")
     parser.add_argument("--drop_last_wizard_turn", action="store_true", help="for predictions of the wow recipe")
