@@ -60,11 +60,8 @@ def test_an_opendocument_text_reads_as_the_word_file_that_it_was_saved_from(name
     assert saved == read(MISREADS / f"{name}.docx", "title", "prefix", "text")
 
 
-def test_a_footnote_keeps_its_number():
-    assert read(OFFICE / "outline.odt", "title", "prefix", "text")[::2] == [
-        ("Outline > 1 One > 1.1 Sub", "\n\n", "Text.[1]"),
-        ("Outline > Footnotes", "\n[1] ", "A note."),
-    ]
+def test_a_footnote_is_a_part_of_its_sentence():
+    assert read(OFFICE / "outline.odt", "title", "text")[0] == ("Outline > 1 One > 1.1 Sub", "Text [Note: A note].")
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])

@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple, TypedDict
 TITLE_LEVEL = 0
 MINOR_LEVEL = 7  # A heading by its looks alone, such as a bold line, ranks below every marked one.
 BULLET = "-"
+STAR = "*"  # A bullet that may open a footnote instead.
+BULLETS = (BULLET, STAR)
 
 
 class Link(TypedDict, total=False):
@@ -70,9 +72,9 @@ class Table:
 
 @dataclass(slots=True)
 class Section:
-    """A question with its answer, a term or signature with its definition, or a heading with what is under it."""
+    """A question with its answer, a term with its definition, a heading with text, or a reply with what it quotes."""
 
-    role: Literal["question", "term", "heading"]
+    role: Literal["question", "term", "heading", "reply"]
     name: str
     blocks: list["Block"]
     place: int = 0
@@ -102,7 +104,7 @@ def texts_of(blocks: list[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
             case ItemList():
-                items = ([marker] * (marker != BULLET) + list(texts_of(inside)) for marker, inside in block.items)
+                items = ([marker] * (marker not in BULLETS) + list(texts_of(inside)) for marker, inside in block.items)
                 yield "; ".join(map(" ".join, items))
             case Table():
                 yield from (" ".join(cells) for cells in [block.columns, *(row.cells for row in block.rows)])

@@ -15,7 +15,7 @@ ANNOUNCES = re.compile(r"(?i)\b(?:following|follows|below|these|steps)\b")
 # A heading turns round the sense of what stands under it.
 RESTRICTS = re.compile(
     r"(?i)\b(?:not|no|never|\w+n['’]ts?|cannot|avoid|banned|forbidden|prohibited|disallowed|exclu(?:ded|sions?)"
-    r"|unsupported|incompatible|ineligible|non-\w+|deprecated|discontinued|removed|myths?|only)\b"
+    r"|unsupported|incompatible|ineligible|non-\w+|deprecated|discontinued|removed|myths?|only)\b|\[(?:Note:|unread) "
 )
 # An answer would be false to its question put the other way round.
 YES_OR_NO = re.compile(r"(?i)(?:yes|no|nope|sure|maybe|never|not \w+|of course|it depends)\s*[.,!;:—–-]")

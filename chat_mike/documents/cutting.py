@@ -5,9 +5,11 @@ import textwrap
 from dataclasses import dataclass, field, replace
 
 from .binding import Binder
-from .blocks import BULLET, Block, Code, Document, ItemList, Link, Paragraph, Section, Table, texts_of
+from .blocks import BULLET, BULLETS, Block, Code, Document, ItemList, Link, Paragraph, Section, Table, texts_of
 from .contents import CONTENTS_HEADING
 from .cues import ANNOUNCES, LEANS_BACK, QUALIFIES, RESTRICTS, YES_OR_NO
+from .footnotes import move_notes
+from .mail import with_replies
 from .outline import outline
 from .pieces import Kind, Piece, check_count
 from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, is_lead_in, is_question, split_sentences, without_control_codes
@@ -15,6 +17,7 @@ from .rows import describe_rows
 from .titles import join_headings, shortened
 
 _LONGEST_SHORT_LIST = 15  # Items. In a longer list, people ask for one of them.
+_NOTES_HEADING = re.compile(r"(?i)(?:foot|end)?notes|references")
 # All the rest if it fits; or else up to a blank line, a line's end, or the limit.
 _CODE_CHUNK = re.compile(
     rf"(?s).{{1,{MAX_PIECE_CHARACTERS}}}\Z|.{{{MAX_PIECE_CHARACTERS // 3},{MAX_PIECE_CHARACTERS}}}(?=\n\n)"
@@ -29,6 +32,7 @@ class _Setting:
     headings: tuple[str, ...] = ()
     title: str = ""
     shown_heading: str = ""
+    replies: str = ""  # What later mails said of the one that is quoted here.
     under: int | None = None
     indent: str = ""
     link: Link = field(default_factory=Link)
@@ -36,8 +40,9 @@ class _Setting:
 
 def cut_into_pieces(document: Document, name: str, source: str) -> list[Piece]:
     """`name` is the title of a document that has none of its own."""
+    move_notes(document.blocks)
     cutter = _Cutter(document, source)
-    cutter.add_blocks(outline(document.blocks, name), _Setting())
+    cutter.add_blocks(outline(with_replies(document.blocks), name), _Setting())
     return cutter.pieces
 
 
@@ -56,6 +61,8 @@ class _Cutter:
             lead_in = sentence_above if is_led else None
             inner = replace(setting, under=lead_in) if is_led else setting
             match block:
+                case Section("reply"):
+                    self.add_blocks(block.blocks, replace(setting, replies=setting.replies + block.name))
                 case Section():
                     self._add_section(block, setting)
                 case Paragraph():
@@ -82,7 +89,7 @@ class _Cutter:
         body = len(self.pieces)
         self.add_blocks(section.blocks, inner)
 
-        if len(self.pieces) == start and not CONTENTS_HEADING.fullmatch(name):
+        if len(self.pieces) == start and not (CONTENTS_HEADING.fullmatch(name) or _NOTES_HEADING.fullmatch(name)):
             self._add_paragraph(as_text, outer if outer.headings else inner)
         elif len(self.pieces) > body and self.pieces[body]["title"] == inner.title:
             if section.role == "question" and YES_OR_NO.match(self.pieces[body]["text"]):
@@ -140,12 +147,12 @@ class _Cutter:
     def _add_list(self, block: ItemList, setting: _Setting, lead_in: int | None) -> None:
         start = len(self.pieces)
         for marker, blocks in block.items:
-            self._add_item(marker, blocks, setting)
+            self._add_item(BULLET if marker in BULLETS else marker, blocks, setting)
         if len(self.pieces) == start:
             return
         is_one_thought = (lead_in is not None or _needs_lead_in(block)) and len(block.items) <= _LONGEST_SHORT_LIST
         is_bound = is_one_thought and self.binder.bind(start if lead_in is None else lead_in)
-        if not is_bound and block.items[0].marker != BULLET:
+        if not is_bound and block.items[0].marker not in BULLETS:
             self.binder.show_onwards(start, len(self.pieces))
 
     def _add_item(self, marker: str, blocks: list[Block], setting: _Setting) -> None:
@@ -172,8 +179,8 @@ class _Cutter:
             piece["kind"] = kind
         if prefix != " ":
             piece["prefix"] = prefix
-        if setting.shown_heading:
-            piece["heading"] = setting.shown_heading
+        if heading := (setting.replies + setting.shown_heading).strip():
+            piece["heading"] = heading
         if setting.under is not None:
             piece["under"] = len(self.pieces) - setting.under
         self.binder.add(piece)
@@ -192,7 +199,7 @@ def _leads(sentence: str, block: Block) -> bool:
 
 def _needs_lead_in(block: ItemList) -> bool:
     """Steps and scraps do, unlike a list of facts that are each a sentence."""
-    needs = [marker != BULLET or not SENTENCE_END.search(next(texts_of(blocks), "")) for marker, blocks in block.items]
+    needs = [mark not in BULLETS or not SENTENCE_END.search(next(texts_of(rest), "")) for mark, rest in block.items]
     return 2 * sum(needs) > len(needs)
 
 
@@ -201,7 +208,7 @@ def _under_heading(outer: _Setting, name: str, role: str) -> _Setting:
     shown = [outer.shown_heading] if RESTRICTS.search(outer.shown_heading) else []
     if shown or role == "term" or (role == "heading" and outer.headings and RESTRICTS.search(name)):
         shown.append(name)
-    return _Setting(headings, join_headings(headings), join_headings(shown))
+    return _Setting(headings, join_headings(headings), join_headings(shown), outer.replies)
 
 
 def _headed(setting: _Setting) -> _Setting:

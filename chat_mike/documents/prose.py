@@ -14,25 +14,44 @@ UNSPACED = re.compile(rf"[{_UNSPACED}]")
 UNSPACED_END = re.compile(rf"[{_UNSPACED}]$")
 _CLOSERS = r"""["'”’»)\]」』）]*"""
 SENTENCE_END = re.compile(rf"[.!?。！？؟।]{_CLOSERS}$")
+# What Sphinx, and the builders that follow it, write above each kind of note.
+LABELS = {
+    **{name: name.capitalize() for name in ("attention", "caution", "danger", "error", "hint", "important")},
+    **{name: name.capitalize() for name in ("note", "tip", "warning", "todo", "availability")},
+    "seealso": "See also",
+    "versionadded": "New in version",
+    "versionchanged": "Changed in version",
+    "deprecated": "Deprecated since version",
+    "deprecated-removed": "Deprecated and removed in versions",
+}
 FIELD = re.compile(r"[A-Z][\w ]{0,24}: \S")  # "Phone: 555"
-_BOUNDARY = re.compile(rf"[.!?؟।]{_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*|{HARD_BREAK}\s*")
+_NOTE = r"\[Note: (?:[^][]|\[[^][]*\])*+\]"  # It stays in its sentence.
+_BOUNDARY = re.compile(rf"{_NOTE}|[.!?؟।]{_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*|{HARD_BREAK}\s*")
 _LAST_WORD = re.compile(r'[^\s(\["“]*"?$')
 _LONGEST_ABBREVIATION = 12  # Looking back no further keeps the time linear.
 _LONGEST_CLIPPED_WORD = 3  # Before lower case, so short a word is taken for an abbreviation.
 # These end no sentence, or so seldom that joining two is the smaller harm.
 _ABBREVIATION = re.compile(
-    r"(?i:approx|appr|ca|cf|dept|dr|e\.g|eg|esp|excl|figs?|i\.e|ie|incl|mrs?|mt|prof|resp|viz|vs|bzw|z\.b)"
+    r"(?i:approx|appr|ca|cf|dept|dr|e\.g|eg|esp|excl|figs?|i\.e|ie|incl|mrs?|mt|prof|resp|viz|vs"
+    r"|bzw|z\.b|bspw|evtl|ggf|inkl|exkl|zzgl|vgl|sog|mme|mlle|sra|dott)"
     r"|Ms|St|Gen|Rev|Capt|Col|Lt|Sgt|Gov|Sen|Hon|\.+"
 )
 # These end a sentence only before a word that often opens one.
 _DOUBTFUL = re.compile(
     r"(?i:(?:[a-z]{1,2}\.)+[a-z]|[a-z]|al|apt|art|assn|ave?|avg|blvd|bros|ch|chap|co|corp|eq|est|etc|ext|ft|hrs?|inc|jr"
     r"|lbs?|ltd|max|mins?|misc|nos?|nr|oz|para|pp|qty|rd|ref|rev|sect?|sq|sr|ste|tb?sp|tel|temp|ver|vol"
+    r"|mio|mrd|usw|mwst"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thur?s?|fri|sat|sun)"
 )
 _OPENER = re.compile(
     r"(?:A|After|All|An|As|At|Before|But|Do|Each|For|He|How|However|I|If|In|It|Its|Never|No|Not|Note|On|Only|Our"
     r"|Please|See|She|So|Some|That|The|Then|There|These|They|This|To|Use|We|What|When|You|Your)\b(?!\.)"
+)
+# German and its neighbours write "the 31st" as "31.".
+_AFTER_ARTICLE = re.compile(r"(?i)\b(?:[ai]m|vom|beim|zu[mr]|de[mnrs]|die|das|ab|bis|jede[mnrs]?)\s\d{1,3}$")
+_AFTER_ORDINAL = re.compile(
+    r"(?:Januar|Jänner|Februar|März|Mai|Ju[nl]i|Okt(?:ober)?|Dez(?:ember)?|Jahrhunderts?|Stock(?=[.,])|Etage|Quartal"
+    r"|Klasse|(?:April|August|September|November)(?=[.,]| \d| (?:bis|des|und|um)\b))\b"
 )
 # Any short word may be an abbreviation, and is likely to be one before a figure.
 _SHORT_WORD = re.compile(r"(?:.*[-/])?[A-Za-z]{1,5}")
@@ -79,6 +98,8 @@ def tidy(text: str) -> str:
 
 def cut(sentence: str) -> list[str]:
     """Cut a run-on sentence between clauses or words: a selector would otherwise see only its beginning."""
+    if len(re.sub(_NOTE, "", sentence)) <= MAX_PIECE_CHARACTERS:
+        return [sentence] if sentence else []
     return [part.strip() for part in _SHORT_ENOUGH.findall(sentence)]
 
 
@@ -114,7 +135,7 @@ def split_sentences(paragraph: str, is_whole: bool = False) -> Iterator[Segment]
 
 def _sentence_ends(text: str) -> Iterator[int]:
     start = line_start = 0
-    for boundary in _BOUNDARY.finditer(text):
+    for boundary in (found for found in _BOUNDARY.finditer(text) if found[0][0] != "["):
         if boundary[0][0] == HARD_BREAK:
             ends = _line_ends_sentence(text, start, line_start, boundary)
         else:
@@ -139,8 +160,11 @@ def _mark_ends_sentence(text: str, boundary: re.Match[str]) -> bool:
     mark, following = boundary[0][0], text[boundary.end() : boundary.end() + 1]
     if mark in "。！？":
         return True
-    word = _LAST_WORD.findall(text[max(0, boundary.start() - _LONGEST_ABBREVIATION) : boundary.start()])[0]
+    before = text[max(0, boundary.start() - _LONGEST_ABBREVIATION) : boundary.start()]
+    word = _LAST_WORD.findall(before)[0]
     if not word or (mark == "." and _ABBREVIATION.fullmatch(word)):
+        return False
+    if word.isdecimal() and (_AFTER_ARTICLE.search(before) or _AFTER_ORDINAL.match(text, boundary.end())):
         return False
     if mark == "." and _DOUBTFUL.fullmatch(word):
         return bool(_OPENER.match(text, boundary.end()))

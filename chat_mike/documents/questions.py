@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from .blocks import BULLET, MINOR_LEVEL, Block, Heading, ItemList, Paragraph, Section, Table, texts_of
+from .blocks import BULLETS, MINOR_LEVEL, Block, Heading, ItemList, Paragraph, Section, Table, texts_of
 from .prose import is_question, tidy
 
 # "Q1:" may be a quarter of a year, unless it asks something or is answered.
@@ -93,7 +93,7 @@ def _is_faq(block: ItemList) -> bool:
     if 2 * sum(asks) <= len(asks):
         return False
     if len(block.items) == 1:
-        return block.items[0].marker != BULLET
+        return block.items[0].marker not in BULLETS
     return all(
         len(blocks) > 1 or (is_asked and not is_question("".join(texts_of(blocks))))
         for is_asked, (_, blocks) in zip(asks, block.items, strict=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from html import escape
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -26,13 +27,15 @@ from ..blocks import (
     texts_of,
 )
 from ..gaps import gap
+from ..mail import ATTRIBUTION
 from ..notices import UnreadableError
 from ..prose import FIELD, HARD_BREAK, SENTENCE_END, as_lead_in, is_question, tidy
+from .confluence import without_macros
 from .decoding import check_paragraphs, plain_lines, read_as_text
 from .lists import numeral
 from .menus import remove_contents, remove_menus
 from .tables import Cell, spread, table_blocks
-from .visible import Element, keep_visible
+from .visible import TERM, Element, keep_visible, mark_footnotes
 
 _HEADINGS = {f"h{level}": level for level in range(TITLE_LEVEL, MINOR_LEVEL)}  # The Word reader gives a title as h0.
 _CONTAINERS = {
@@ -49,6 +52,7 @@ _LONGEST_BOLD_HEADING = 80
 _EXPONENT = re.compile(r"[-+−]?\d+(?:\.\d+)?|[a-z]")
 _PLAIN_TEXT = etree.XPath(".//img | .//text()[normalize-space()][not(ancestor::b or ancestor::strong)]")
 _OPENS_TEXT = re.compile(r"(?i)<(?:p|div|li|tr)\b[^<>]*+>(?:<td>)?\s*\w")
+_CDATA = re.compile(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)")
 _DEEPEST_IN_SECTION = 5  # DocBook puts a heading three elements deep into its section.
 
 
@@ -62,6 +66,7 @@ def read(file: Path) -> Document:
 def html_blocks(html: str) -> list[Block]:
     """For HTML made from another format. `data-line` gives an element's place in that file."""
     page = _parse(html)
+    mark_footnotes(page)
     keep_visible(page)
     remove_contents(page)
     return _Walker(lambda element: _number(element, "data-line", 0)).blocks_in(page)
@@ -69,15 +74,16 @@ def html_blocks(html: str) -> list[Block]:
 
 def _page_blocks(html: str) -> list[Block]:
     check_paragraphs(html, _OPENS_TEXT)
-    page = _parse(html)
+    page = _parse(_CDATA.sub(lambda data: escape(data[1]), html) if "<ac:" in html else html)
     title = tidy(page.findtext("head/title") or "")
+    without_macros(page)
+    mark_footnotes(page)
     remove_menus(page)
     keep_visible(page)
     blocks = _Walker(lambda element: element.sourceline or 0).blocks_in(page)
     top_headings = [block for block in blocks if isinstance(block, Heading) and block.level == 1]
-    if (
-        len(top_headings) == len(page.xpath("//h1[normalize-space()]")) == 1
-    ):  # Unlike the page's title, it comes without the site's name.
+    # Unlike the page's title, its one top heading comes without the site's name.
+    if len(top_headings) == len(page.xpath("//h1[normalize-space()]")) == 1:
         title = top_headings[0].text
     return [Heading(title, TITLE_LEVEL), *blocks] if title and blocks else blocks
 
@@ -115,11 +121,16 @@ class _Walker:
 
     def _visit(self, element: Element) -> None:
         tag = element.tag
-        if tag in _STRUCTURES or tag in _CONTAINERS:
+        term = tag == TERM and element.get("title")
+        if tag in _STRUCTURES or tag in _CONTAINERS or term:
             self._end_paragraph()
             self.place = self.place_of(element) or self.place
         if tag in _STRUCTURES:
             self.blocks += self._structure(element)
+        elif term:
+            self.blocks.append(_defined(term, self.blocks_in(element), self.place))
+        elif tag == "blockquote" and self._quotes_mail(element):
+            self.blocks.append(Section("reply", "", self.blocks_in(element)))
         elif tag in _CONTAINERS and _is_asked(element):
             self.blocks.append(Heading(f"Q: {self._text_in(element)}", MINOR_LEVEL, self.place, _link(element)))
         elif tag in _CONTAINERS:
@@ -133,11 +144,14 @@ class _Walker:
             self._write_picture(element)
         else:
             opens_paragraph = not self.texts
-            if tag == "sup" and _EXPONENT.fullmatch("".join(element.itertext())) and self.texts:
+            if tag == "sup" and _EXPONENT.fullmatch("".join(element.itertext())):
                 self._write("^")  # Or 2 to the 16th would read 216.
             self._visit_children(element)
             if opens_paragraph and tag in ("b", "strong"):
                 self.bold_opening = "".join(self.texts).strip()
+
+    def _quotes_mail(self, quotation: Element) -> bool:
+        return quotation.get("type") == "cite" or bool(ATTRIBUTION.match(tidy("".join(texts_of(self.blocks[-1:])))))
 
     def _write(self, text: str | None) -> None:
         if text and (self.texts or text.strip()):
@@ -217,9 +231,8 @@ class _Walker:
             elif section and not section.blocks:
                 section.name += f", {self._text_in(child)}"
             else:
-                term = self._text_in(child)
-                role: Literal["question", "term"] = "question" if is_question(term) else "term"
-                yield (section := Section(role, term, [], self.place_of(child), _link(child)))
+                yield (section := _defined(self._text_in(child), [], self.place_of(child)))
+                section.link = _link(child)
 
     def _table(self, element: Element) -> list[Block]:
         lines = element.xpath("tr | */tr")
@@ -244,6 +257,10 @@ class _Walker:
             is_unnamed = cell.xpath(".//img[not(@alt)] | .//i[@class]")
             text = tidy(next(filter(None, names), gap("picture") if is_unnamed else ""))
         return Cell(text, max(_number(cell, "colspan", 1), 1), max(_number(cell, "rowspan", 1), 1))
+
+
+def _defined(term: str, blocks: list[Block], place: int) -> Section:
+    return Section("question" if is_question(term) else "term", term, blocks, place)
 
 
 def _link(heading: Element) -> Link:

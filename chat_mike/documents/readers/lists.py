@@ -2,7 +2,7 @@
 
 import re
 
-from ..blocks import BULLET, Block, Heading, Item, ItemList, Section
+from ..blocks import BULLET, STAR, Block, Heading, Item, ItemList, Section
 
 _MARKER = re.compile(
     r"[•◦▪●○■‣\uf0b7\uf0a7]\s*(?=\S)|(?:[-*–·]|\+(?! [$£€]?\d))\s+(?=\S)"
@@ -15,7 +15,7 @@ _ROMAN = ("", "0", "00", "000", "01", "1", "10", "100", "1000", "02")  # Each di
 def split_marker(line: str) -> tuple[str, str]:
     """A line's list marker, which may be empty, and the rest of it."""
     marker = _MARKER.match(line)
-    return (marker[1] or BULLET, line[marker.end() :]) if marker else ("", line)
+    return (marker[1] or (STAR if line[0] == STAR else BULLET), line[marker.end() :]) if marker else ("", line)
 
 
 def numeral(number: int, style: str) -> str:

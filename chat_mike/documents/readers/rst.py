@@ -8,9 +8,23 @@ from pathlib import Path
 from docutils import nodes
 from docutils.core import publish_doctree
 
-from ..blocks import BULLET, MINOR_LEVEL, Block, Code, Document, Heading, Item, ItemList, Link, Paragraph, Row, Section
+from ..blocks import (
+    BULLET,
+    MINOR_LEVEL,
+    STAR,
+    Block,
+    Code,
+    Document,
+    Heading,
+    Item,
+    ItemList,
+    Link,
+    Paragraph,
+    Row,
+    Section,
+)
 from ..gaps import gap
-from ..prose import HARD_BREAK, is_question, tidy
+from ..prose import HARD_BREAK, LABELS, is_question, tidy
 from .decoding import check_paragraphs, read_as_text
 from .lists import numeral
 from .tables import Cell, spread, table_blocks
@@ -36,15 +50,6 @@ _UNSEEN = re.compile(
     r"|test(?:setup|cleanup)|role|default-role|tabularcolumns|rst-class|sectnum|program"
 )
 _WRAPPER = re.compile(r"only|container|compound|glossary|hlist|tabs|tab-set|grid|impl-detail")
-_LABELS = {
-    **{name: name.capitalize() for name in ("attention", "caution", "danger", "error", "hint", "important")},
-    **{name: name.capitalize() for name in ("note", "tip", "warning", "todo", "availability")},
-    "seealso": "See also",
-    "versionadded": "New in version",
-    "versionchanged": "Changed in version",
-    "deprecated": "Deprecated since version",
-    "deprecated-removed": "Deprecated and removed in versions",
-}
 _AS_FIELD = "directive "
 # A role or reference that docutils cannot resolve, such as :func:`~os.open` or name_, and its visible words.
 _UNRESOLVED = re.compile(r"(?s)(?::[\w:+.-]+:)?`(?:~[\w.]*\.|[~!])?(.+?)(?:\s+<[^<>]+>)?`_*|(\w+)_+")
@@ -96,8 +101,14 @@ def _blocks(node: nodes.Element, level: int) -> Iterator[Block]:
             yield Code(node.astext(), line)
         case nodes.line_block():
             yield Paragraph(f"{HARD_BREAK}\n".join(map(_text, node.findall(nodes.line))), line)
+        case nodes.footnote() if node.first_child_matching_class(nodes.label) == 0:
+            match blocks := _blocks_in(node, level):
+                case [Paragraph() as opening, *_]:
+                    opening.text = f"[^{node[0].astext()}]: {opening.text}"
+            yield from blocks
         case nodes.bullet_list():
-            yield ItemList([Item(BULLET, _blocks_in(item, level)) for item in node.children])
+            bullet = STAR if node["bullet"] == STAR else BULLET
+            yield ItemList([Item(bullet, _blocks_in(item, level)) for item in node.children])
         case nodes.enumerated_list():
             numbered = enumerate(node.children, start=node.get("start", 1))
             style = node["enumtype"]
@@ -124,8 +135,8 @@ def _field(field: nodes.field, level: int) -> Iterator[Block]:
     directive = label.removeprefix(_AS_FIELD) if label.startswith(_AS_FIELD) else ""
     blocks = _blocks_in(body, level)
     opening = blocks[0] if blocks and isinstance(blocks[0], Paragraph) else None
-    if not directive or directive in _LABELS:
-        label = _LABELS.get(directive, label)
+    if not directive or directive in LABELS:
+        label = LABELS.get(directive, label)
         if opening and " version" in label:
             version, _, change = opening.text.partition("\n")
             blocks[0] = Paragraph(f"{label} {version}{f': {change}' if change else '.'}", line)
@@ -168,7 +179,7 @@ def _text(node: nodes.Node) -> str:
         case nodes.system_message() | nodes.comment() | nodes.image():
             return ""
         case nodes.footnote_reference():
-            return f"[{node.astext()}]"
+            return f"[^{node.astext()}]"
         case nodes.superscript():
             return f"^{node.astext()}"
         case nodes.Element() if not isinstance(node, nodes.option):

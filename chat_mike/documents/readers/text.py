@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Section
+from ..mail import QUOTATION_START
 from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED, is_lead_in, is_question, is_wrapped
 from .decoding import check_paragraphs, read_as_text
 from .delimited import delimited_blocks
@@ -31,6 +32,7 @@ _LEAD_IN_END = re.compile(r"(?<!:):$")
 # Up to five words, or a question.
 _TERM = re.compile(r"(?![QA]:)(?:\S+(?: \S+){0,4}(?<![.,;])|[^.]+\?)")
 _FENCE = "```"
+_MAIL = re.compile(r"(?m)^Subject: (?i:re|aw|fwd?):|(?:wrote|writes|schrieb .*|écrit ?|escribió):\s*^>")
 _FIRST_NUMBERED_LEVEL = 2  # Level 1 is left for the document's title.
 _NARROWEST_MARGIN = 30  # Characters. No one wraps prose narrower.
 _FULL_LINE_SHARE = 0.75  # Of a paragraph's usual width, since wrapping leaves a ragged edge.
@@ -59,10 +61,27 @@ def _is_sheet(text: str) -> bool:
 def text_blocks(text: str, place: int | None = None) -> list[Block]:
     """Read text whose blocks are all at `place`, or else each at its own line."""
     check_paragraphs(text)
-    lines = [
-        _Line(line.strip(), len(line.expandtabs()) - len(line.expandtabs().lstrip()), place or number, line)
-        for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1)
-    ]
+    lines = [_line(raw, place or number) for number, raw in enumerate(re.split(r"\r\n?|\n", text), start=1)]
+    return (_thread if _MAIL.search(text) else _blocks)(lines, " " if place else "\n")
+
+
+def _line(raw: str, place: int) -> _Line:
+    return _Line(raw.strip(), len(raw.expandtabs()) - len(raw.expandtabs().lstrip()), place, raw)
+
+
+def _thread(lines: list[_Line], newline: str) -> list[Block]:
+    """In a mail, unlike in a manual, a line that opens with ">" is quoted."""
+    blocks: list[Block] = []
+    for is_quoted, run in groupby(lines, key=lambda line: line.raw.startswith(">")):
+        if is_quoted:
+            quoted = [_line(line.raw[1:].removeprefix(" "), line.place) for line in run]
+            blocks.append(Section("reply", "", _thread(quoted, newline)))
+        else:
+            blocks += _blocks(list(run), newline)
+    return blocks
+
+
+def _blocks(lines: list[_Line], newline: str) -> list[Block]:
     builder = ListBuilder()
     chunks = list(_with_chapters(list(_chunks(lines))))
     above: _Line | None = None
@@ -78,7 +97,7 @@ def text_blocks(text: str, place: int | None = None) -> list[Block]:
             builder.add(chunk, 0)
             above = None
         else:
-            _add_chunk(builder, chunk, following, newline=" " if place else "\n")
+            _add_chunk(builder, chunk, following, newline)
             above = chunk[-1]
     return builder.blocks
 
@@ -103,7 +122,8 @@ def _chunks(lines: list[_Line]) -> Iterator[Heading | Code | list[_Line]]:
                 heading = run.pop()
                 found = Heading(heading.text, levels.setdefault(line.text[0], len(levels) + 1), heading.place)
         elif line.text:
-            if run and line.indent > run[-1].indent + 1 and _LEAD_IN_END.search(run[-1].text):
+            is_led = run and line.indent > run[-1].indent + 1 and _LEAD_IN_END.search(run[-1].text)
+            if run and (is_led or QUOTATION_START.match(line.text)):
                 yield run
                 run = []
             run.append(line)

@@ -1,8 +1,10 @@
 """A web page as a browser first shows it: without what is hidden, and with its controls and equations as text."""
 
 import re
+from contextlib import suppress
 from typing import TypeAlias
 
+from cssselect import HTMLTranslator, SelectorError
 from lxml import etree
 
 from ..gaps import gap
@@ -10,14 +12,22 @@ from .symbols import in_font, tick
 
 Element: TypeAlias = etree._Element
 
+TERM = "named-part"  # Our own tag, for a tab or a field. Its `title` is shown with all that is in it.
 _UNSEEN = ("script", "style", "template", "noscript", "iframe", "title", "del", "s", "strike", "rt", "datalist")
-_HIDES = re.compile(r"(?i)(?<![\w-])(?:display|visibility|mso-hide)\s*:\s*(?:none|hidden|collapse|all)\b|line-through")
+_HIDES = re.compile(r"(?i)(?<![\w-])(?:display|visibility|mso-hide)\s*:\s*(?:none|hidden|collapse|all)\b")
+_STRIKES = re.compile(r"line-through|(?<![\w-])strike-?(?:through|out)?(?![\w-])")  # In a style, or a class's name.
+_MARKS = re.compile("line-through|list-style")
 _SHOWS = re.compile(r"(?i)(?<![\w-])(?:display|visibility)\s*:\s*+(?!none|hidden|collapse)")
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
 _RULE = re.compile(r"(?<![^{};])([^{};]++)\{([^{}]*+)\}")
-_AT_RULE = re.compile(r"@[^{};@]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
-_SIMPLE_SELECTOR = re.compile(r"(\w*)([.#][\w-]+)")
+_AT_RULE = re.compile(r"@(?!layer|media +(?:all|screen) *\{)[^{};@]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
 _NAME = re.compile(r"[.#][\w-]+")
+_NOTE_MARK = re.compile(r"\[?(\d{1,3}|[a-z*†‡])\]?")
+_HOLDER = "ancestor-or-self::*[self::p or self::li or self::div or self::aside or self::tr][1]"
+_NOTE_LABELS = (  # A note's own number, and its links back.
+    ".//a[starts-with(@href, '#') or @name][string-length(normalize-space()) < 6]"
+    " | .//*[@class='label' or @class='backrefs'] | self::dd/preceding-sibling::dt[1]"
+)
 _FONT = re.compile(r"font-family:([^;]+)")
 _FORMULAS = {"mfrac": "{}/{}", "msup": "{}^{}", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mroot": "{}^(1/{})"}
 _TERMS = ("math", "semantics", "mrow", "mstyle", "mpadded", "mspace", "mi", "mn", "mo", "mtext")
@@ -26,24 +36,48 @@ _TERMS = ("math", "semantics", "mrow", "mstyle", "mpadded", "mspace", "mi", "mn"
 def keep_visible(page: Element) -> None:
     _apply_styles(page)
     _remove_hidden(page)
-    for element in list(page.iter("math", "svg", "input", "select")):
+    for element in list(page.iter("math", "svg", "input", "select", "time")):
         match element.tag:
             case "math":
-                _replace(element, element.get("alttext") or _formula(element))
+                set_text(element, element.get("alttext") or _formula(element))
             case "svg":
                 name = element.get("aria-label") or element.findtext("title")
                 element.clear(keep_tail=True)
                 element.tag = "img"
                 element.set("alt", name or "")
+            case "time" if not (len(element) or (element.text or "").strip()):
+                element.text = element.get("datetime")
             case "input":
-                _replace(element, _value(element))
+                set_text(element, _value(element))
             case "select":
                 options = element.xpath(".//option[@selected]") or element.iter("option")
-                _replace(element, f" {' / '.join(option.text or '' for option in options)} ")
+                set_text(element, f" {' / '.join(option.text or '' for option in options)} ")
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
     for element in page.xpath("//*[@face or contains(@style, 'font-family')]"):
         font = element.get("face") or "".join(_FONT.findall(element.get("style", ""))[:1])
         element.text = in_font(element.text or "", font)
+
+
+def mark_footnotes(page: Element) -> None:
+    """Write each footnote and the links to it as Markdown does. A source that is cited limits nothing, and stays."""
+    links = page.xpath("//a[starts-with(@href, '#')][string-length(normalize-space()) < 6]")
+    targets = {each.get("id") or each.get("name"): each for each in page.xpath("//*[@id or @name]")} if links else {}
+    marked: set[Element] = set()
+    for link in links:
+        text, note = "".join(link.itertext()).strip(), targets.get(link.get("href", "")[1:])
+        is_raised = "[" in text or link.xpath("parent::sup | sup | self::*[contains(@class, 'note')]")
+        if note is None or not (is_raised and (mark := _NOTE_MARK.fullmatch(text))) or note.xpath(".//cite"):
+            continue
+        note = note.xpath("self::dt/following-sibling::dd[1]") or note.xpath(_HOLDER)
+        if not note or marked.intersection(link.iterancestors()) or note[0].sourceline < link.sourceline:
+            continue
+        set_text(link, f"[^{mark[1]}]")
+        if note[0] not in marked:
+            marked.add(note[0])
+            for label in note[0].xpath(_NOTE_LABELS):
+                set_text(label, "")
+            first = next(iter(note[0].xpath("self::*[not(text()[normalize-space()])]//p")), note[0])
+            first.text = f"[^{mark[1]}]: {first.text or ''}"
 
 
 def _remove_hidden(page: Element) -> None:
@@ -54,8 +88,11 @@ def _remove_hidden(page: Element) -> None:
     opened = {name.lstrip("#") for opener in openers for name in opener.split()}
     hidden = [
         element
-        for element in page.xpath("/*/*//*[@hidden or @style]")
-        if _is_hidden(element) and element.get("id") not in opened and element.get("role") != "tabpanel"
+        for element in page.xpath(
+            "/*/*//*[@hidden or @style or contains(@class, 'strike') or contains(@class, 'line-through')]"
+        )
+        if _is_struck(element)
+        or (_is_hidden(element) and element.get("id") not in opened and element.get("role") != "tabpanel")
     ]
     # KaTeX draws each equation a second time, letter by letter.
     hidden += page.xpath("//math/../following-sibling::*[1][@aria-hidden='true']")
@@ -66,23 +103,23 @@ def _remove_hidden(page: Element) -> None:
 
 
 def _apply_styles(page: Element) -> None:
-    """Copy the page's own plain rules, such as one for ".old", to their elements. None hides what another may show."""
+    """Copy the page's own rules to their elements. None hides what another may show, as a click does."""
     sheets = [(style.get("media", "all"), _COMMENT.sub("", style.text or "")) for style in page.iter("style")]
     rules = [rule for _, sheet in sheets for rule in _RULE.findall(sheet)]
     shown = {name for selectors, style in rules if _SHOWS.search(style) for name in _NAME.findall(selectors)}
-    styles = {
-        simple[0]: style
-        for media, sheet in sheets
-        if media in ("all", "screen")
-        for selectors, style in _RULE.findall(_AT_RULE.sub("", sheet))
-        for simple in map(_SIMPLE_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
-        if simple and (simple[2] not in shown if _HIDES.search(style) else "list-style" in style)
-    }
-    for element in page.xpath("//*[@class or @id]") if styles else ():
-        names = [f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())]
-        found = [styles[key] for name in names for key in (name, element.tag + name) if key in styles]
-        if found and not _SHOWS.search(own := element.get("style", "")):
-            element.set("style", ";".join([own, *found]))
+    on_screen = "".join(_AT_RULE.sub("", sheet) for media, sheet in sheets if "all" in media or "screen" in media)
+    for selectors, style in _RULE.findall(on_screen):
+        for selector in selectors.split(",") if _HIDES.search(style) or _MARKS.search(style) else ():
+            names = _NAME.findall(selector)
+            hides = _HIDES.search(style) and names and shown.isdisjoint(names)
+            with suppress(SelectorError):  # Such as "::before", which selects no element.
+                for element in page.xpath(HTMLTranslator().css_to_xpath(selector)):
+                    if not (hides and _SHOWS.search(element.get("style", ""))):
+                        element.set("style", f"{element.get('style', '')};{style if hides else _HIDES.sub('', style)}")
+
+
+def _is_struck(element: Element) -> bool:
+    return bool(_STRIKES.search(f"{element.get('style', '')} {element.get('class', '')}"))
 
 
 def _is_hidden(element: Element) -> bool:
@@ -126,13 +163,13 @@ def _formula(element: Element) -> str:
 def _remove(element: Element) -> None:
     """An empty cell keeps the others in their columns, and an item that is only struck out keeps its number."""
     spans = {name: element.get(name) for name in ("colspan", "rowspan") if name in element.attrib}
-    keeps_place = element.tag in ("td", "th") or "line-through" in element.get("style", "")
+    keeps_place = element.tag in ("td", "th") or _is_struck(element)
     element.clear(keep_tail=True)
     element.attrib.update(spans)
     if not keeps_place:
         element.tag = "template"
 
 
-def _replace(element: Element, text: str) -> None:
+def set_text(element: Element, text: str) -> None:
     element.clear(keep_tail=True)
     element.text = text

@@ -30,11 +30,10 @@ class Markup:
         self._notes = {note.id: number for number, note in enumerate(document.notes, start=1)}
         self._cited: set[str] = set()
         self.html = _NEEDLESS_NUMBER.sub("", self._blocks(document.blocks))
-        notes = [note for note in document.notes if note.id in self._cited]
-        if notes:
-            items = "".join(self._item(f"[{self._notes[note.id]}]", note.blocks) for note in notes)
-            level = min((block.level for block in document.blocks if block.level), default=1)
-            self.html += f"<h{level}>Footnotes</h{level}><ol>{items}</ol>"
+        level = min((block.level for block in document.blocks if block.level), default=1)
+        self.html += f"<h{level}>Footnotes</h{level}>" * bool(self._cited)
+        for note in (note for note in document.notes if note.id in self._cited):
+            self.html += self._blocks(note.blocks).replace(">", f">[^{self._notes[note.id]}]: ", 1)
 
     def _blocks(self, blocks: Iterable[anydoc.Block]) -> str:
         return "".join(map(self._block, blocks))
@@ -96,7 +95,7 @@ class Markup:
                 return f'<img alt="{escape(inline.alt)}">' if inline.alt else "<img>"
             case "note_ref" if inline.note_id in self._notes:
                 self._cited.add(inline.note_id)
-                return f"[{self._notes[inline.note_id]}]"
+                return f"[^{self._notes[inline.note_id]}]"
             case "line_break":
                 return "<br>"
             case "checkbox":

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from ...blocks import BULLET, MINOR_LEVEL
+from ...blocks import BULLETS, MINOR_LEVEL
 from ..lists import split_marker
 from .spans import Bookmark, Line
 
@@ -53,7 +53,7 @@ class Headings:
         is_statement = text.endswith((".", ":", "!")) or len(text) > _LONGEST_HEADING
         if (is_statement and not text.endswith("?")) or not any(map(str.isalpha, text)):
             return None
-        if split_marker(text)[0] == BULLET:
+        if split_marker(text)[0] in BULLETS:
             return None
         if size not in self.sizes:
             return None if ": " in text else MINOR_LEVEL

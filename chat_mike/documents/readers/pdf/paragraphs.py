@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from ...blocks import BULLET
+from ...blocks import BULLETS
 from ...prose import HARD_BREAK, SENTENCE_END, SOFT_HYPHEN, UNSPACED_END, is_lead_in, is_question
 from ..lists import split_marker
 from .headings import Headings
@@ -79,7 +79,7 @@ class Paragraphs:
             return True
         if marker := split_marker(line.text)[0]:
             follows_item = bool(split_marker(above.text)[0]) or above.text.endswith((";", "; and", "; or"))
-            return marker == BULLET or follows_item or not may_be_wrapped
+            return marker in BULLETS or follows_item or not may_be_wrapped
         if self.headings.stands_out(above) != self.headings.stands_out(line):
             return not (in_mid_sentence and may_be_wrapped)
         return not may_be_wrapped and any(map(self.headings.is_bookmarked, (above, line)))
