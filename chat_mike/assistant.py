@@ -3,16 +3,14 @@
 import copy
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import partial
 from typing import Any, Self
 
-import torch
-
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 from modeling_mike.int8 import supports_int8, use_int8
-from modeling_mike.loading import load_checkpoint, load_config, offline_if_unreachable
+from modeling_mike.loading import load_checkpoint
 from modeling_mike.pipeline_mike import Candidate, check_text
+from modeling_mike.pretrained import default_device
 from modeling_mike.saved_files import BUNDLED
 from modeling_mike.tokenizing import forgetting_texts
 
@@ -40,13 +38,10 @@ def load_encoder(model: Model = None, int8: bool | None = None) -> Encoder:
     """On a GPU if there is one, or else in int8 if that works. A loaded pipeline changes only if `int8` is True."""
     if isinstance(model, KnowledgeGroundedChatPipeline):
         return _prepared(model.model, model.processor, bool(int8))
-    name = os.fspath(model or BUNDLED)
-    is_self_contained = os.path.isdir(name) and not load_config(name).downloads
-    with nullcontext() if is_self_contained else offline_if_unreachable():
-        loaded, processor = load_checkpoint(name)
-        if not int8 and (accelerator := torch.accelerator.current_accelerator(check_available=True)):
-            loaded.to(accelerator)
-        return _prepared(loaded, processor, supports_int8(loaded) if int8 is None else int8)
+    loaded, processor = load_checkpoint(os.fspath(model or BUNDLED))
+    if not int8:
+        loaded.to(default_device())
+    return _prepared(loaded, processor, supports_int8(loaded) if int8 is None else int8)
 
 
 def _prepared(model: MikeModel, processor: MikeProcessor, int8: bool) -> Encoder:

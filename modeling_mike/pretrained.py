@@ -1,15 +1,18 @@
-"""Opening the pretrained parts of a new model, and reading what their authors say about using them."""
+"""Loading pretrained models, from the cache first, and reading what their authors say about using them."""
 
 import hashlib
 import json
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
-from transformers import PreTrainedModel
+from huggingface_hub import get_cached_repo_tree, snapshot_download, try_to_load_from_cache
+from safetensors import SafetensorError
+from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file, logging
 
 from .configuration_mike import POOLED_TOKENS, InputError, MikeConfig
@@ -27,9 +30,34 @@ FINGERPRINTED = (CONFIG_NAME, SAFE_WEIGHTS_NAME, "tokenizer.json", "tokenizer_co
 FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
 
 
+T = TypeVar("T")
+
+
+@contextmanager
+def opening(name: str, file: str | None = None) -> Iterator[None]:
+    """Turn the libraries' many ways of failing to load a model, or one `file` of it, into an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
+    except Exception if file else (OSError, ValueError, SafetensorError) as error:  # noqa: B030
+        problem = f"{file} is missing or damaged" if file else "cannot be loaded as a folder or as a model on the Hub"
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{name}: {problem} ({cause})") from None
+
+
+def load_cached(load: Callable[..., T], name: str | Path, **options: Any) -> T:
+    """Call `load`, such as a `from_pretrained`, and let it ask the Hub only if the cache is not enough."""
+    with opening(str(name)):
+        if not Path(name).is_dir():
+            with suppress(Exception):  # A half-downloaded model can fail in any way.
+                return load(name, **options | {"local_files_only": True})
+        return load(name, **options)
+
+
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Without transformers' warnings."""
+    """Hide transformers' warnings."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
@@ -39,61 +67,78 @@ def quietly() -> Iterator[None]:
 
 
 def load_pretrained(auto_class: Any, name: str, **options: Any) -> PreTrainedModel:
-    """In full precision, with no GPU kernels fetched from the Hub, and warning of missing weights only.
+    """Load a model in full precision, with no code or GPU kernels from the Hub, and warn of missing weights only.
 
-    transformers also reports unused heads, and flan-t5's untied output layer. Both are expected here.
+    transformers would also report unused heads, and flan-t5's untied output layer. Both are expected here.
     """
-    options = {"dtype": torch.float32, "use_kernels": False, **options}
+    options = {"dtype": torch.float32, "use_kernels": False, "trust_remote_code": False, **options}
     with quietly():
-        model, report = auto_class.from_pretrained(name, output_loading_info=True, **options)
+        model, report = load_cached(auto_class.from_pretrained, name, output_loading_info=True, **options)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         warnings.warn(f"{name} lacks {len(missing)} weights, such as {missing[0]}. They start at random.", stacklevel=2)
     return model
 
 
+def load_tokenizer(name: str, **options: Any) -> PreTrainedTokenizerBase:
+    """Load a model's tokenizer. Without its files, transformers would give one that knows no words."""
+
+    def load(name: str, **options: Any) -> PreTrainedTokenizerBase:
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        if len(tokenizer.get_vocab().keys() - tokenizer.get_added_vocab().keys()) < 2:
+            raise InputError("its tokenizer has no vocabulary.")
+        return tokenizer
+
+    return load_cached(load, name, **{"trust_remote_code": False, **options})
+
+
+def folder_with(name: str, files: Iterable[str], revision: str | None = None, local_files_only: bool = False) -> Path:
+    """Return a folder with those of the `files` that the model has."""
+    if Path(name).is_dir():
+        return Path(name)
+    if local_files_only and not all(try_to_load_from_cache(name, file, revision=revision) for file in files):
+        get_cached_repo_tree(name, revision=revision)  # Only this tells a file that is absent from one not yet fetched.
+    wanted = [CONFIG_NAME, *files]
+    return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, local_files_only=local_files_only))
+
+
+def fingerprint(folder: Path) -> str:
+    """Digest the files that decide a model's outputs."""
+    digest = hashlib.sha256()
+    for path in filter(Path.exists, map(folder.joinpath, FINGERPRINTED)):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
 def pin(config: MikeConfig, names: Iterable[str]) -> None:
-    """Record today's version of these models, unless they are pinned already or lie in a folder."""
+    """Record the present version of these models, unless they are pinned already or lie in a folder."""
     pins = dict(config.pins or {})
     for name in names:
         if name not in pins and not Path(name).exists():
-            commit = Path(cached_file(name, CONFIG_NAME)).parent.name
-            pins[name] = {"revision": commit, "fingerprint": fingerprint(name, commit)}
+            folder = load_cached(folder_with, name, files=FINGERPRINTED)
+            pins[name] = {"revision": folder.name, "fingerprint": fingerprint(folder)}
     config.pins = pins or None
 
 
 def pinned_revision(config: MikeConfig, name: str) -> str | None:
-    """The `revision` at which to load this model and its tokenizer.
-
-    Some mirrors of the Hub serve only the main branch. That will do while its files are the pinned ones.
-    """
+    """Return the `revision` at which to load this model and its tokenizer."""
     pinned = (config.pins or {}).get(name)
-    if not pinned:
-        return None
-    try:
-        cached_file(name, CONFIG_NAME, revision=pinned["revision"])
-    except OSError:
-        cached_file(name, CONFIG_NAME)  # says why, if no revision can be reached
-        if fingerprint(name) == pinned["fingerprint"]:
-            return None
-        raise InputError(
-            f"{name} has changed since this model was trained on its commit {pinned['revision']}, "
-            "and that commit cannot be downloaded."
-        ) from None
-    return pinned["revision"]
+    return load_cached(find_revision, name, commit=pinned["revision"], digest=pinned["fingerprint"]) if pinned else None
 
 
-def fingerprint(name: str, revision: str | None = None) -> str:
-    """Of the files that decide a model's outputs."""
-    digest = hashlib.sha256()
-    for filename in FINGERPRINTED:
-        if path := cached_file(name, filename, revision=revision, _raise_exceptions_for_missing_entries=False):
-            with open(path, "rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+@cache
+def find_revision(name: str, commit: str, digest: str, local_files_only: bool = False) -> str | None:
+    """Some mirrors of the Hub serve only the main branch. That will do while its files are the pinned ones."""
+    with suppress(OSError):
+        cached_file(name, CONFIG_NAME, revision=commit, local_files_only=local_files_only)
+        return commit
+    if fingerprint(folder_with(name, FINGERPRINTED, local_files_only=local_files_only)) != digest:
+        raise InputError(f"has changed since this model was trained on its commit {commit}, which cannot be fetched.")
+    return None
 
 
 def pooled_tokens(name: str) -> str:
-    """A sentence-transformers model's own pooling mode; the mean for any other encoder."""
+    """Return a sentence-transformers model's own pooling mode, or the mean for any other encoder."""
     mode, ignored = "mean", []
     for module in optional_json(name, "modules.json") or []:
         kind = module["type"].rpartition(".")[2]
@@ -119,7 +164,7 @@ def pooled_tokens(name: str) -> str:
 
 
 def encoder_prefixes(name: str) -> dict[str, str]:
-    """What an encoder was trained to read before a text; sentence-transformers calls these prompts."""
+    """Return what an encoder was trained to read before a text. sentence-transformers calls these prompts."""
     settings = optional_json(name, "config_sentence_transformers.json") or {}
     prompts = {kind: text for kind, text in (settings.get("prompts") or {}).items() if text}
     default = prompts.get(settings.get("default_prompt_name"), "")
@@ -128,14 +173,15 @@ def encoder_prefixes(name: str) -> dict[str, str]:
 
 
 def optional_json(name: str, filename: str) -> Any:
-    """A file of a folder or Hub repository; None if it has no such file."""
-    path = cached_file(
-        name, filename, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
-    )
-    try:
-        return None if path is None else json.loads(Path(path).read_bytes())
-    except ValueError as error:
-        raise InputError(f"{filename} is damaged ({error}).") from None
+    """Read a file of a folder or Hub repository, or return None if it has no such file."""
+    path = load_cached(folder_with, name, files=[filename]) / filename
+    with opening(name, filename):
+        return json.loads(path.read_bytes()) if path.exists() else None
+
+
+def default_device() -> torch.device:
+    """Only CUDA is chosen unasked. On Apple's MPS, torch cannot run the teacher, and aborts under two threads."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def has_fast_bf16(device_type: str) -> bool:

@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedModel
 
 from .batch import ABSENT, Tokens, pad
 from .configuration_mike import InputError, MikeConfig
-from .pretrained import has_fast_bf16, load_pretrained, pinned_revision
+from .pretrained import has_fast_bf16, load_cached, load_pretrained, load_tokenizer, pinned_revision
 from .selector_mike import ZeroEmbedding, ZeroLinear
 from .tokenizing import tokenize
 
@@ -84,7 +84,9 @@ class Reranker(nn.Module):
         super().__init__()
         self.config = config
         self.revision = pinned_revision(config, config.reranker)
-        shape = _opened(AutoConfig.from_pretrained, config.reranker, self.revision)
+        shape = load_cached(
+            AutoConfig.from_pretrained, config.reranker, revision=self.revision, trust_remote_code=False
+        )
         if shape.model_type != "bert":
             raise InputError(f"{config.reranker}: the reranker must be a BERT, not a {shape.model_type} model.")
         width, inner, rank = shape.hidden_size, shape.intermediate_size, config.selector_settings["adapter_rank"]
@@ -179,7 +181,7 @@ class Reranker(nn.Module):
             load = partial(load_pretrained, AutoModelForSequenceClassification, use_safetensors=True)
             # On a CPU, the plain attention's backward pass is twice as fast as the fused one's.
             attention = "eager" if learning and self.device.type == "cpu" else "sdpa"
-            model = _opened(partial(load, attn_implementation=attention), self.config.reranker, self.revision)
+            model = load(self.config.reranker, revision=self.revision, attn_implementation=attention)
             model.requires_grad_(False).to(self.device)
             embeddings = model.bert.embeddings
             table = embeddings.token_type_embeddings.weight[PRETRAINED_ROLES]
@@ -222,12 +224,4 @@ def _fitted(sentences: list[Tokens], room: int) -> list[Tokens]:
 
 @lru_cache(maxsize=8)
 def _tokenizer(name: str, revision: str | None) -> Any:
-    return _opened(AutoTokenizer.from_pretrained, name, revision)
-
-
-def _opened(load: Callable[..., Any], name: str, revision: str | None) -> Any:
-    try:
-        return load(name, revision=revision, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{name}: cannot be loaded as the selector's reranker ({cause})") from None
+    return load_tokenizer(name, revision=revision)

@@ -7,8 +7,7 @@ would silently replace with defaults if they were damaged.
 import copy
 import json
 import posixpath
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +17,9 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTo
 from transformers.tokenization_utils_base import FULL_TOKENIZER_FILE, TOKENIZER_CONFIG_FILE
 from transformers.utils import CONFIG_NAME, cached_file
 
-from .configuration_mike import InputError, MikeConfig
+from .configuration_mike import MikeConfig
 from .hub import CARD_NAME, model_card
-from .pretrained import load_pretrained, pin, pinned_revision
+from .pretrained import load_pretrained, load_tokenizer, opening, pin, pinned_revision
 
 # The arguments of `from_pretrained` that say where a checkpoint's files are.
 LOCATION_ARGUMENTS = ("revision", "subfolder", "cache_dir", "local_files_only", "token")
@@ -30,18 +29,9 @@ def location_in(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: arguments[name] for name in LOCATION_ARGUMENTS if name in arguments}
 
 
-@contextmanager
-def reading(checkpoint: str, filename: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # The tokenizers library raises nothing more specific.
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{checkpoint}: {filename} is missing or damaged ({cause})") from error
-
-
-def load_tokenizer(checkpoint: str, subfolder: str, **kwargs: Any) -> PreTrainedTokenizerBase:
+def load_saved_tokenizer(checkpoint: str, subfolder: str, **kwargs: Any) -> PreTrainedTokenizerBase:
     location = location_in(kwargs) | {"subfolder": subfolder}
-    with reading(checkpoint, f"{posixpath.join(subfolder, FULL_TOKENIZER_FILE)} or its {TOKENIZER_CONFIG_FILE}"):
+    with opening(checkpoint, f"{posixpath.join(subfolder, FULL_TOKENIZER_FILE)} or its {TOKENIZER_CONFIG_FILE}"):
         # Without either file a tokenizer can still load, with no special tokens or with no vocabulary.
         cached_file(checkpoint, TOKENIZER_CONFIG_FILE, **location)
         tokenizer = AutoTokenizer.from_pretrained(checkpoint, subfolder=subfolder, **kwargs)
@@ -81,7 +71,7 @@ def bundle_weights(folder: Path, **download: Any) -> dict[str, Tensor]:
 
 def bundle_processor_arguments(folder: Path, **download: Any) -> dict[str, Any]:
     name, revision = _encoder(folder)
-    tokenizer = AutoTokenizer.from_pretrained(name, **download | {"revision": revision})
+    tokenizer = load_tokenizer(name, **download | {"revision": revision})
     settings = json.loads((folder / PROCESSOR_NAME).read_bytes())
     return {"tokenizer": tokenizer, "generator_tokenizer": copy.deepcopy(tokenizer), **settings}
 

@@ -22,14 +22,14 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
-from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification
 
 from .batch import NO_KNOWLEDGE, Entry
-from .configuration_mike import InputError, MikeConfig
+from .configuration_mike import MikeConfig
 from .english import FUNCTION_WORDS
 from .features_passages import RelativeScore, SituatedPools, Situation, best_of, relative
 from .features_plus import Context, ToPicks, ToText, dot, likeness, map_features
-from .pretrained import load_pretrained, pinned_revision
+from .pretrained import load_pretrained, load_tokenizer, pinned_revision
 from .selection import IMPOSSIBLE, Dialogue, Thresholds
 from .selector_mike import ZeroLinear
 from .selector_passages import UTTERANCE_GAIN, SystemSelector, pick_or_decline
@@ -360,9 +360,8 @@ class Reader:
 
     def __init__(self, name: str, revision: str | None, device: torch.device) -> None:
         self.device = device
-        source = {"revision": revision, "trust_remote_code": False}
-        self.tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **source)
-        model = load_pretrained(self.auto_class, name, use_safetensors=True, **source)
+        self.tokenizer = load_tokenizer(name, split_special_tokens=True, revision=revision)
+        model = load_pretrained(self.auto_class, name, use_safetensors=True, revision=revision)
         self.model = model.requires_grad_(False).to(device)
         self.remembered: dict[Pair, tuple[float, ...]] = {}
         self.lock = Lock()  # a tokenizer that truncates cannot be shared between threads
@@ -430,11 +429,7 @@ class Extractor(Reader):
 @lru_cache(maxsize=8)
 def load_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device, speed_up: Any) -> Any:
     """One copy serves every model in the process."""
-    try:
-        reader = kind(name, revision, device)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{name}: cannot be loaded as the selector's {kind.__name__.lower()} ({cause})") from None
+    reader = kind(name, revision, device)
     if speed_up:
         speed_up(reader.model.base_model, reader.tokenizer)
     return reader

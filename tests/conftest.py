@@ -7,6 +7,8 @@ from huggingface_hub import constants, hf_api
 from loopback_hub import TOKEN, loopback_hub
 from transformers.utils.hub import hf_api as transformers_api
 
+from modeling_mike.pretrained import find_revision
+
 
 def pytest_collection_finish():
     gc.freeze()  # Or every garbage collection would walk through all that the libraries made on import.
@@ -17,6 +19,7 @@ def private_cache(tmp_path_factory):
     """Keeps encoded documents out of the home folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MIKE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setattr("chat_mike.retrieval.indexing.QUIET_SECONDS", 0, raising=False)
         yield
 
 
@@ -80,4 +83,5 @@ def hub(monkeypatch, tmp_path):
         for client in (hf_api.api, transformers_api()):
             monkeypatch.setattr(client, "endpoint", hub.url)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
+        find_revision.cache_clear()
         yield hub

@@ -47,6 +47,7 @@ class LoopbackHub(ThreadingHTTPServer):
         self.refuse_uploads = False
         """While set, repositories can be created, but uploads and commits get a 403."""
         self.repositories: dict[tuple[str, str], Repository] = {}
+        self.requests: list[str] = []
         self.lfs_objects: dict[str, bytes] = {}
         self.lock = threading.Lock()
 
@@ -68,6 +69,12 @@ class LoopbackHub(ThreadingHTTPServer):
             "https_proxy": self.url,
             "no_proxy": "127.0.0.1,localhost",
         }
+
+    def add(self, repo_id: str, folder: str | Path) -> None:
+        """Publish a folder as a model."""
+        paths = filter(Path.is_file, Path(folder).rglob("*"))
+        repository = self.repositories.setdefault(("model", repo_id), Repository())
+        repository.commit({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths})
 
     def files(self, repo_id: str, repo_type: str = "model", revision: str = "main") -> dict[str, bytes]:
         """The contents of a branch's latest commit, by path."""
@@ -202,6 +209,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _serve(self) -> None:
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.commit_hash = ""
+        self.server.requests.append(f"{self.command} {self.path}")
         try:
             with self.server.lock:
                 status, headers, answer = 200, {}, self._route()

@@ -3,14 +3,13 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import tiny
-from huggingface_hub import ModelCard, constants
+from huggingface_hub import ModelCard
 from loopback_hub import loopback_hub
 
 import run_mike
@@ -109,23 +108,6 @@ def test_a_pushed_model_gives_a_stranger_the_same_predictions(encoder, seq2seq, 
         assert outputs["p_user"] == pytest.approx([prediction["p_user"] for prediction in predictions], abs=1e-5)
         assert outputs["responses"] == [prediction["response"] for prediction in predictions]
         assert outputs["chat"] == predictions[0]["response"]
-
-
-def test_a_job_uses_cached_models_at_once_when_the_hub_is_out_of_reach(
-    hub, job_flags, encoder, tmp_path, monkeypatch, caplog
-):
-    cached, commit = tmp_path / "hub/models--user--encoder", "0" * 40
-    shutil.copytree(encoder, cached / "snapshots" / commit)
-    (cached / "refs").mkdir()
-    (cached / "refs/main").write_text(commit)
-    with socket.socket() as refusing:
-        refusing.bind(("127.0.0.1", 0))
-        monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{refusing.getsockname()[1]}")
-        run_mike.main(
-            [*job_flags, "--encoder", "user/encoder", "--max_steps", "1", "--output_dir", str(tmp_path / "out")]
-        )
-    assert "only cached models are used" in caplog.text
-    assert not constants.HF_HUB_OFFLINE
 
 
 def test_a_missing_token_fails_before_training(job_flags, tmp_path, monkeypatch):

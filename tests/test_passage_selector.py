@@ -95,7 +95,7 @@ def test_int8_is_close(built, conversations):
 
 
 def test_a_missing_reranker_is_named(encoder, tmp_path):
-    with pytest.raises(InputError, match=f"{tmp_path}: cannot be loaded as the selector's reranker"):
+    with pytest.raises(InputError, match=f"{tmp_path}: cannot be loaded"):
         tiny.build(encoder, **SETTINGS, reranker=str(tmp_path))
 
 

@@ -13,7 +13,7 @@ from transformers import pipeline
 from modeling_mike import InputError, MikeConfig
 from modeling_mike.hub import model_card
 from modeling_mike.pipeline_mike import PIPELINE_TASK
-from modeling_mike.pretrained import pin, pinned_revision
+from modeling_mike.pretrained import find_revision, pin, pinned_revision
 from training_mike.arguments import parse_arguments
 from training_mike.building import build
 
@@ -96,6 +96,7 @@ def test_a_pinned_part_outlasts_a_change_upstream(hub, tmp_path, monkeypatch):
     def after(changes):
         """The revision that a user with an empty cache would load."""
         monkeypatch.setattr(constants, "HF_HUB_CACHE", mkdtemp(dir=tmp_path))
+        find_revision.cache_clear()
         if changes:
             repository.commit(files | changes)
         pin(config, ["user/part"])
@@ -104,5 +105,5 @@ def test_a_pinned_part_outlasts_a_change_upstream(hub, tmp_path, monkeypatch):
     assert after({}) == after({"model.safetensors": b"new"}) == first
     del repository.commits[first]  # as on a mirror
     assert after({"README.md": b"reworded"}) is None
-    with pytest.raises(InputError, match="user/part has changed"):
+    with pytest.raises(InputError, match="user/part: has changed"):
         after({"model.safetensors": b"new"})

@@ -67,7 +67,7 @@ def test_a_pair_is_read_once(built, monkeypatch):
 
 def test_a_missing_reader_is_named(encoder, conversations, tmp_path):
     model, processor = tiny.build(encoder, **SETTINGS, extractor=str(tmp_path))
-    with pytest.raises(InputError, match=f"{tmp_path}: cannot be loaded as the selector's extractor"):
+    with pytest.raises(InputError, match=f"{tmp_path}: cannot be loaded"):
         model.select(processor(conversations))
 
 

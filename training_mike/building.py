@@ -1,14 +1,13 @@
 """The model and processor that a job's settings describe."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from transformers import set_seed
 
 from modeling_mike import GENERATORS, InputError, MikeModel, MikeProcessor
 from modeling_mike.int8 import use_int8
-from modeling_mike.loading import load_checkpoint, opening
+from modeling_mike.loading import load_checkpoint
 from modeling_mike.registry import complete_settings
 from training_mike.arguments import LOADING_FLAGS, Arguments, revision_to_load
 from training_mike.stages import JUDGING_THE_GENERATOR
@@ -49,21 +48,13 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
     return model.to(args.device), processor
 
 
-def downloads(arguments: Arguments) -> bool:
-    """Whether the model, or a part of it, is named on the Hub."""
-    model = arguments.model
-    names = [model.model_name_or_path] if model.model_name_or_path else [model.encoder, model.generator]
-    return not all(name in GENERATORS or Path(name).exists() for name in names)
-
-
 def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
     encoder, generator = settings.pop("encoder"), settings.pop("generator")
     given = {name: value for name in PROCESSOR_SETTINGS if (value := settings.pop(name)) is not None}
     seq2seq = None if generator in GENERATORS else generator
     settings["selector_type"] = settings.pop("selector")
-    with opening(f"{encoder} with {seq2seq}" if seq2seq else encoder):
-        model = MikeModel.from_parts(encoder, seq2seq, generator_type=generator, **settings)
-        processor = MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.titles_apart, **given)
+    model = MikeModel.from_parts(encoder, seq2seq, generator_type=generator, **settings)
+    processor = MikeProcessor.from_parts(encoder, seq2seq, titles_apart=model.selector.titles_apart, **given)
     model.generation_config.max_new_tokens = processor.max_reply_tokens
     return model, processor
 

@@ -17,10 +17,9 @@ from dataset_scripts import turns_of
 from modeling_mike import InputError
 from modeling_mike.configuration_mike import check_choice
 from modeling_mike.hub import CARD_NAME, METRIC_NAMES, Score, model_card
-from modeling_mike.loading import offline_if_unreachable
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, Arguments, revision_to_load
-from training_mike.building import build, downloads
+from training_mike.building import build
 from training_mike.data import Splits, has_field, load_splits
 from training_mike.errors import JobError, saving
 from training_mike.hub import check_token, create_repository, push_model
@@ -50,10 +49,7 @@ def run_job(arguments: Arguments) -> dict[str, Any]:
     if args.do_train:
         check_training_data(arguments, splits)
     writes = args.process_index == 0 and (args.do_train or scored_splits)
-    with (
-        output.alone_in(Path(args.output_dir)) if writes else nullcontext(),
-        offline_if_unreachable() if downloads(arguments) and not args.push_to_hub else nullcontext(),
-    ):
+    with output.alone_in(Path(args.output_dir)) if writes else nullcontext():
         job = Job(arguments, splits, scored_splits)
         job.train()
         job.evaluate()

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from transformers import TrainingArguments
-from transformers.utils.logging import disable_progress_bar
 
 from common_mike import printable
 from dataset_scripts import Conversation
 from modeling_mike import Prediction
 from modeling_mike.hub import METRIC_NAMES
+from modeling_mike.loading import hide_loading_bars
 from training_mike.arguments import QUICKSTART, Arguments
 from training_mike.data import load_splits
 from training_mike.markup import Bold, Cells, Table, print_table
@@ -51,7 +51,7 @@ def configure_logging(args: TrainingArguments) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("training_mike").setLevel(logging.INFO if args.should_log else logging.ERROR)
     logging.getLogger("dataset_scripts").setLevel(logging.WARNING if args.should_log else logging.ERROR)
-    disable_progress_bar()  # One for every load and save would bury those that matter.
+    hide_loading_bars()
 
 
 def print_outcome(arguments: Arguments, results: Mapping[str, Any]) -> None:

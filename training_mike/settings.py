@@ -9,7 +9,7 @@ from transformers import TrainingArguments
 
 from modeling_mike import HISTORY_MODES
 from modeling_mike.configuration_mike import ABLATIONS, EXTRACTOR, POOLINGS, RERANKER
-from modeling_mike.pretrained import has_fast_bf16
+from modeling_mike.pretrained import default_device, has_fast_bf16
 from training_mike.stock_flags import check_applicable, check_environment, launcher_precision, warn_once
 
 SCHEDULES_THAT_VALIDATE = ("reduce_lr_on_plateau", "greedy")
@@ -99,7 +99,7 @@ class MikeTrainingArguments(TrainingArguments):
     vector_cache_dir: str | None = flag(None, "Keep a frozen encoder's vectors here, for later runs.")
     overwrite_output_dir: bool = flag(False, "Replace another run's model or results in --output_dir.")
 
-    use_cpu: bool = flag(False, "Leave any GPU unused.")
+    use_cpu: bool = flag(None, "Leave any GPU unused. By default only CUDA is used; false allows any accelerator.")
     do_eval: bool = flag(False, "Predict and score the validation splits.")
     bf16: bool = flag(None, "Train in bf16. By default, wherever the hardware is fast at it.")
     learning_rate: float = flag(2e-5, "Adam's learning rate.")
@@ -117,13 +117,15 @@ class MikeTrainingArguments(TrainingArguments):
 
     def __post_init__(self) -> None:
         check_applicable(self)
-        accelerator = torch.accelerator.current_accelerator(check_available=True)
-        # Without this, several CPU processes would each train alone.
-        self.use_cpu = self.use_cpu or accelerator is None
+        # Without `use_cpu`, several CPU processes would each train alone.
+        if self.use_cpu is None:
+            self.use_cpu = default_device().type == "cpu"
+        accelerator = None if self.use_cpu else torch.accelerator.current_accelerator(check_available=True)
+        self.use_cpu = accelerator is None
         if self.bf16 is None and not self.fp16 and (precision := launcher_precision()):
             self.bf16, self.fp16 = precision == "bf16", precision == "fp16"
         elif self.bf16 is None:
-            self.bf16 = not self.fp16 and has_fast_bf16("cpu" if self.use_cpu or not accelerator else accelerator.type)
+            self.bf16 = not self.fp16 and has_fast_bf16(accelerator.type if accelerator else "cpu")
         if self.greater_is_better is None and self.deciding_metric == "perplexity":
             self.greater_is_better: bool | None = False
         # Validating between epochs does not mean that a full evaluation was asked for.
