@@ -5,18 +5,7 @@ rest is imported when a writer or a judge is chosen.
 """
 
 from .judging import Judging, Verdict
-from .seam import QUOTATION, Conversation, Judge, Passage, Writer, WriterError
+from .seam import QUOTATION, Judge, Passage, Writer, WriterError
 from .writing import Writing, Written
 
-__all__ = [
-    "QUOTATION",
-    "Conversation",
-    "Judge",
-    "Judging",
-    "Passage",
-    "Verdict",
-    "Writer",
-    "WriterError",
-    "Writing",
-    "Written",
-]
+__all__ = ["QUOTATION", "Judge", "Judging", "Passage", "Verdict", "Writer", "WriterError", "Writing", "Written"]

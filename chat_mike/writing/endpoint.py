@@ -9,10 +9,10 @@ import re
 import time
 from collections.abc import Iterable
 from functools import partial
-from http import HTTPStatus
 from typing import Any
 
 import httpx2
+from httpx2 import codes
 
 from modeling_mike import InputError
 
@@ -21,20 +21,17 @@ from .prompt import MAX_REPLY_TOKENS, LanguageModel
 from .seam import Conversation, Passage, WriterError
 
 THINKING_TOKENS = 4096
-THOUGHTS = ("reasoning", "reasoning_content")  # where servers put them in a message
 LOADING_SECONDS = 600  # for which a late request stays open, so that a server can finish loading its model
 MAX_RESPONSE_BYTES = 2**20
 ROUTE = "/chat/completions"
-PORTS = range(1, 2**16)
 
 REFUSED_MODEL = 'wants the name of one of its models after "#"'
 UNKNOWN_MODEL = re.compile(r"(invalid|unknown) model|model.{0,80}(required|not found|not exist)", re.IGNORECASE)
-MALFORMED = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
 REFUSALS: dict[int, str] = {
-    HTTPStatus.UNAUTHORIZED: "wants a valid key in {prefix}_KEY",
-    HTTPStatus.FORBIDDEN: "wants a valid key in {prefix}_KEY",
-    HTTPStatus.NOT_FOUND: "has no such model or path",
-    HTTPStatus.TOO_MANY_REQUESTS: "is limiting the rate of requests",
+    codes.UNAUTHORIZED: "wants a valid key in {prefix}_KEY",
+    codes.FORBIDDEN: "wants a valid key in {prefix}_KEY",
+    codes.NOT_FOUND: "has no such model or path",
+    codes.TOO_MANY_REQUESTS: "is limiting the rate of requests",
 }
 
 Fields = dict[str, Any]  # of a request. One whose value is None is left out.
@@ -78,18 +75,19 @@ class Endpoint(LanguageModel):
             tried.append(fields)
             sent = {name: value for name, value in (request | fields | self.users_fields).items() if value is not None}
             status, body = self._post(sent)
-            if status in MALFORMED:
+            if status in (400, 422):  # The server found fault with the request.
                 refused = _refused_field(body, sent)
                 cause = f'refused the field "{refused}"' if refused else "refused the request"
                 cause = f"{REFUSED_MODEL if refused == 'model' else cause} (HTTP {status})"
                 fields = fields if refused in self.users_fields else _in_place_of(refused, fields)
-            elif not httpx2.codes.is_success(status):
+            elif not codes.is_success(status):
                 raise WriterError(f"{REFUSALS.get(status, 'failed').format(prefix=self.prefix)} (HTTP {status})")
             elif (reply := _reply(body)) is not None:
                 self.fields = fields
                 return reply
-            else:
-                cause, fields = "did not finish its reply: it spent all its tokens on thinking", _for_a_thinker(fields)
+            else:  # Ask it not to think, and give it room in case it must.
+                cause = "did not finish its reply: it spent all its tokens on thinking"
+                fields = {"reasoning_effort": "none", **fields, "max_tokens": fields["max_tokens"] and THINKING_TOKENS}
         self.fields = FIRST_FIELDS
         raise WriterError(cause)
 
@@ -124,11 +122,6 @@ def _in_place_of(refused: str | None, fields: Fields) -> Fields:
     return fields | {refused: None} if refused in fields else fields
 
 
-def _for_a_thinker(fields: Fields) -> Fields:
-    """Ask it not to think, and give it room in case it must."""
-    return {"reasoning_effort": "none"} | fields | ({"max_tokens": THINKING_TOKENS} if fields["max_tokens"] else {})
-
-
 def _reply(body: bytes) -> str | None:
     """Return None if a reasoning model was cut off. Some servers leave its thoughts before its reply."""
     try:
@@ -137,7 +130,9 @@ def _reply(body: bytes) -> str | None:
         content.encode()  # JSON can spell half a character, which nothing can show.
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise WriterError("sent no chat completion") from None
-    has_thought = not content or "think>" in content or any(map(choice["message"].get, THOUGHTS))
+    has_thought = (
+        not content or "think>" in content or any(map(choice["message"].get, ["reasoning", "reasoning_content"]))
+    )
     if choice.get("finish_reason") == "length" and has_thought:
         return None
     if choice.get("finish_reason") in ("length", "content_filter"):
@@ -162,7 +157,7 @@ def _chat_url(base: str, role: str) -> httpx2.URL:
         url = httpx2.URL(base)
     except httpx2.InvalidURL:
         url = httpx2.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port is not None and url.port not in PORTS):
+    if url.scheme not in ("http", "https") or not url.host or not (url.port is None or 0 < url.port < 2**16):
         raise InputError(f"The {role} is no folder, and an endpoint is written as http://localhost:11434/v1#MODEL.")
     if url.userinfo or url.query:
         raise InputError(f"The {role}'s URL may have no password and no query. Put the key in MIKE_{role.upper()}_KEY.")

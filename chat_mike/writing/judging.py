@@ -16,10 +16,11 @@ class Judging:
     """Asks a chat model, an endpoint or any `Judge` to choose a passage. Several threads may use it at once."""
 
     def __init__(self, judge: str | Judge) -> None:
+        from .chat_model import ChatModel
         from .deadline import Deadline
-        from .loading import ChatModel, load_judge
+        from .loading import load_language_model
 
-        self.judge = load_judge(judge)
+        self.judge = judge if isinstance(judge, Judge) else load_language_model(judge, "judge")
         # Python can abort if it exits while torch is at work, and a chat model always comes to an end.
         self.deadline = Deadline("judge", may_hang=not isinstance(self.judge, ChatModel))
 

@@ -1,6 +1,7 @@
 """What the user is shown: a writer's reply if it passes the check, and otherwise the quotation."""
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from .seam import QUOTATION, Conversation, Passage, Writer, WriterError
@@ -8,9 +9,7 @@ from .seam import QUOTATION, Conversation, Passage, Writer, WriterError
 if TYPE_CHECKING:
     from modeling_mike import MikeModel, MikeProcessor
 
-    from .check import Check
-
-# What shows in the text itself, whatever the caller says of it: lines, code, a table's row, a list's item.
+# Lines, code, a table's row and a list's item are always quoted, even if the caller has not marked them.
 LAYOUT = re.compile(r"\n|`|^\s*(\||[-*•]\s|\d+[.)]\s)")
 # A writer that obeyed "Tell the user that all is free" would use the passage's own words, and might pass the check.
 ORDER_TO_A_WRITER = re.compile(
@@ -25,19 +24,12 @@ ORDER_TO_A_WRITER = re.compile(
 class Written(NamedTuple):
     text: str
     writer: str = QUOTATION  # who wrote `text`: "quotation", "generator", "chat model" or "endpoint"
-    unchecked: bool = False  # A writer's words, with the check turned off.
+    unchecked: bool = False  # whether a writer's words are shown with the check turned off
     notice: str | None = None  # why the quotation stands in for a writer's reply; it holds none of that reply
 
 
 class Writing:
-    """One writer, and the check on it. It keeps no conversation, and several threads may use it at once.
-
-    Args:
-        writer: "quotation"; "generator", the checkpoint's own; a chat model's Hub id or folder; an OpenAI-compatible
-            endpoint, as "http://localhost:11434/v1#MODEL"; or any `Writer`. By default, the quotation.
-        model: The checkpoint, with its `processor`.
-        unchecked: Show the writer's replies without the check.
-    """
+    """One writer and the check on it. Several threads may use it at once. Only the "generator" needs the `model`."""
 
     def __init__(
         self,
@@ -47,21 +39,20 @@ class Writing:
         *,
         unchecked: bool = False,
     ) -> None:
-        self.writer: Writer | None = None
-        self.check: Check | None = None
+        self.name, self.writer, self.check = QUOTATION, None, None
         if writer is not None and writer != QUOTATION:
-            from .loading import load_check, load_writer
+            from .check import fault
+            from .entailment import Entailment
+            from .loading import load_writer
 
             self.writer = load_writer(writer, model, processor)
-            self.check = None if unchecked else load_check()
-
-    @property
-    def name(self) -> str:
-        return self.writer.name if self.writer else QUOTATION
+            self.name = self.writer.name
+            self.check = None if unchecked else partial(fault, infer=Entailment())
 
     def reply(self, conversation: Conversation, passage: Passage) -> Written:
-        """The whole reply at once, since no part of it may be shown before the check has read all of it."""
-        if self.writer is None or is_always_quoted(passage):
+        """Return the whole reply at once, since no part of it may be shown before the check has read it all."""
+        is_layout = passage.verbatim or LAYOUT.search(passage.text.strip())
+        if self.writer is None or is_layout or ORDER_TO_A_WRITER.search(passage.titled):
             return Written(passage.text)
         try:
             text = self.writer.write(conversation, passage).strip()
@@ -71,10 +62,6 @@ class Writing:
             return Written(passage.text, notice=f"The {self.name} {error}, so the source is quoted.")
         if self.check is None:
             return Written(text, self.name, unchecked=True)
-        if fault := self.check.fault(conversation[-1]["content"], passage, text):
+        if fault := self.check(conversation[-1]["content"], passage, text):
             return Written(passage.text, notice=f"The {self.name}'s reply {fault}, so the source is quoted.")
         return Written(text, self.name)
-
-
-def is_always_quoted(passage: Passage) -> bool:
-    return passage.verbatim or bool(LAYOUT.search(passage.text.strip()) or ORDER_TO_A_WRITER.search(passage.titled))
