@@ -1,6 +1,7 @@
 """The checkpoint's own generator as a writer."""
 
 import copy
+from itertools import pairwise
 from threading import Lock
 
 from modeling_mike import MikeModel, MikeProcessor
@@ -18,13 +19,11 @@ class OwnGenerator:
         self.lock = Lock()
 
     def write(self, conversation: Conversation, passage: Passage) -> str:
-        *earlier, last = conversation
-        # Of the earlier turns, a generator reads only the latest reply.
-        turns = [{"utterance": "", "response": m["content"]} for m in earlier[-1:] if m["role"] == "assistant"]
+        pairs = pairwise([{"content": ""}, *conversation])
+        turns = [{"utterance": a["content"], "response": b["content"]} for a, b in pairs if b["role"] == "assistant"]
+        turn = {"utterance": conversation[-1]["content"], "gold": [0]}
         knowledge = [{"title": passage.title, "text": passage.text}]
         with self.lock:
-            batch = self.processor(
-                {"knowledge": knowledge, "turns": [*turns, {"utterance": last["content"], "gold": [0]}]}
-            ).to(self.model.device)
-            turn = last_turns(batch)
-            return write_replies(self.model, self.processor, batch, batch.gold[turn], turn)[0]
+            batch = self.processor({"knowledge": knowledge, "turns": [*turns, turn]}).to(self.model.device)
+            last = last_turns(batch)
+            return write_replies(self.model, self.processor, batch, batch.gold[last], last)[0]
