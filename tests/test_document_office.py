@@ -1,7 +1,8 @@
 """Word, Excel, PowerPoint and OpenDocument. LibreOffice saved the .xls and .od* files from the others."""
 
+import tracemalloc
 import zipfile
-from datetime import time, timedelta
+from datetime import date, time, timedelta
 from pathlib import Path
 
 import openpyxl
@@ -11,6 +12,7 @@ from chat_mike.documents import read_file
 
 OFFICE = Path(__file__).with_name("documents") / "office"
 MISREADS = OFFICE.with_name("misreads")
+UNSEEN = OFFICE.with_name("unseen")
 
 
 def read(file, *keys):
@@ -81,7 +83,7 @@ def test_a_workbook_reads_as_displayed_without_what_is_hidden_or_struck(suffix):
 
 def test_a_formula_gives_its_saved_result_or_else_a_gap():
     assert ("Country: France; Delivery days: 3", 10) in read(OFFICE / "prices.xls", "text", "line")
-    pieces, (notice,) = read_file(OFFICE / "prices.xlsx")
+    pieces, (_, notice) = read_file(OFFICE / "prices.xlsx")
     assert pieces[3]["text"] == "Country: France; Delivery days: [unread formula]"
     assert notice.place == "line 10"
 
@@ -90,11 +92,73 @@ def test_a_date_that_each_computer_shows_its_own_way_is_unambiguous():
     assert read(OFFICE / "prices.xlsx")[-1] == "Short date: 2027-03-01"
 
 
-def test_a_stray_cell_far_away_is_refused_at_once(tmp_path):
+def test_a_stray_cell_far_away_costs_nothing_and_too_many_are_refused(tmp_path):
     book = openpyxl.Workbook()
     book.active["XFD1000000"] = "Tea"
     book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == ["Tea"]
+    tracemalloc.start()
+    assert "Name: Kettle; Price: 24" in read(UNSEEN / "lastrow.xlsx")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10_000_000
+    for number in range(1, 2300):
+        book.active.cell(number, number, "Tea")
+    book.save(tmp_path / "a.xlsx")
     assert "limit of 5,000,000 cells" in read_file(tmp_path / "a.xlsx").notices[0].cause
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+@pytest.mark.parametrize("name", ["partstruck", "superscript", "filter-left-on"])
+def test_raised_struck_and_filtered_cells_read_alike_in_every_workbook(name, suffix):
+    assert read(OFFICE / f"{name}.{suffix}") == read(UNSEEN / f"{name}.xlsx")
+    for file in (OFFICE / f"{name}.{suffix}", UNSEEN / f"{name}.xlsx"):
+        assert ["filtered out" in notice.cause for notice in read_file(file).notices] == [True] * ("filter" in name)
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "text"),
+    [
+        (5, "0 days", "5 days"),
+        (3_000_000, "#,##0 m", "3,000,000 m"),
+        (-2.5, "0.0 kg", "-2.5 kg"),
+        (7.5, "General hours", "7.5 hours"),
+        (1200, "0.0E+0", "1.2E+3"),
+        (date(2027, 3, 15), "dd.mm.yyyy", "15.03.2027"),
+        (date(2027, 3, 15), "mmm d, yyyy", "Mar 15, 2027"),
+        (time(0, 1, 2, 500_000), "mm:ss.0", "01:02.5"),
+    ],
+)
+def test_a_number_format_keeps_its_words_and_stops(tmp_path, value, number_format, text):
+    book = openpyxl.Workbook()
+    book.active.append(["Takes", value])
+    book.active["B1"].number_format = number_format
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == [f"Takes: {text}"]
+
+
+def edited(file, folder, old, new):
+    with zipfile.ZipFile(file) as original, zipfile.ZipFile(folder / file.name, "w") as copy:
+        for name in original.namelist():
+            copy.writestr(name, original.read(name).replace(old.encode(), new.encode()))
+    return folder / file.name
+
+
+def test_a_header_is_read_only_if_it_is_switched_on(tmp_path):
+    assert read(OFFICE / "unused-header.odt") == read(UNSEEN / "unused-header.docx")
+    assert (
+        "Alder" in read(edited(UNSEEN / "unused-header.docx", tmp_path, "</w:sectPr>", "<w:titlePg/></w:sectPr>"))[-1]
+    )
+    assert "Alder" not in read(edited(UNSEEN / "unused-header.docx", tmp_path, '"first"', '"even"'))[-1]
+
+
+def test_a_watermark_is_read_and_blacked_out_words_are_not(tmp_path):
+    mark = '<w:pict><v:textpath xmlns:v="urn:schemas-microsoft-com:vml" string=" SUPERSEDED"/></w:pict>'
+    assert "SUPERSEDED" in read(edited(UNSEEN / "unused-header.docx", tmp_path, "Ltd</w:t>", f"Ltd</w:t>{mark}"))[-1]
+    black = '</w:t></w:r><w:r><w:rPr><w:highlight w:val="black"/></w:rPr><w:t>400 pounds.'
+    assert read(edited(UNSEEN / "unused-header.docx", tmp_path, "400 pounds.", black))[0] == (
+        "The kettle costs [unread word]"
+    )
 
 
 @pytest.mark.parametrize("suffix", ["pptx", "odp"])
@@ -113,10 +177,8 @@ def test_slides_keep_their_numbers_and_lose_what_the_audience_does_not_see(suffi
 
 
 def test_a_slide_without_a_title_does_not_take_the_one_before(tmp_path):
-    with zipfile.ZipFile(OFFICE / "launch.pptx") as deck, zipfile.ZipFile(tmp_path / "a.pptx", "w") as copy:
-        for name in deck.namelist():
-            copy.writestr(name, deck.read(name).replace(b">Descaling<", b"><"))
-    assert read(tmp_path / "a.pptx", "title", "text")[-1] == ("Kettle launch > Slide 5", "Boil.")
+    deck = edited(OFFICE / "launch.pptx", tmp_path, ">Descaling<", "><")
+    assert read(deck, "title", "text")[-1] == ("Kettle launch > Slide 5", "Boil.")
 
 
 def test_a_duration_a_long_code_and_a_formatted_tables_header_are_read(tmp_path):

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, RectangleObject, StreamObject, TextStringObject
 
@@ -192,3 +193,67 @@ def test_a_forms_ticks_and_empty_fields_are_read(tmp_path):
     writer.root_object[NameObject("/AcroForm")] = names({"/Fields": fields})
     writer.write(tmp_path / "form.pdf")
     assert read(tmp_path / "form.pdf", "text") == [("☐ Flood",), ("☒ Fire",), ("Boat: (blank)",), ("Sign it.",)]
+
+
+@pytest.mark.parametrize(
+    ("salary", "text"),
+    [
+        (f"{at(0, '91,000', 95)} 94 747 33 12 re f", "Ann earns [unread word] a year."),
+        (f"94 747 33 12 re f {at(0, '91,000', 95)}", "Ann earns [unread word] a year."),
+        (f"{at(0, '91,000', 95)} 94 747 14 12 re f", "Ann earns [unread word] a year."),
+        (f"q 1 g {at(0, '91,000', 95)} Q", "Ann earns [unread word] a year."),
+        (f"q 3 Tr {at(0, '91,000', 95)} Q", "Ann earns [unread word] a year."),
+        (f"{at(0, '91,000', 95)} q 1 g 94 747 33 12 re f Q {at(0, '45,500', 95)}", "Ann earns 45,500 a year."),
+        (f"{at(0, '45,500', 95)} {at(-9, 'Or 91,000.')} {at(4, 'Or 91,000.', 700)}", "Ann earns 45,500 a year."),
+        (f"{at(0, '45,500', 95)} q 0 0 9 9 re W n {at(4, 'Or 91,000.')} Q", "Ann earns 45,500 a year."),
+    ],
+)
+def test_what_the_page_does_not_show_is_left_out_with_a_notice(tmp_path, salary, text):
+    pieces, notices = read_file(write_pdf(tmp_path, [[at(0, "Ann earns", 47), salary, at(0, "a year.", 129)]]))
+    assert [piece["text"] for piece in pieces] == [text]
+    assert "page 1: text that is covered or not shown" in str(notices[0])
+
+
+def test_faint_reversed_and_scanned_text_is_seen_on_a_turned_and_cropped_page(tmp_path):
+    scan = "q 300 0 0 40 40 650 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+    page = [f"q .85 g {at(0, 'It is light.', size=6)} Q", f"40 722 200 14 re f q 1 g {at(2, 'It is white.')} Q"]
+    writer = PdfWriter(write_pdf(tmp_path, [[*page, scan, f"3 Tr {at(7, 'It is scanned.')}"]]))
+    writer.pages[0].rotate(90).cropbox = RectangleObject((30, 600, 400, 790))
+    writer.write(tmp_path / "turned.pdf")
+    assert read(tmp_path / "turned.pdf", "text") == [("It is light.",), ("It is white.",), ("It is scanned.",)]
+    assert not read_file(tmp_path / "turned.pdf").notices
+
+
+def test_a_footnote_goes_into_its_sentence_and_not_into_another_pages(tmp_path):
+    def cited(line, words):
+        return f"BT /Plain 10 Tf 50 {750 - 12 * line} Td ({words}) Tj /Plain 7 Tf 4 Ts (1) Tj 0 Ts ET"
+
+    pages = [
+        [cited(0, "Rooms are cheap on all days."), at(2, "They are all warm.")],
+        lines("Parking is dear."),
+        [
+            cited(0, "Post is free."),
+            at(2, "Ask at the desk for it."),
+            at(58, "1", size=8),
+            at(58, "in town", 70, size=8),
+        ],
+        lines("Goodbye."),
+    ]
+    texts = [text for (text,) in read(write_pdf(tmp_path, pages), "text")]
+    assert [text for text in texts if "town" in text] == ["Post is free [Note: in town]."]
+    assert read(write_pdf(tmp_path, pages[2:3]), "text")[0] == ("Post is free [Note: in town].",)
+
+
+def test_cells_of_two_lines_may_be_centred_under_centred_names(tmp_path):
+    page = [at(0, name, x, "Bold") for name, x in (("Ln", 50), ("Title", 220), ("Rate", 350))]
+    for top, number, title in ((2, 1, "Holiday"), (5, 2, "Winter")):
+        page += [
+            at(top, title, 100),
+            at(top + 0.55, number),
+            at(top + 0.55, f"${number}50", 350),
+            at(top + 1.1, "Show", 100),
+        ]
+    assert read(write_pdf(tmp_path, [page]), "text") == [
+        ("Ln: 1; Title: Holiday Show; Rate: $150",),
+        ("Ln: 2; Title: Winter Show; Rate: $250",),
+    ]

@@ -28,7 +28,7 @@ from chat_mike.documents.readers.office import package
 CASES = Path(__file__).with_name("documents")
 EXPECTED = [
     pytest.param(folder / case["file"], case["holds"], case.get("lacks", []), id=case["file"])
-    for folder in (CASES, CASES / "misreads")
+    for folder in (CASES, CASES / "misreads", CASES / "unseen")
     for case in map(json.loads, (folder / "expected.jsonl").read_text(encoding="utf-8").splitlines())
 ]
 

@@ -40,7 +40,7 @@ class _Setting:
 
 def cut_into_pieces(document: Document, name: str, source: str) -> list[Piece]:
     """`name` is the title of a document that has none of its own."""
-    move_notes(document.blocks)
+    move_notes(document)
     cutter = _Cutter(document, source)
     cutter.add_blocks(outline(with_replies(document.blocks), name), _Setting())
     return cutter.pieces

@@ -8,10 +8,10 @@ from .notices import Notice
 from .pieces import Piece
 from .prose import UNKNOWN_SYMBOL
 
-Missing = Literal["picture", "equation", "object", "formula", "value", "condition"]
+Missing = Literal["picture", "equation", "object", "formula", "value", "condition", "word"]
 
 CUT_SHORT = " [rest not shown]"
-_GAP = re.compile(rf"\[unread (picture|equation|object|formula|value|condition)(?:: [^][]+)?\]|{UNKNOWN_SYMBOL}")
+_GAP = re.compile(rf"\[unread (picture|equation|object|formula|value|condition|word)(?:: [^][]+)?\]|{UNKNOWN_SYMBOL}")
 _ADVICE = {
     "picture": "Say it in words, or in an alternative text where the format has one.",
     "formula": "Open the file in a spreadsheet program and save it, so that it holds their results.",

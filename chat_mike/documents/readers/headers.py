@@ -24,7 +24,7 @@ _COLUMN_WORD = re.compile(
     r"(?i)(?:action|address|age|allowance|amount|answer|area|author|brand|capital|categor(?:y|ie)|cause|city|class|code"
     r"|colou?r|command|comment|company|contact|cost|country|currency|customer|date|day|default|definition|department"
     r"|description|detail|dish|duty|effect|email|employee|error|event|example|feature|fee|field|format|function|grade"
-    r"|group|height|hour|id|item|job|key|kind|label|language|length|level|location|manager|material|meaning|method"
+    r"|group|height|hour|id|item|job|key|kind|label|language|length|level|limit|location|manager|material|meaning|method"
     r"|model|month|name|no|note|number|option|owner|parameter|part|phone|place|plan|position|price|priority|problem"
     r"|product|property|purpose|qty|quantity|question|rate|reason|region|remedy|requirement|responsibility|result|role"
     r"|room|rule|service|setting|shop|shortcut|size|sku|solution|source|state|status|step|stock|subject|summary"

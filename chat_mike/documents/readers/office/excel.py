@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import openpyxl
 import xlrd
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.datetime import to_excel
@@ -24,15 +25,19 @@ from ...prose import tidy
 from ..headers import Merged
 from ..symbols import in_font
 from ..tables import table_blocks
-from .package import Package, add, attribute, remove
+from .package import HIDDEN_ROWS, Package, add, remove
 
-MAX_CELLS = 5_000_000  # From each sheet's corner to its last filled row and column, and again for each merge.
+MAX_CELLS = 5_000_000  # A sheet's filled rows times its filled columns, and again for its merges.
 
 _SHEET_LEVEL = 2
 _MINUTES_A_DAY = 24 * 60
 _UNTELLING_NAME = re.compile(r"Sheet ?\d*")
 # Excel shows its two default formats of dates in each computer's own way.
 _UNAMBIGUOUS = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd h:mm"}
+_LITERAL = r'"[^"]*"|\[[^]]*\]|[\\_*].'
+_WORD = re.compile(rf"{_LITERAL}|(?i:general|e[-+])|([^\W\d_]+)")
+_STOP = re.compile(rf"{_LITERAL}|([.,])(?!0)")
+_NO_PLACEHOLDER = re.compile(rf"{_LITERAL}|(?i:s[.,]0+)")
 
 
 class _Cell(NamedTuple):
@@ -41,19 +46,22 @@ class _Cell(NamedTuple):
 
 
 class _Sheet(NamedTuple):
-    """Rows and columns count from 1."""
+    """Rows and columns count from 1. A merge is given by its left, top, right and bottom."""
 
     name: str
     cells: dict[tuple[int, int], _Cell]
-    merges: list[tuple[range, range]]
+    merges: list[tuple[int, int, int, int]]
     hidden_rows: set[int]
     hidden_columns: set[int]
 
 
 def read(file: Path) -> Document:
     document = Document([])
-    sheets = list(_old_sheets(file) if file.suffix.lower() == ".xls" else _sheets(file, document))
-    tables = [(sheet.name, blocks) for sheet in sheets if (blocks := _blocks(sheet))]
+    tables = []
+    for sheet in _old_sheets(file) if file.suffix.lower() == ".xls" else _sheets(Package(file), document):
+        tables += [(sheet.name, blocks)] if (blocks := _blocks(sheet)) else []
+        if hidden := sheet.hidden_rows.intersection(row for (row, _), cell in sheet.cells.items() if cell.text):
+            document.remarks.append((HIDDEN_ROWS, f"{sheet.name}, line {min(hidden)}"))
     for name, blocks in tables:
         is_named = len(tables) > 1 or not _UNTELLING_NAME.fullmatch(name)
         document.blocks += [Heading(name, _SHEET_LEVEL), *blocks] if is_named else blocks
@@ -63,66 +71,88 @@ def read(file: Path) -> Document:
 def _blocks(sheet: _Sheet) -> list[Block]:
     cells = {place: cell for place, cell in sheet.cells.items() if cell.text}
     height, width = (max(counts) for counts in zip((0, 0), *cells, strict=True))
-    for rows, columns in sheet.merges:
-        if corner := cells.get((rows[0], columns[0])):
-            for row, column in product(rows[:height], columns[:width]):
-                cells[row, column] = corner if column == columns[0] else corner._replace(text=Merged(corner.text))
-    shown = [column for column in range(1, width + 1) if column not in sheet.hidden_columns]
+    for left, top, right, foot in sheet.merges:
+        if corner := cells.get((top, left)):
+            for row, column in product(range(top, min(foot, height) + 1), range(left, min(right, width) + 1)):
+                cells[row, column] = corner if column == left else corner._replace(text=Merged(corner.text))
+    rows = _shown({row for row, _ in cells}, sheet.hidden_rows)
+    columns = _shown({column for _, column in cells}, sheet.hidden_columns)
+    _check_cells(len(rows) * len(columns))
     grid: list[Row] = []
-    for row in range(1, height + 1):
-        found = [cells.get((row, column)) for column in shown]
-        if row not in sheet.hidden_rows and (any(found) or (grid and any(grid[-1].cells))):
-            is_bold = any(found) and all(cell.is_bold for cell in found if cell)
-            grid.append(Row([cell.text if cell else "" for cell in found], row, "bold" if is_bold else ""))
-            check_count(len(grid))
+    for row in rows:
+        found = [cells.get((row, column)) for column in columns]
+        is_bold = any(found) and all(cell.is_bold for cell in found if cell)
+        grid.append(Row([cell.text if cell else "" for cell in found], row, "bold" if is_bold else ""))
+        check_count(len(grid))
     return table_blocks(grid)
 
 
-def _displayed(value: Any, number_format: str, font: str, is_1904: bool) -> str:
+def _shown(filled: set[int], hidden: set[int]) -> list[int]:
+    """Give the filled rows or columns, and one blank for each run of empty ones before them."""
+    return sorted((filled | {number - 1 for number in filled}) - hidden - {0})
+
+
+def _displayed(value: Any, number_format: str, is_1904: bool = False) -> str:
     if isinstance(value, int | float) and number_format.lower() == "general" and abs(value) >= 1e11:
         return f"{value:.15g}"  # Such as a bar code, which Excel would cut to 4.00638E+12.
     if isinstance(value, date | time | timedelta):
         value = to_excel(value)
+    number_format = _with_quoted_words(_UNAMBIGUOUS.get(number_format, number_format))
     if isinstance(value, float) and is_date_format(number_format) and "s" not in number_format.lower():
         value = int(round(value * _MINUTES_A_DAY, 3)) / _MINUTES_A_DAY  # Excel cuts off the seconds; xlfmt rounds.
-    text = format_value(value, _UNAMBIGUOUS.get(number_format, number_format), date1904=is_1904)
-    return tidy(in_font(text, font))
+    text = format_value(value, number_format, date1904=is_1904)
+    return f"{value:.15g}" if text.startswith("###") and not isinstance(value, str) else text  # It is no possible date.
 
 
-def _sheets(file: Path, document: Document) -> Iterator[_Sheet]:
-    package = Package(file)
+def _with_quoted_words(number_format: str) -> str:
+    """Unless they are quoted, xlfmt reads the unit of `0 days` as a date, and drops the stops of `dd.mm.yyyy`."""
+    is_figure = re.search("[0#?]|(?i:general)", _NO_PLACEHOLDER.sub("", number_format))
+    return (_WORD if is_figure else _STOP).sub(lambda found: f'"{found[1]}"' if found[1] else found[0], number_format)
+
+
+def _run(text: str, font: str | None, is_struck: bool, is_raised: bool) -> str:
+    """Without its "^", 10 to the fifth would read 105."""
+    is_exponent = is_raised and re.match(r"[-+−]?\d", text)
+    return "" if is_struck else "^" * bool(is_exponent) + in_font(text, font or "")
+
+
+def _sheets(package: Package, document: Document) -> Iterator[_Sheet]:
     _edit(package)
     if any(drawing.find("*") is not None for drawing in package.trees(r"xl/drawings/[^/]+\.xml")):
         document.remarks.append(("its charts, pictures and text boxes were not read.", ""))
     with warnings.catch_warnings(action="ignore"):  # Of what would be lost if it were saved.
-        book = openpyxl.load_workbook(io.BytesIO(package.to_bytes()), data_only=True, keep_links=False)
-    shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    _check_cells(sum(sheet.max_row * sheet.max_column for sheet in shown))
-    for sheet in shown:
-        cells = {
-            (cell.row, cell.column): _Cell(_displayed(cell.value, cell.number_format, font.name or "", False), font.b)
-            for row in sheet.iter_rows()
-            for cell in row
-            if cell.value is not None and not (font := cell.font).strike
-        }
+        book = openpyxl.load_workbook(io.BytesIO(package.to_bytes()), data_only=True, keep_links=False, rich_text=True)
+    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+        # The public `iter_rows` would make every empty cell up to the last one that is filled.
+        cells = {place: _cell(cell) for place, cell in sheet._cells.items() if cell.value is not None}
         for table in (table for table in sheet.tables.values() if table.headerRowCount):  # Its style makes it bold.
             left, top, right, _ = range_boundaries(table.ref)
-            cells |= {
-                at: cells[at]._replace(is_bold=True) for at in product([top], range(left, right + 1)) if at in cells
-            }
+            for place in cells.keys() & product([top], range(left, right + 1)):
+                cells[place] = cells[place]._replace(is_bold=True)
         yield _Sheet(
             sheet.title,
             cells,
-            [(range(m.min_row, m.max_row + 1), range(m.min_col, m.max_col + 1)) for m in sheet.merged_cells.ranges],
+            [merge.bounds for merge in sheet.merged_cells.ranges],
             {number for number, row in sheet.row_dimensions.items() if row.hidden},
             {n for each in sheet.column_dimensions.values() if each.hidden for n in range(each.min, each.max + 1)},
         )
 
 
+def _cell(cell: Any) -> _Cell:
+    font = cell.font
+    parts = cell.value if isinstance(cell.value, CellRichText) else [_displayed(cell.value, cell.number_format)]
+    runs = (
+        (part, font, font.name) if isinstance(part, str) else (part.text, part.font, part.font.rFont) for part in parts
+    )
+    texts = (_run(text, name, look.strike, look.vertAlign == "superscript") for text, look, name in runs)
+    return _Cell(tidy("".join(texts)), font.b)
+
+
 def _edit(package: Package) -> None:
-    """Leave out struck words and empty cells, and mark the formulas whose results were never saved."""
-    for part in package.trees(r"xl/(?:sharedStrings|worksheets/[^/]+)\.xml"):
-        remove(s.getparent().getparent() for s in part.iter("{*}strike") if s.get("val") not in ("0", "false"))
+    """Leave out empty cells and links, and mark the formulas whose results were never saved."""
+    for number_format in package.elements(r"xl/styles\.xml", "numFmt"):
+        number_format.set("formatCode", _with_quoted_words(number_format.get("formatCode", "")))
+    for part in package.trees(r"xl/worksheets/[^/]+\.xml"):
         remove(cell for cell in part.iter("{*}c") if not len(cell) and cell.get("r"))
         remove(part.findall("{*}hyperlinks"))
         for cell in (formula.getparent() for formula in part.iterfind("*/*/{*}c/{*}f")):
@@ -130,7 +160,7 @@ def _edit(package: Package) -> None:
                 remove(cell.findall("{*}v"))
                 cell.set("t", "str")
                 add(cell, "v", gap("formula"))
-        merges = (range_boundaries(attribute(merge, "ref")) for merge in part.iter("{*}mergeCell"))
+        merges = (range_boundaries(merge.get("ref")) for merge in part.iter("{*}mergeCell"))
         _check_cells(sum((right - left + 1) * (foot - top + 1) for left, top, right, foot in merges))
 
 
@@ -144,35 +174,26 @@ def _old_sheets(file: Path) -> Iterator[_Sheet]:
         book = xlrd.open_workbook(file, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
     except xlrd.XLRDError as error:
         raise UnreadableError(f"cannot be opened ({error}). Save it as .xlsx without a password.") from None
-    for sheet in book.sheets():
-        if not sheet.visibility:
-            places = ((row, column) for row in range(sheet.nrows) for column in range(sheet.row_len(row)))
-            yield _Sheet(
-                sheet.name,
-                {(row + 1, column + 1): _old_cell(sheet, row, column) for row, column in places},
-                [
-                    (range(top + 1, foot + 1), range(left + 1, right + 1))
-                    for top, foot, left, right in sheet.merged_cells
-                ],
-                {number + 1 for number, row in sheet.rowinfo_map.items() if row.hidden},
-                {number + 1 for number, column in sheet.colinfo_map.items() if column.hidden},
-            )
+    for sheet in (sheet for sheet in book.sheets() if not sheet.visibility):
+        places = ((row, column) for row in range(sheet.nrows) for column in range(sheet.row_len(row)))
+        yield _Sheet(
+            sheet.name,
+            {(row + 1, column + 1): _old_cell(sheet, row, column) for row, column in places},
+            [(left + 1, top + 1, right, foot) for top, foot, left, right in sheet.merged_cells],
+            {number + 1 for number, row in sheet.rowinfo_map.items() if row.hidden},
+            {number + 1 for number, column in sheet.colinfo_map.items() if column.hidden},
+        )
 
 
 def _old_cell(sheet: Any, row: int, column: int) -> _Cell:
     book, cell = sheet.book, sheet.cell(row, column)
     style, value = book.xf_list[cell.xf_index], cell.value
-    font = book.font_list[style.font_index]
-    if cell.ctype == xlrd.XL_CELL_TEXT:
-        runs = [(0, style.font_index), *sheet.rich_text_runlist_map.get((row, column), []), (len(value), 0)]
-        value = "".join(
-            value[start:end] for (start, at), (end, _) in pairwise(runs) if not book.font_list[at].struck_out
-        )
-    elif font.struck_out:
-        value = ""
-    elif cell.ctype in (xlrd.XL_CELL_BOOLEAN, xlrd.XL_CELL_ERROR):
+    if cell.ctype in (xlrd.XL_CELL_BOOLEAN, xlrd.XL_CELL_ERROR):
         value = bool(value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else xlrd.error_text_from_code[value]
-    number_format = book.format_map[style.format_key].format_str or "General"
-    return _Cell(
-        _displayed(value, number_format, font.name, bool(book.datemode)) if value != "" else "", font.weight > 400
-    )
+    starts = sheet.rich_text_runlist_map.get((row, column), [])
+    if value != "" and not starts:
+        value = _displayed(value, book.format_map[style.format_key].format_str or "General", bool(book.datemode))
+    runs = pairwise([(0, style.font_index), *starts, (len(value), 0)])
+    looks = ((value[start:end], book.font_list[font]) for (start, font), (end, _) in runs)
+    text = "".join(_run(text, font.name, font.struck_out, font.escapement == 1) for text, font in looks)
+    return _Cell(tidy(text), book.font_list[style.font_index].weight > 400)

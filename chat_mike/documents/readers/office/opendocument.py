@@ -1,7 +1,7 @@
 """An OpenDocument file's XML, edited to say just what it shows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lxml import etree
 
@@ -9,31 +9,42 @@ from ...gaps import gap
 from ..symbols import in_font
 from ..visible import Element
 from .markup import NEW_SLIDE, RAISED, TITLE
-from .package import Package, add, attribute, name_of, remove
+from .package import HIDDEN_ROWS, Package, add, attribute, name_of, remove
 
+_PARTS = r"(?:content|styles)\.xml"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _PRESENTATION = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}"
 _HIDING = {("display", "none"), ("display", "false"), ("is-hidden", "true")}
 _HIDING |= {("visibility", value) for value in ("hidden", "collapse", "filter")}
 _UNSEEN = ("notes", "annotation", "tracked-changes", "table-of-content")
+_STRIKES = ("text-line-through-style", "text-line-through-type")
 _RAISED_POSITION = re.compile(r"super|[1-9]")
 _WIDEST_SHEET = 16_384
 
 
 def edit(package: Package) -> list[str]:
     """Gives the lines of a text's headers and footers."""
-    parts = list(package.trees(r"(?:content|styles)\.xml"))
+    parts = list(package.trees(_PARTS))
     styles = {attribute(style, "name"): style for part in reversed(parts) for style in part.iter("{*}style")}
     looks = {name: _looks(name, styles) for name in styles}
     fonts = {attribute(font, "name"): attribute(font, "font-family") for font in parts[0].iter("{*}font-face")}
     body = next(body for part in parts for body in part.iterfind("{*}body"))
     remove(body.iter(*(f"{{*}}{name}" for name in _UNSEEN)))
     for table in body.iter("{*}table"):
+        if any(
+            attribute(row, "visibility", "visible") != "visible" and any(row.itertext())
+            for row in table.iter("{*}table-row")
+        ):
+            package.remarks.append((HIDDEN_ROWS, attribute(table, "name")))
         _empty_hidden_columns(table)
+    named = {attribute(element, "style-name") for element in body.iter("{*}p", "{*}h", "{*}table")}
     for element in list(body.iter("{*}*")):
         look = looks.get(attribute(element, "style-name"), {})
         own = {(etree.QName(key).localname, value) for key, value in element.items()}
         if not _HIDING & (own | look.items()):
+            if name_of(element) == "table-cell" and look.get(_STRIKES[0], "none") != "none":
+                spans = ((span, looks[attribute(span, "style-name")]) for span in element.iter("{*}span"))
+                _empty(element, [span for span, its in spans if "none" in map(its.get, _STRIKES)])
             _edit_text(element, look, fonts.get(look.get("font-name", ""), ""))
         elif name_of(element) == "page":
             element.clear()
@@ -43,7 +54,13 @@ def edit(package: Package) -> list[str]:
     for page in body.iter("{*}page"):
         etree.SubElement(add(page, "frame/text-box", at=0), f"{_TEXT}p").text = NEW_SLIDE
         page[0].set(f"{_PRESENTATION}class", "title")  # anydoc puts titles first.
-    margins = (margin for part in parts for margin in part.iter("{*}header", "{*}footer"))
+    # The first page style is in use unless the text names another. Each may hand on to a next one.
+    pages = {attribute(page, "name"): page for page in package.elements(_PARTS, "master-page")}
+    used = [*list(pages)[:1], *(looks[name].get("master-page-name") for name in looks if name in named)]
+    used += [attribute(pages.get(name or ""), "next-style-name") for name in used]
+    margins = (
+        margin for name in pages if name in used for margin in pages[name] if attribute(margin, "display") != "false"
+    )
     lines = (line for margin in margins for line in margin.iter("{*}p") if line.find(".//{*}page-number") is None)
     return ["".join(line.itertext()) for line in lines] if name_of(body[0]) == "text" else []
 
@@ -52,14 +69,14 @@ def _looks(name: str, styles: dict[str, Element]) -> dict[str, str]:
     """A style's properties, with those that it inherits. The name of each style on the way is a key too."""
     looks: dict[str, str] = {}
     while name in styles and name not in looks:
-        own = {etree.QName(key).localname: value for part in styles[name] for key, value in part.items()}
+        own = {
+            etree.QName(key).localname: value for part in (styles[name], *styles[name]) for key, value in part.items()
+        }
         looks, name = {name: ""} | own | looks, attribute(styles[name], "parent-style-name")
     return looks
 
 
 def _edit_text(element: Element, look: dict[str, str], font: str) -> None:
-    if name_of(element) == "table-cell" and look.get("text-line-through-style", "none") != "none":
-        _empty(element)
     if name_of(element) in ("fieldmark", "control"):  # A form's tick box or list.
         element.tail = f"{gap('object')} {element.tail or ''}"
     for line in element.iter("{*}p") if name_of(element) == "custom-shape" else ():  # It joins the text around it.
@@ -104,9 +121,12 @@ def _empty_hidden_columns(table: Element) -> None:
                 _empty(cell)
 
 
-def _empty(cell: Element) -> None:
+def _empty(cell: Element, kept: Iterable[Element] = ()) -> None:
     for line in cell:
         line.clear()
+    for span in kept:
+        span.tail = " "
+        cell[-1].append(span)
     for key in [key for key in cell.attrib if "value" in key]:
         del cell.attrib[key]
 

@@ -12,6 +12,7 @@ from ...notices import UnreadableError
 from ..visible import Element
 
 MAX_UNPACKED_BYTES = 30_000_000
+HIDDEN_ROWS = "rows are hidden or filtered out, and were not read. Show them, or clear the filter, to have them read."
 
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"  # The container of both the old formats and the new ones when encrypted.
 _TEXT_PARTS = (".xml", ".rels", "mimetype")
@@ -34,6 +35,7 @@ class Package:
             self.parts |= {part.filename: archive.open(part).read(part.file_size) for part in texts}
         if b"encryption-data" in self.parts.get("META-INF/manifest.xml", b""):
             raise UnreadableError("has a password. Save it without one.")
+        self.remarks: list[tuple[str, str]] = []
         self._trees: dict[str, Element] = {}
 
     def trees(self, pattern: str) -> Iterator[Element]:
@@ -42,6 +44,9 @@ class Package:
             if name not in self._trees:
                 self._trees[name] = etree.fromstring(self.parts[name], etree.XMLParser(resolve_entities=False))
             yield self._trees[name]
+
+    def elements(self, pattern: str, name: str) -> Iterator[Element]:
+        return (element for part in self.trees(pattern) for element in part.iter(f"{{*}}{name}"))
 
     def to_bytes(self) -> bytes:
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 
 from lxml import etree
 
@@ -26,18 +27,33 @@ def edit(package: Package) -> list[str]:
             _embolden_header(table, styles)
         for chunk in list(part.iter("{*}altChunk")):  # A file of another format, which Word shows in its place.
             add(chunk.getparent(), "p/r/t", gap("object"), at=chunk.getparent().index(chunk))
-    lines = (
-        "".join(text.text or " " for text in paragraph.iter("{*}t", "{*}tab", "{*}br")).strip()
-        for part in package.trees(r"word/(?:head|foot)er\d*\.xml")
+    lines = [
+        "".join(
+            text.text or text.get("string", " ") for text in paragraph.iter("{*}t", "{*}tab", "{*}br", "{*}textpath")
+        )
+        for part in _shown_margins(package)
         for paragraph in part.iter("{*}p")
-    )
-    return [re.sub(f"[{RAISED}{TITLE}]", "", line) for line in lines if not _PAGE_NUMBER.fullmatch(line)]
+    ]
+    lines = [re.sub(f"[{RAISED}{TITLE}]", "", line).strip() for line in lines]
+    return [line for line in lines if not _PAGE_NUMBER.fullmatch(line)]
+
+
+def _shown_margins(package: Package) -> Iterator[Element]:
+    """Word keeps the header and footer of first and even pages when they are switched off."""
+    files = {link.get("Id"): link.get("Target") for link in package.elements(r"word/_rels/document\d*\.xml\.rels", "*")}
+    has_even = any(map(_is_on, package.elements(r"word/settings\.xml", "evenAndOddHeaders")))
+    inherited: dict[tuple[str, str], str] = {}
+    for section in package.elements(r"word/document\d*\.xml", "sectPr"):
+        for reference in section.iterchildren("{*}headerReference", "{*}footerReference"):
+            inherited[reference.tag, attribute(reference, "type")] = files[attribute(reference, "id")]
+        is_shown = {"first": _is_on(section.find("{*}titlePg")), "even": has_even}
+        for (_, pages), file in inherited.items():
+            yield from package.trees(f"word/{re.escape(file.rpartition('/')[2])}") if is_shown.get(pages, True) else ()
 
 
 class _Styles:
     def __init__(self, package: Package) -> None:
-        styles = (style for part in package.trees(r"word/styles\.xml") for style in part.iter("{*}style"))
-        self._by_id = {attribute(style, "styleId"): style for style in styles}
+        self._by_id = {attribute(style, "styleId"): style for style in package.elements(r"word/styles\.xml", "style")}
 
     def named_by(self, reference: Element | None) -> Iterator[Element]:
         """A style, and those that it is based on."""
@@ -48,9 +64,9 @@ class _Styles:
             reference = style.find("{*}basedOn")
 
 
-def _looks(owners: list[Element]) -> dict[str, Element]:
-    """The properties of text, each from the first owner that sets it."""
-    return {name_of(each): each for owner in reversed(owners) for each in owner.iterfind("{*}rPr/{*}*")}
+def _looks(owners: list[Element], path: str = "{*}rPr") -> dict[str, Element]:
+    """Take each property from the first owner that sets it."""
+    return {name_of(each): each for owner in reversed(owners) for each in owner.iterfind(path + "/{*}*")}
 
 
 def _is_on(switch: Element | None) -> bool:
@@ -61,10 +77,17 @@ def _edit_paragraph(paragraph: Element, styles: _Styles) -> None:
     inherited = list(styles.named_by(paragraph.find("{*}pPr/{*}pStyle")))
     style = attribute(inherited[0].find("{*}name"), "val").lower() if inherited else ""
     usual = _looks(inherited)
+    numbering = _looks([paragraph, *inherited], "{*}pPr/{*}numPr")
+    if inherited and len(numbering.keys() & {"ilvl", "numId"}) == 2:  # anydoc would not take the level from a style.
+        remove(paragraph.findall("{*}pPr/{*}numPr"))
+        add(paragraph.find("{*}pPr"), "numPr").extend(map(copy, numbering.values()))
     for run in [run for run in paragraph.iter("{*}r") if next(run.iterancestors("{*}p")) is paragraph]:
         looks = usual | _looks([run, *styles.named_by(run.find("{*}rPr/{*}rStyle"))])
         if style.startswith("toc") or any(_is_on(looks.get(name)) for name in ("vanish", "strike", "dstrike")):
             remove(child for child in run if name_of(child) not in ("rPr", "fldChar", "instrText"))
+        elif _is_blacked_out(looks) and run.findtext("{*}t", "").strip():
+            run.clear()
+            add(run, "t", gap("word"))
         else:
             _edit_run(run, looks)
     has_text = any(text.text for text in paragraph.iter("{*}t"))
@@ -74,6 +97,12 @@ def _edit_paragraph(paragraph: Element, styles: _Styles) -> None:
     is_gone = _is_on(mark.get("vanish")) or "del" in mark or "moveFrom" in mark
     if is_gone and not has_text:  # It takes no number.
         paragraph.clear()
+
+
+def _is_blacked_out(looks: dict[str, Element]) -> bool:
+    colour = attribute(looks.get("color"), "val", "auto")
+    is_highlighted = attribute(looks.get("highlight"), "val") == "black" and colour in ("auto", "000000")
+    return is_highlighted or colour == attribute(looks.get("shd"), "fill") != "auto"
 
 
 def _edit_run(run: Element, looks: dict[str, Element]) -> None:

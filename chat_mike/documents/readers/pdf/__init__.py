@@ -29,11 +29,16 @@ def read(file: Path) -> Document:
     blocks = to_blocks(lines, bookmarks)
     document = Document(with_running_lines(blocks, [Paragraph(line.text, line.main.page) for line in running]), "page")
 
-    if missing := [str(page.number) for page, body in zip(pages, bodies, strict=True) if not (body or page.is_blank)]:
-        named = ", ".join(missing[:_PAGES_NAMED]) + ", …" * (len(missing) > _PAGES_NAMED)
-        if len(missing) == 1:
-            document.remarks.append(("1 page has no text. If it is a scan, run OCR on it.", f"page {named}"))
-        else:
-            cause = f"{len(missing)} pages have no text. If they are scans, run OCR on them."
-            document.remarks.append((cause, f"pages {named}"))
+    if missing := [page.number for page, body in zip(pages, bodies, strict=True) if not (body or page.is_blank)]:
+        one, more = "1 page has no text. If it is a scan", f"{len(missing)} pages have no text. If they are scans"
+        document.remarks.append((f"{more if missing[1:] else one}, run OCR first.", _named(missing)))
+    if hiding := [page.number for page in pages if page.hides_text]:
+        document.remarks.append(
+            ("text that is covered or not shown was left out. It is still in the file.", _named(hiding))
+        )
     return document
+
+
+def _named(pages: list[int]) -> str:
+    numbers = ", ".join(map(str, pages[:_PAGES_NAMED])) + ", …" * (len(pages) > _PAGES_NAMED)
+    return f"pages {numbers}" if pages[1:] else f"page {numbers}"

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
 from ...prose import FIELD
 from .spans import Line, Span
@@ -14,13 +16,26 @@ _SET_APART = 2  # Times the type's size.
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![.,]?\d)")
 _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(page )?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— ]*")
 _NUMBERED_NAME = re.compile(r"(?i)(?!.*\bp(?:age|\.) ?\d)\w+(?: \w+\.?)? #?\d{1,3}\b")  # "Day 2" may open page 2.
+_NOTE = re.compile(r"(\d\d?) ?([^\W\d].*)")
 _RUNNING_CHAPTER = re.compile(r"(?:CHAPTER|APPENDIX) \w+\. ")
 
 
 def part_running_lines(pages: list[list[Line]]) -> tuple[list[list[Line]], list[Line]]:
     """Each page's own lines; and once each, the running lines that say something, such as a firm's address."""
+    pages = [list(_with_notes_marked(lines)) for lines in pages]
     margins = _Margins(pages)
     return [margins.body(lines) for lines in pages], list(margins.kept.values())
+
+
+def _with_notes_marked(lines: list[Line]) -> Iterator[Line]:
+    """Small print that opens with a number which is raised further up is a footnote, even if that is the page's too."""
+    cited: dict[str, float] = {}
+    for line in lines:
+        note = _NOTE.match(line.text)
+        if note and line.main.size < cited.pop(note[1], 0):
+            line = Line([replace(line.main, text=f"^{note[1]}: {note[2]}", left=line.left, right=line.right)])
+        cited |= dict.fromkeys(re.findall(r"(?<=\S)\^(\d+)", line.text), line.main.size)
+        yield line
 
 
 class _Margins:

@@ -15,7 +15,7 @@ _BROKEN_WORD = re.compile(r"\b[^\W\d]+-\n\w+")
 _FIRST_HALF = re.compile(r"\b([^\W\d]+)-$")
 _BROKEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*(?<=[:./_=?#-]) [\w/~%#?=&.-]*(?:[/#_]|[.-]\w)")
 _CHAPTER = re.compile(r"(?i)(?:chapter|appendix|part) \w{1,4}")
-_SPEAKER = re.compile(r"[QA]: |Q\. ")
+_SPEAKER = re.compile(r"[QA]: |Q\. |\^\d+: ")  # Or a footnote.
 _RAGGED_SHARE = 0.1  # Of a column's width, by which a full line may fall short.
 _SHORTEST_HALF = 4  # Of a compound. Shorter words, as in "in-come", are syllables too.
 # As shares of the type's size:

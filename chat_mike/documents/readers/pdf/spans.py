@@ -23,14 +23,18 @@ from ...prose import UNKNOWN_SYMBOL
 from ..lists import split_marker
 from ..symbols import in_font
 from .marks import Box, entries, icons, struck_letters
+from .unseen import address, letters_of
 
 _PDFIUM = threading.Lock()  # It is not safe to call from two threads, even for different files.
 _LINE_END_HYPHEN = "\x02"
 _WORD = re.compile(rf"[^\s\0{_LINE_END_HYPHEN}]+{_LINE_END_HYPHEN}?")
+_HIDDEN = gap("word")
+_PARTLY_HIDDEN = re.compile(r"(?<![\d,.])[\d,.]*+\0(?:[\W\d]*\0)?(?:[,.]?\d)*")  # A part of a figure would mislead.
+_HIDDEN_RUN = re.compile(rf"{re.escape(_HIDDEN)}(?:\W*?{re.escape(_HIDDEN)})+")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 # In the names of fonts, TeX's among them.
-_BOLD = re.compile(rb"(?i)bold|black|demi|-medi\b|bx|cmb\d")
-_FIXED_WIDTH = re.compile(rb"(?i)mono|monl|courier|consol|menlo|(?:cm|sf|ec)s?[li]?tt")
+_BOLD = re.compile(r"(?i)bold|black|demi|-medi\b|bx|cmb\d")
+_FIXED_WIDTH = re.compile(r"(?i)mono|monl|courier|consol|menlo|(?:cm|sf|ec)s?[li]?tt")
 _SYMBOL_FONT = re.compile(r"(?:\w+\+)?(OpenSymbol|Symbol(?![a-z])|Wingdings|Webdings)[ -]?([23])?")
 _BULLETS = "\uf0b7\uf0a7"
 _MAY_BE_SYMBOL = re.compile("[A-Za-z\uf020-\uf0ff]")
@@ -96,6 +100,7 @@ class Page(NamedTuple):
     number: int
     spans: list[Span]
     is_blank: bool
+    hides_text: bool = False
 
 
 class Bookmark(NamedTuple):
@@ -140,15 +145,34 @@ def _page(pdf: pypdfium2.PdfDocument, index: int) -> Page:
     except pypdfium2.PdfiumError:
         return Page(index + 1, [], is_blank=False)
     try:
-        letters = page.get_textpage()
-        words = list(_words(letters, struck_letters(page, letters), index + 1))
-        marks = [*entries(page), *((gap("picture"), box) for box in icons(page) if _is_in_line(box, words))]
-        spans = _joined(words)
-        spans += [_entry(text, box, words, index + 1) for text, box in marks if text]
         has_picture = any(page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
-        return Page(index + 1, spans, is_blank=not has_picture and (bool(spans) or not any(page.get_objects())))
+        words: list[Span] = []
+        for letters, text, unseen in letters_of(page, has_picture):
+            words += _words(letters, text, struck_letters(page, letters), unseen, index + 1)
+        hides_text = any(_HIDDEN in word.text for word in words)
+        spans = _without_lone_gaps(words) if hides_text else _joined(words)
+        marks = [*entries(page), *((gap("picture"), box) for box in icons(page) if _is_in_line(box, words))]
+        spans += [_entry(text, box, words, index + 1) for text, box in marks if text]
+        return Page(
+            index + 1, spans, not has_picture and bool(words or spans or not any(page.get_objects())), hides_text
+        )
     finally:
         page.close()
+
+
+def _without_lone_gaps(words: list[Span]) -> list[Span]:
+    """A word that is not shown leaves a gap only in a line that is, and only if no other word stands in its place."""
+    seen = [word for word in words if _says_something(word)]
+
+    def is_kept(word: Span) -> bool:
+        line = [other for other in seen if abs(other.y - word.y) < _SAME_LINE * word.size]
+        return bool(line) and not any(other.left < word.right - 1 and word.left + 1 < other.right for other in line)
+
+    return [word for word in words if _says_something(word) or is_kept(word)]
+
+
+def _says_something(word: Span) -> bool:
+    return any(map(str.isalnum, word.text.replace(_HIDDEN, "")))
 
 
 def _is_in_line(box: Box, words: list[Span]) -> bool:
@@ -169,10 +193,8 @@ def _entry(text: str, box: Box, words: list[Span], page: int) -> Span:
     return Span(text, left, end, label.y if label else size - top, max(size, 1), False, False, page)
 
 
-def _words(page: pypdfium2.PdfTextPage, struck: set[int], number: int) -> Iterator[Span]:
-    text = "".join(
-        "\0" if at in struck else chr(raw.FPDFText_GetUnicode(page.raw, at)) for at in range(page.count_chars())
-    )
+def _words(page: pypdfium2.PdfTextPage, text: str, struck: set[int], unseen: set[int], number: int) -> Iterator[Span]:
+    text = "".join("\0" if at in struck else letter for at, letter in enumerate(text)) if struck else text
     matrix = raw.FS_MATRIX()
     for word in _WORD.finditer(text):
         raw.FPDFText_GetMatrix(page.raw, word.start(), matrix)
@@ -185,14 +207,17 @@ def _words(page: pypdfium2.PdfTextPage, struck: set[int], number: int) -> Iterat
         end = max((complex(x, y) * turn).real for x in (left, right) for y in (bottom, top))
 
         letters = list(word[0].replace(_LINE_END_HYPHEN, "-"))
-        for index, letter in enumerate(letters):
-            if index and letter in _EXPONENT:  # Or 10 cubed would read 103.
+        is_plain = word[0].isalpha() and font == _font(page, word.end() - 1) and not _SYMBOL_FONT.match(font)
+        for index, letter in enumerate(letters if unseen or not is_plain else ()):
+            if word.start() + index in unseen:
+                letters[index] = "\0"
+            elif index and letter in _EXPONENT:  # Or 10 cubed would read 103.
                 step = _origin(page, word.start() + index) - _origin(page, word.start() + index - 1)
                 letters[index] = "^" * ((step * turn).imag > _RAISED * size) + letter
             elif _MAY_BE_SYMBOL.match(letter):
                 letters[index] = _as_drawn(letter, _font(page, word.start() + index))
         yield Span(
-            _plain("".join(letters)),
+            _PARTLY_HIDDEN.sub(_HIDDEN, _plain("".join(letters))),
             left=origin.real,
             right=end,
             y=-origin.imag,
@@ -205,31 +230,23 @@ def _words(page: pypdfium2.PdfTextPage, struck: set[int], number: int) -> Iterat
         )
 
 
-def _font(page: pypdfium2.PdfTextPage, index: int) -> bytes:
+def _font(page: pypdfium2.PdfTextPage, index: int) -> str:
     raw.FPDFText_GetFontInfo(page.raw, index, name := ctypes.create_string_buffer(_FONT_NAME_BYTES), len(name), None)
-    return name.value
+    return name.value.decode(errors="replace")
 
 
 @lru_cache(maxsize=1024)
-def _as_drawn(letter: str, font: bytes) -> str:
-    name = _SYMBOL_FONT.match(font.decode(errors="replace"))
+def _as_drawn(letter: str, font: str) -> str:
+    name = _SYMBOL_FONT.match(font)
     if name and name[1] == "OpenSymbol":  # LibreOffice draws any of the others with it, and keeps their letters.
         return letter if letter in _BULLETS else UNKNOWN_SYMBOL
     return in_font(letter, " ".join(filter(None, name.groups()))) if name else letter
 
 
 def _follows_space(page: pypdfium2.PdfTextPage, text: str, index: int) -> bool:
-    if (
-        index < 2
-        or text[index - 1] != " "
-        or text[index - 2].isspace()
-        or raw.FPDFText_IsGenerated(page.raw, index - 1)
-    ):
-        return False
-    strings = {
-        ctypes.cast(raw.FPDFText_GetTextObject(page.raw, at), ctypes.c_void_p).value for at in (index - 2, index)
-    }
-    return len(strings) == 1
+    is_typed = index > 1 and text[index - 1] == " " and not raw.FPDFText_IsGenerated(page.raw, index - 1)
+    strings = (address(raw.FPDFText_GetTextObject(page.raw, at)) for at in (index - 2, index))
+    return is_typed and not text[index - 2].isspace() and len(set(strings)) == 1
 
 
 def _origin(page: pypdfium2.PdfTextPage, index: int) -> complex:
@@ -263,14 +280,14 @@ def _goes_on(run: list[Span], part: Span) -> bool:
     return is_near and abs(part.y - last.y) < _SAME_LINE * size
 
 
-def _space_before(part: Span, last: Span) -> str:
+def _space_before(last: Span, part: Span) -> str:
     return "" if part.text[0] in ".,;:)" and part.left - last.right < _TOUCHING * part.size else " "
 
 
 def _span(run: list[Span]) -> Span:
     main = max(run, key=lambda part: len(part.text))
     return Span(
-        run[0].text + "".join(_space_before(part, last) + part.text for last, part in pairwise(run)),
+        _HIDDEN_RUN.sub(_HIDDEN, run[0].text + "".join(_space_before(*pair) + pair[1].text for pair in pairwise(run))),
         run[0].left,
         run[-1].right,
         main.y,

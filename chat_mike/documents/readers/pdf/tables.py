@@ -1,5 +1,6 @@
 """Lines whose spans stand in columns, as a table."""
 
+import re
 from bisect import bisect_right
 from itertools import pairwise
 from statistics import median
@@ -9,6 +10,7 @@ from ...prose import tidy
 from ..tables import table_blocks
 from .spans import SIZE_TOLERANCE, Line
 
+_FIGURE = re.compile(r"[-$£€]*\d[\d.,:]* ?[%€]?")
 # As shares of the type's size:
 _WIDEST_ROW_GAP = 3.5  # A wider gap ends the table.
 _TIGHTEST_LINE_GAP = 1.1  # Between the lines of one cell,
@@ -30,7 +32,7 @@ def table_end(lines: list[Line], start: int) -> int:
         if len(line.spans) > 1:
             second_column = min(second_column, line.spans[1].left)
             end = number + 1
-        elif line.left < second_column - line.main.size < line.right:
+        elif line.left < lines[start].spans[0].right and line.left < second_column - line.main.size < line.right:
             break
         elif 0 < gap < _WIDEST_LINE_GAP and end == number:
             end = number + 1
@@ -42,6 +44,10 @@ def to_table(lines: list[Line]) -> list[Block]:
     widest = max(len(line.spans) for line in lines)
     # All the lines show best where the columns are, unless a merged cell hides a gap.
     lefts = max(_column_lefts(lines), _column_lefts([line for line in lines if len(line.spans) == widest]), key=len)
+    # A centred name may stand beside the words of its column, not over them.
+    names = lines[0].spans if all(span.is_bold for span in lines[0].spans) else []
+    if is_named := len(below := _column_lefts(lines[1:])) == len(names) < len(lefts):
+        lefts = below
     if len(lines) < 2 or len(lefts) < 2:
         return []
 
@@ -57,15 +63,23 @@ def to_table(lines: list[Line]) -> list[Block]:
             anchor = min((span.left + span.right) / 2, span.left + _CELL_OPENING * span.size)
             column = max(bisect_right(lefts, anchor) - 1, 0)
             cells[column] = f"{cells[column]} {span.text}".lstrip()
-        is_rest_of_row = rows and 0 < gap <= tight and (is_padded or not cells[0] or len(line.spans) == 1)
-        if is_rest_of_row:
+        cells = [name.text for name in names] if is_named and not rows else cells
+        row = Row(cells, line.main.page, "bold" if all(span.is_bold for span in line.spans) else "")
+        is_partial = not cells[0] or len(line.spans) == 1
+        if rows and 0 < gap <= tight and (is_partial or (is_padded and not _starts_row(row, rows[-1]))):
             rows[-1].cells[:] = [f"{above}\n{cell}".strip() for above, cell in zip(rows[-1].cells, cells, strict=True)]
         else:
             rows += [Row([])] * (gap > _BLANK * usual_gap)
-            rows.append(Row(cells, line.main.page, "bold" if all(span.is_bold for span in line.spans) else ""))
+            rows.append(row)
     rows = [row._replace(cells=list(map(tidy, row.cells))) for row in rows]
     # Over a column with no name, names have run together or are centred over several, and would mislead.
     return table_blocks(rows) if all(rows[0].cells[1:]) else [Table([], rows)]
+
+
+def _starts_row(line: Row, above: Row) -> bool:
+    """However near it is, a plain line starts a row if the row above is bold, or if it has a figure of its own."""
+    is_full = all(cell or not upper for cell, upper in zip(line.cells, above.cells, strict=True))
+    return not line.look and (bool(above.look) or (is_full and any(map(_FIGURE.fullmatch, line.cells))))
 
 
 def _column_lefts(lines: list[Line]) -> list[float]:
