@@ -13,8 +13,8 @@ from torch.nn.functional import one_hot
 
 from modeling_mike import ConversationBatch, MikeModel
 from modeling_mike.batch import ABSENT, NO_KNOWLEDGE, Tokens
+from modeling_mike.isle import isle_losses
 from modeling_mike.selection import Dialogue
-from training_mike.isle import locating_loss, pseudo_label_loss
 
 UTTERANCE_TOKENS, SENTENCE_TOKENS, REPLY_TOKENS = 52, 34, 52
 EVALUATION_POOL, TRAINING_POOL = 128, 32
@@ -59,7 +59,7 @@ class PlainPass:
         source_ids = torch.cat([self.utterance_ids, self.sentence_ids[picks]], 1)
         picked = torch.stack([self.sentence_states[row] for row in picks.tolist()])
         memory = torch.cat([self.utterance_states, picked], 1)
-        states, pointer, gate = generator.decoder.decode(written, memory, source_ids != 0)
+        states, pointer, gate = generator.decoder.decode(self.model.encoder.embed(written), memory, source_ids != 0)
         vocabulary = generator.decoder.vocabulary(states).softmax(-1)
         copied = pointer @ one_hot(source_ids, vocabulary.shape[-1]).float()
         return (1 - gate[..., None]) * vocabulary + gate[..., None] * copied
@@ -74,7 +74,7 @@ class PlainPass:
         batch, counts = self.batch, self.batch.counts()
         objective = self.model.selector.objective(self.dialogue, batch.gold, 1.0)
         assert objective.initiative
-        isle = locating_loss(objective.initiative, batch), pseudo_label_loss(objective.initiative)
+        isle = isle_losses(objective.initiative, batch, self.model.config).values()
         labels = padded(batch.targets, REPLY_TOKENS, self.model.device)
         mixture = self.mixture(torch.cat([self.utterance_ids[:, :1], labels[:, :-1]], 1), batch.gold)
         reply = -mixture.gather(2, labels[..., None])[labels != 0].log().mean()

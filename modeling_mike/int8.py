@@ -22,8 +22,6 @@ from .configuration_mike import InputError
 from .modeling_mike import MikeModel
 from .pretrained import quietly
 from .processing_mike import MikeProcessor
-from .selector_passages import PassageSelector
-from .selector_reading import ReadingSelector
 
 CONVERTIBLE = ("bert", "distilbert", "roberta", "xlm-roberta")
 
@@ -39,10 +37,9 @@ def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
     if model.device.type != "cpu":
         raise InputError("int8 is for the CPU, and this model is on another device.")
     _replace_forward(model.encoder.model, processor.tokenizer)
-    if isinstance(model.selector, PassageSelector):
-        model.selector.reranker.speed_up = _replace_forward
-    if isinstance(model.selector, ReadingSelector):
-        model.selector.speed_up = _replace_forward
+    for part in model.selector.modules():
+        if hasattr(part, "speed_up"):  # It loads a model of its own, such as the reranker.
+            part.speed_up = _replace_forward
 
 
 def _replace_forward(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:

@@ -7,6 +7,7 @@ would silently replace with defaults if they were damaged.
 import copy
 import json
 import posixpath
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,12 @@ def load_saved_tokenizer(checkpoint: str, subfolder: str, **kwargs: Any) -> PreT
         return tokenizer
 
 
+def share_weights(folder: Path, pattern: str, like: str = CONFIG_NAME) -> None:
+    """Let those who can read a checkpoint's other files read its weights. safetensors keeps them to their owner."""
+    for weights in folder.glob(pattern):
+        shutil.copymode(folder / like, weights)
+
+
 BUNDLED = "bundled"
 BUNDLE_FOLDER = Path(__file__).with_name(BUNDLED)
 WEIGHTS_NAME, PROCESSOR_NAME = "selector.safetensors", "processor_settings.json"
@@ -55,13 +62,13 @@ def is_bundled(name_or_path: str | Path) -> bool:
 
 
 def find_bundle(name_or_path: str | Path) -> Path | None:
-    """The folder of the bundle that is meant, or None for an ordinary checkpoint."""
+    """Return the folder of the bundle that is meant, or None for an ordinary checkpoint."""
     folder = BUNDLE_FOLDER if is_bundled(name_or_path) else Path(name_or_path)
     return folder if (folder / WEIGHTS_NAME).is_file() else None
 
 
 def bundle_weights(folder: Path, **download: Any) -> dict[str, Tensor]:
-    """The whole model's state dict."""
+    """Join the downloaded encoder and the stored selector into the whole model's state dict."""
     name, revision = _encoder(folder)
     encoder = load_pretrained(AutoModel, name, use_safetensors=True, **download | {"revision": revision})
     frozen = {f"encoder.model.{key}": weight for key, weight in encoder.state_dict().items()}
@@ -80,6 +87,7 @@ def save_bundle(model: PreTrainedModel, processor: ProcessorMixin, folder: Path 
     pin(model.config, [*model.config.base_models, *model.selector.downloads()])
     model.config.to_json_file(folder / CONFIG_NAME)
     save_model(model.selector, str(folder / WEIGHTS_NAME))
+    share_weights(folder, WEIGHTS_NAME)
     settings = {
         name: value for name, value in processor.to_dict().items() if name not in ("auto_map", "processor_class")
     }

@@ -6,7 +6,7 @@ Eq. 3      SystemInitiativeSelector    the earlier picks pick
 Eq. 4      StudentDiscriminator        the gate, which MixedInitiativeSelector mixes the two by
 Eq. 5–8    generators.py               the reply
 Eq. 9, 11  TeacherDiscriminator        who led, judged after the pick
-Eq. 10, 12 training_mike/isle.py       ISLe's two losses
+Eq. 10, 12 isle.py                     ISLe's two losses
 Eq. 13     selection.py                the loss on the gold
 """
 

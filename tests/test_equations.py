@@ -89,9 +89,10 @@ def test_eq_9_and_11_read_the_current_pick_and_renumber_after_a_deletion(parts):
     assert_close(logits.teacher_on_gaps, torch.cat([judge(turns) for turns in ([0], [0, 2], [0, 2, 3])]))
 
 
-def test_eq_13_averages_selection_over_turns_and_replies_over_tokens(parts):
+def test_eq_13_and_14_average_each_loss_and_halve_isles(parts):
     model, batch, _ = parts
     log_probs, output = model.select(batch).scores.log_probs, model(batch)
     selection = [-log_probs[turn, batch.candidates[turn].tolist().index(gold)] for turn, gold in enumerate(batch.gold)]
     reply = output.losses["reply"].total / sum(map(len, batch.targets))
-    assert_close(output.loss, sum(selection) / len(selection) + reply)
+    isle = output.losses["locating"].total / (3 + 1 + 2) + output.losses["pseudo_label"].total / len(selection)
+    assert_close(output.loss, sum(selection) / len(selection) + reply + 0.5 * isle)

@@ -32,7 +32,7 @@ STRANGER = """
 import json, sys
 
 # Importing a module that is None in sys.modules fails.
-ours = "modeling_mike configuration_mike training_mike dataset_scripts chat_mike baselines_mike datasets evaluate"
+ours = "modeling_mike configuration_mike training_mike dataset_scripts chat_mike datasets evaluate"
 sys.modules.update(dict.fromkeys(ours.split()))
 from transformers import AutoModel, AutoProcessor, pipeline
 
@@ -124,7 +124,7 @@ def test_a_run_on_data_of_any_name_pushes_its_card_and_last_checkpoint(hub, job_
         [*job_flags, *flags, "--output_dir", str(tmp_path / "out"), "--push_to_hub", "--hub_strategy=checkpoint"]
     )
     files = hub.files("user/out")
-    assert ("last-checkpoint/optimizer.pt" in files, b"My Data/chats.jsonl" in files["README.md"]) == (True, True)
+    assert ("last-checkpoint/optimizer.pt" in files, b"`chats.jsonl`" in files["README.md"]) == (True, True)
 
 
 def test_a_failed_upload_leaves_the_checkpoint_whole(hub, job_flags, tmp_path, caplog):

@@ -12,7 +12,6 @@ MAY_IMPORT = {
     "common_mike": [],
     "modeling_mike": [],
     "dataset_scripts": [],
-    "baselines_mike": ["modeling_mike"],
     "training_mike": ["modeling_mike", "dataset_scripts"],
     "chat_mike": ["modeling_mike"],
     "chat_mike.documents": [],

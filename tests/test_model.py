@@ -97,7 +97,7 @@ def test_no_knowledge_is_penalised_outside_training_only(encoder, conversations)
     batch = processor(conversations)
     before, after = (model.select(batch).scores.user_log_probs[:, :2].diff() for model in (plain, wary))
     torch.testing.assert_close(after, before + 2)
-    assert plain.train()(batch).loss == wary.train()(batch).loss
+    assert plain.train()(batch).losses["selection"] == wary.train()(batch).losses["selection"]
 
 
 def test_a_repeat_penalty_moves_the_conversation_on(encoder):

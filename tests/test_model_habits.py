@@ -85,6 +85,12 @@ def test_the_pipeline_takes_generation_settings_in_every_usual_form(chat):
     assert pipeline(PIPELINE_TASK, chat.model, processor=chat.processor, generate_kwargs=short)(question) == expected
 
 
+def test_the_pipeline_ignores_a_system_message(chat):
+    question = ask("Is it old?")
+    instructed = [{"role": "system", "content": "Be brief."}, *question["messages"]]
+    assert chat(question | {"messages": instructed}) == chat(question)
+
+
 def test_workers_give_the_same_answers(chat):
     questions = [ask(text) for text in ("tea", "wood", "steel")]
     chat(questions, generate=False)  # fills the cache, whose vectors both runs then share

@@ -17,10 +17,7 @@ class Cosine(Selector):
         self.query = nn.Linear(config.width, config.width)
         nn.init.eye_(self.query.weight)
         self.register_buffer("sharpness", torch.tensor(7.0), persistent=False)
-        if self.query.weight.is_meta:  # a checkpoint is loading, and brings the weights
-            self.reader = AutoModel.from_config(config.encoder)
-        else:
-            self.reader = AutoModel.from_pretrained(config.base_models[0])
+        self.reader = AutoModel.from_pretrained(config.selector_settings["reader"])
 
     def forward(self, dialogue, picks, turns):
         scores = (self.query(dialogue.utterances[turns])[:, None] * dialogue.candidates(turns)).sum(-1)
@@ -35,12 +32,14 @@ class Quoting(Generator):
         nn.init.constant_(self.gate.weight, 3.0)
 
     def generate(self, inputs, generation_config, **kwargs):
-        return [list(source) for source in inputs.sources]
+        asked = (messages[-1]["content"] for messages in inputs.messages)
+        return [f"{question} {sentence.text}" for question, sentence in zip(asked, inputs.sentences, strict=True)]
 
 
 @pytest.fixture
 def parts(encoder, monkeypatch):
     monkeypatch.setitem(SELECTORS, "cosine", Cosine)
+    monkeypatch.setattr(Cosine, "default_settings", {"reader": encoder})
     monkeypatch.setitem(GENERATORS, "quoting", Quoting)
     return tiny.build(encoder, selector_type="cosine", generator_type="quoting")
 
@@ -54,6 +53,19 @@ def test_they_keep_their_initialisation_through_saving(parts, encoder, conversat
         assert (model.selector.sharpness, model.generator.gate.weight) == (7, 3)
         torch.testing.assert_close(model.selector.reader.state_dict(), AutoModel.from_pretrained(encoder).state_dict())
     assert predict(*loaded, conversations) == predict(*parts, conversations)
+
+
+def test_a_pretrained_model_within_reloads_as_it_was_trained(parts, tmp_path):
+    nn.init.ones_(parts[0].selector.reader.pooler.dense.weight)
+    parts[0].save_pretrained(tmp_path)
+    assert (AutoModel.from_pretrained(tmp_path).selector.reader.pooler.dense.weight == 1).all()
+
+
+def test_they_read_the_text_as_it_was_written(parts, conversations):
+    conversations[1]["turns"][0]["mood"] = "curious"
+    written = parts[1](conversations[1]).written
+    assert (written.turns[0]["mood"], written.replies[1]) == ("curious", "You are welcome.")
+    assert predict(*parts, conversations[1:2], from_gold=True)[0]["response"] == "What is tea? Tea is made from leaves."
 
 
 def test_loading_without_them_names_the_module_to_import(parts, tmp_path, monkeypatch):
@@ -74,10 +86,11 @@ def test_the_layers_over_earlier_picks_start_unalike(encoder):
 
 
 def test_a_selectors_settings_are_checked_and_saved(parts, encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(Cosine, "default_settings", {"temperature": 1.0, "layers": 2})
+    monkeypatch.setattr(Cosine, "default_settings", {"temperature": 1.0, "layers": 2, "reader": encoder})
     tiny.build(encoder, selector_type="cosine", selector_settings={"temperature": 3})[0].save_pretrained(tmp_path)
-    monkeypatch.setattr(Cosine, "default_settings", {"temperature": 1.0, "layers": 5})
-    assert AutoModel.from_pretrained(tmp_path).config.selector_settings == {"temperature": 3, "layers": 2}
+    monkeypatch.setattr(Cosine, "default_settings", {"temperature": 1.0, "layers": 5, "reader": encoder})
+    saved = AutoModel.from_pretrained(tmp_path).config.selector_settings
+    assert saved == {"temperature": 3, "layers": 2, "reader": encoder}
     for settings, message in [({"layer": 1}, "no setting 'layer'.*temperature, layers"), ({"layers": "a"}, "type int")]:
         with pytest.raises(InputError, match=message):
             tiny.build(encoder, selector_type="cosine", selector_settings=settings)

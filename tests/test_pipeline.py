@@ -139,7 +139,7 @@ def test_each_text_is_encoded_once(encoder, monkeypatch):
         ({**ask(), "messages": []}, "must end with one from the user"),
         ({**ask(), "messages": [{"role": "assistant", "content": "Hi."}]}, "must end with one from the user"),
         (ask("Hi."), 'messages[0] must be a dict with "role" and "content"'),
-        (ask({"role": "system", "content": "Be brief."}), 'messages[0]["role"] must be "user" or "assistant"'),
+        (ask({"role": "tool", "content": "Be brief."}), 'messages[0]["role"] must be "user" or "assistant"'),
         (ask(user("Hi.")), "messages[1] is the user's second message in a row"),
         (ask(user(None)), 'messages[0]["content"] must be a string'),
         (ask(user("a" * 20_001)), "has 20,001 characters; the limit is 20,000"),

@@ -1,7 +1,9 @@
 """`push_to_hub`, through the real client, against a loopback server."""
 
 import json
+import re
 import runpy
+import shutil
 from tempfile import mkdtemp
 
 import pytest
@@ -10,6 +12,7 @@ from huggingface_hub import ModelCard, constants
 from loopback_hub import TOKEN, Repository
 from transformers import pipeline
 
+import run_mike
 from modeling_mike import InputError, MikeConfig
 from modeling_mike.hub import model_card
 from modeling_mike.pipeline_mike import PIPELINE_TASK
@@ -54,7 +57,8 @@ def test_a_job_loads_the_revision_that_its_flags_name(hub, encoder):
 def test_the_card_states_licence_data_base_models_and_turns():
     score = {"data": "user/chats", "split": "test", "history": "gold", "metric": "f1", "value": 1.0, "turns": 345}
     card = model_card(MikeConfig(trained_on="user/chats", base_models=["a/b", "c/d"], scores=[score]), "user/mike")
-    assert (card.data.license, card.data.datasets) == ("apache-2.0", ["user/chats"])
+    assert (card.data.license, card.data.datasets) == (None, ["user/chats"])
+    assert "Licence: `not stated" in card.text
     assert card.data.to_dict()["base_model_relation"] == "finetune"
     assert "| 1.00 | 345 |" in card.text
     assert model_card(MikeConfig(trained_on="/home/me/chats.jsonl"), "user/mike").data.datasets is None
@@ -65,8 +69,8 @@ def test_the_hub_takes_the_card_whatever_the_data_is_called(hub, data):
     score = {"data": data, "split": "test", "history": "gold", "metric": "f1", "value": 1.0}
     card = model_card(MikeConfig(trained_on=data, scores=[score]), "user/mike")
     card.validate()
-    assert card.data.eval_results[0].dataset_name == data
-    card.data.eval_results[0].dataset_type = data
+    assert card.data.eval_results[0].dataset_name == data.rpartition("/")[2]
+    card.data.eval_results[0].dataset_type = f"{data}?"
     with pytest.raises(ValueError, match="required pattern"):
         card.validate()
 
@@ -78,6 +82,30 @@ def test_saving_adds_a_card_but_replaces_no_readme(encoder, tmp_path):
     (tmp_path / "README.md").write_text("Mine")
     model.save_pretrained(tmp_path)
     assert (tmp_path / "README.md").read_text() == "Mine"
+
+
+def test_a_trained_model_names_no_folder_and_only_the_licence_given(job_flags, encoder, seq2seq, data_file, tmp_path):
+    (tmp_path / "alice").mkdir()
+    data = shutil.copy(data_file, tmp_path / "alice" / "train")
+    flags = [*job_flags, f"--train_file={data}", f"--test_file={data}", "--max_steps=1", "--save_strategy=no"]
+    run_mike.main([*flags, f"--generator={seq2seq}", "--license=mit", f"--output_dir={tmp_path}/alice/first"])
+    run_mike.main([*flags, f"--model_name_or_path={tmp_path}/alice/first", f"--output_dir={tmp_path}/alice/second"])
+    for name, licence in (("first", "mit"), ("second", None)):
+        folder = tmp_path / "alice" / name
+        published = {folder / "README.md", *folder.rglob("*config.json")}
+        assert [path for path in published if re.search("alice|pytest-", path.read_text())] == []
+        assert ModelCard.load(folder / "README.md").data.license == licence
+        assert (folder / "model.safetensors").stat().st_mode == (folder / "config.json").stat().st_mode
+
+
+@pytest.mark.parametrize(
+    ("selector", "title", "files"),
+    [("mike", "MIKe", ["selector_mike"]), ("mike_plus", "MIKe+", ["features_plus", "selector_mike", "selector_plus"])],
+)
+def test_a_checkpoint_carries_and_names_only_its_own_selector(encoder, tmp_path, selector, title, files):
+    tiny.build(encoder, selector_type=selector)[0].save_pretrained(tmp_path)
+    assert sorted(path.stem for path in tmp_path.glob("*.py") if re.match("selector|feat|rerank", path.name)) == files
+    assert f"\n# {title}: " in (tmp_path / "README.md").read_text()
 
 
 def test_the_code_names_the_transformers_that_it_needs(monkeypatch):

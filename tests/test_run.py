@@ -91,6 +91,13 @@ def test_fine_tuning_starts_from_the_checkpoint(trained, data_file, tmp_path):
         run(tmp_path / "other", *flags, "--turn_layers", 3)
 
 
+def test_each_split_can_be_limited(job_flags, tmp_path):
+    limits = ["--max_train_samples", 2, "--max_eval_samples", 1, "--max_predict_samples", 2, "--generator", "none"]
+    results = run(tmp_path, *job_flags, *limits, "--do_train", "--do_eval", "--do_predict", "--num_train_epochs", 1)
+    assert (results["validation_turns_scored"], results["test_turns_scored"]) == (4, 4 + 2)
+    assert [path.name for path in tmp_path.glob("checkpoint-*")] == ["checkpoint-1"]
+
+
 def test_no_reply_opens_with_a_banned_word(trained, data_file, tmp_path):
     def openings(folder):
         return {prediction["response"].split()[0] for prediction in lines(folder / "predictions.jsonl")}

@@ -5,10 +5,10 @@ import tiny
 import torch
 
 from modeling_mike import predict
+from modeling_mike.isle import isle_losses
 from modeling_mike.selection import InitiativeLogits
 from training_mike.collator import MikeCollator
 from training_mike.inference import batches
-from training_mike.isle import initiative_label_loss, locating_loss, pseudo_label_loss
 from training_mike.sampling import Example
 from training_mike.settings import MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
@@ -29,19 +29,20 @@ def train(tmp_path, conversations):
 
 
 def test_eq_10_and_12_by_hand(encoder, conversations):
-    batch = tiny.build(encoder)[1](conversations[0])
+    model, processor = tiny.build(encoder, initiative_weight=1.0)
+    batch = processor(conversations[0])
     batch.deleted[1] = True
     student, teacher, on_gaps = map(torch.tensor, ([0.5, 0.2, 0.9, 0.5], [0.5, 0.6, 0.8, 0.5], [0.1, 0.7, 0.4]))
     logits = InitiativeLogits(student.logit(), teacher.logit(), on_gaps.logit())
-    counts = batch.counts()
-    assert locating_loss(logits, batch).mean(counts).item() == pytest.approx(-math.log(0.9 * 0.7 * 0.6) / 3)
-    assert pseudo_label_loss(logits).mean(counts).item() == pytest.approx((0.4**2 + 0.1**2) / 4)
-    assert initiative_label_loss(logits, batch).mean(counts).item() == pytest.approx(-math.log(0.8 * 0.9 * 0.5) / 3)
+    counts, losses = batch.counts(), isle_losses(logits, batch, model.config)
+    assert losses["locating"].mean(counts).item() == pytest.approx(-math.log(0.9 * 0.7 * 0.6) / 3)
+    assert losses["pseudo_label"].mean(counts).item() == pytest.approx((0.4**2 + 0.1**2) / 4)
+    assert losses["initiative_label"].mean(counts).item() == pytest.approx(-math.log(0.8 * 0.9 * 0.5) / 3)
 
 
 def test_the_students_loss_sends_no_gradient_into_the_teacher(encoder, conversations):
     model, processor = tiny.build(encoder)
-    pseudo_label_loss(model.train()(processor(conversations)).initiative).total.backward()
+    model.train()(processor(conversations)).losses["pseudo_label"].total.backward()
     assert model.selector.student.head.weight.grad.any()
     assert all(weight.grad is None for weight in model.selector.teacher.parameters())
 

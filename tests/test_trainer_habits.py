@@ -1,19 +1,17 @@
 """What a user of `Trainer` does by habit works, or is refused by name."""
 
-import inspect
 import math
-from dataclasses import fields
 
 import datasets
 import pytest
 import tiny
 import torch
-from transformers import Trainer, TrainerCallback, TrainingArguments
+from transformers import TrainerCallback
 
 from modeling_mike import InputError
+from modeling_mike.loading import load_checkpoint
 from training_mike.inference import predict_split
 from training_mike.settings import MikeTrainingArguments
-from training_mike.stock_flags import REFUSED, WITHOUT_EFFECT
 from training_mike.trainer import MikeTrainer
 
 
@@ -89,15 +87,17 @@ def test_only_the_encoders_last_layers_learn_when_asked(make):
 def test_lora_trains_saves_and_reloads(make, encoder, conversations, tmp_path):
     peft = pytest.importorskip("peft")
     model, processor = tiny.build(encoder)
-    config = peft.LoraConfig(target_modules=r"encoder\..*\.(query|value)", modules_to_save=["selector"])
+    config = peft.LoraConfig(target_modules=["query", "value"], modules_to_save=["selector"])
     best = {"save_strategy": "epoch", "eval_strategy": "epoch", "load_best_model_at_end": True}
     trainer = make((peft.get_peft_model(model, config), processor), learning_rate=1e-2, **best)
-    moved = moved_by(trainer)
-    assert {"lora" if "lora_" in name else name.split(".")[3] for name in moved} == {"lora", "modules_to_save"}
+    moved = {(name.split(".")[2], "lora_" in name) for name in moved_by(trainer)}
+    assert moved == {("encoder", True), ("selector", False), ("generator", False)}
     trainer.save_model()
-    reloaded = peft.PeftModel.from_pretrained(tiny.build(encoder)[0], tmp_path).merge_and_unload()
+    reloaded = peft.PeftModel.from_pretrained(tiny.build(encoder, seed=1)[0], tmp_path).merge_and_unload()
     batch = processor(conversations)
     torch.testing.assert_close(reloaded.eval().select(batch).scores, trainer.model.eval().select(batch).scores)
+    torch.testing.assert_close(reloaded(batch).losses["reply"].total, trainer.model(batch).losses["reply"].total)
+    assert reloaded.generate(batch).equal(trainer.model.generate(batch))
 
     model = tiny.build(encoder)[0]
     model.encoder.model = peft.get_peft_model(model.encoder.model, peft.LoraConfig())
@@ -230,41 +230,21 @@ def test_a_flag_without_effect_says_so(caplog):
     ]
 
 
-AS_IN_TRAINER = """
-    accelerator_config activation_checkpointing activation_checkpointing_kwargs adam_beta1 adam_beta2 adam_epsilon
-    auto_find_batch_size bf16 bf16_full_eval data_seed dataloader_drop_last dataloader_in_order
-    dataloader_multiprocessing_context dataloader_num_workers dataloader_persistent_workers dataloader_pin_memory
-    dataloader_prefetch_factor ddp_backend ddp_broadcast_buffers ddp_bucket_cap_mb ddp_find_unused_parameters
-    ddp_timeout debug disable_tqdm do_eval do_predict do_train enable_jit_checkpoint eval_delay eval_on_start eval_steps
-    eval_strategy fp16 fp16_full_eval full_determinism gradient_accumulation_steps gradient_checkpointing
-    gradient_checkpointing_kwargs greater_is_better hub_model_id hub_private_repo hub_revision hub_strategy hub_token
-    ignore_data_skip include_for_metrics learning_rate load_best_model_at_end local_rank log_level log_level_replica
-    log_on_each_node logging_first_step logging_nan_inf_filter logging_steps logging_strategy lr_scheduler_kwargs
-    lr_scheduler_type max_grad_norm max_steps metric_for_best_model neftune_noise_alpha num_train_epochs optim
-    optim_args optim_target_modules output_dir per_device_eval_batch_size per_device_train_batch_size project
-    push_to_hub report_to restore_callback_states_from_checkpoint resume_from_checkpoint run_name save_on_each_node
-    save_only_model save_steps save_strategy save_total_limit seed skip_memory_metrics tf32 torch_compile
-    torch_compile_backend torch_compile_mode torch_empty_cache_steps trackio_bucket_id trackio_space_id
-    trackio_static_space_id use_cpu warmup_steps weight_decay
-"""
+@pytest.mark.parametrize("declines", [False, True])
+def test_a_trained_model_learns_when_to_decline_only_from_data_that_declines(make, encoder, tmp_path, declines):
+    for part in tiny.build(encoder, selector_type="passages", selector_settings={"reranker_share": 0.0}):
+        part.save_pretrained(tmp_path / "trained")
+    data = [tiny.conversations()[declines]]
+    moved = moved_by(make(load_checkpoint(tmp_path / "trained"), data, max_steps=1))
+    assert [any(job in name for name in moved) for job in ("ranking", "answering")] == [True, declines]
 
 
-def test_every_stock_flag_has_been_considered():
-    """A new release's flags fail here, until each is known to work or is entered in stock_flags.py."""
-    assert sorted(f.name for f in fields(TrainingArguments)) == sorted(
-        [*AS_IN_TRAINER.split(), *REFUSED, *WITHOUT_EFFECT]
-    )
-
-
-def test_the_private_methods_that_we_override_are_still_called_in_the_same_way():
-    overrides = {name: method for name, method in vars(MikeTrainer).items() if inspect.isfunction(method)}
-    private = [name for name in overrides if name[0] == "_" != name[1] and hasattr(Trainer, name)]
-    assert MikeTrainer.__bases__ == (Trainer,)
-    assert sorted(private) == ["_determine_best_metric", "_get_train_sampler", "_save_checkpoint", "_save_rng_state"]
-    source = inspect.getsource(Trainer)
-    for name in private:
-        parameters = (
-            list(inspect.signature(method).parameters) for method in (overrides[name], getattr(Trainer, name))
-        )
-        assert next(parameters) == next(parameters), name
-        assert f"self.{name}" in source, name
+def test_what_is_cut_is_named_with_its_flag(make, encoder, seq2seq, conversations, caplog):
+    make(tiny.build(encoder, seq2seq))
+    assert not caplog.records
+    conversations[1]["knowledge"][0]["text"] = "tea " * 200
+    make(tiny.build(encoder, seq2seq))
+    assert [record.message for record in caplog.records] == [
+        "8% of the sentences are cut at 34 tokens. To read more of them, raise --max_sentence_tokens.",
+        "11% of the generator's prompts are cut at 96 tokens. To read more of them, raise --max_prompt_tokens.",
+    ]

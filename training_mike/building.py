@@ -6,6 +6,7 @@ from typing import Any
 from transformers import set_seed
 
 from modeling_mike import GENERATORS, InputError, MikeModel, MikeProcessor
+from modeling_mike.configuration_mike import public_name
 from modeling_mike.int8 import use_int8
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.registry import complete_settings
@@ -16,6 +17,7 @@ PROCESSOR_SETTINGS = (
     "max_utterance_tokens",
     "max_sentence_tokens",
     "max_reply_tokens",
+    "max_prompt_tokens",
     "query_prefix",
     "passage_prefix",
 )
@@ -74,5 +76,7 @@ def _adjust(checkpoint: str, model: MikeModel, processor: MikeProcessor, flags: 
             setattr(processor, name, value)
         elif name in ADJUSTABLE:
             setattr(config, name, value)
+        elif name in parts and public_name(value) == public_name(parts[name]):
+            continue
         elif (own[name] | value if name == "selector_settings" else value) != own[name]:
             raise InputError(f"{checkpoint}: was built with --{name} {own[name]}, which cannot become {value}.")

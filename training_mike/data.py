@@ -1,13 +1,20 @@
 """The splits that a job reads, by their role in it."""
 
+import copy
 import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import ne
 from pathlib import Path
+from statistics import fmean
 
 from datasets import Dataset, concatenate_datasets
 
-from dataset_scripts import load_conversations
+from dataset_scripts import Conversation, load_conversations
+from modeling_mike import ConversationBatch, MikeProcessor
+from modeling_mike.batch import Tokens
 from modeling_mike.processing_mike import MAX_CANDIDATES
 from training_mike.settings import DataArguments
 
@@ -15,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 SAMPLE = Path(__file__).parent / "sample"
 CORPORA = ("wow", "holle")  # whose official files have a layout of their own, and can be named one by one
+NOTABLE_SHARE = 0.01
 
 
 @dataclass
@@ -22,7 +30,12 @@ class Splits:
     train: Dataset | None
     validations: dict[str, Dataset]
     tests: dict[str, Dataset]
-    names: dict[str, str]  # what a score or a model card calls each split's data
+    names: dict[str, str]  # what a score calls each split's data
+    from_files: bool = False
+
+    def public_name(self, split: str) -> str:
+        """A model card names no folder, which may be the user's name."""
+        return Path(self.names[split]).name if self.from_files else self.names[split]
 
     @property
     def validation(self) -> Dataset | None:
@@ -51,19 +64,38 @@ def load_splits(arguments: DataArguments) -> Splits:
     else:
         return Splits(None, {}, {}, {})
 
-    def named(prefix: str) -> dict[str, Dataset]:
-        return {str(split): rows for split, rows in splits.items() if split.startswith(prefix)}
+    def named(prefix: str, limit: int | None) -> dict[str, Dataset]:
+        found = {str(split): rows for split, rows in splits.items() if split.startswith(prefix)}
+        return {split: rows.take(limit) if limit and limit < len(rows) else rows for split, rows in found.items()}
 
-    validations, tests = named("validation"), named("test")
+    validations, tests = named("validation", arguments.max_eval_samples), named("test", arguments.max_predict_samples)
     if unused := sorted(splits.keys() - {"train", *validations, *tests}):
         logger.warning("Splits left out, as they are not named train, validation* or test*: %s.", ", ".join(unused))
-    return Splits(splits.get("train"), validations, tests, names)
+    return Splits(named("train", arguments.max_train_samples).get("train"), validations, tests, names, bool(files))
 
 
-def declined_share(conversations: Dataset) -> float:
-    """Of the labelled turns, those whose reply used no knowledge."""
-    golds = [turn["gold"] for turns in conversations["turns"] for turn in turns if turn["gold"] is not None]
-    return golds.count([]) / len(golds)
+def warn_of_cuts(processor: MikeProcessor, conversations: Iterable[Conversation], with_replies: bool) -> None:
+    """Say what share of each kind of text is cut short, and which flag changes that."""
+    kinds = {"sentences": "max_sentence_tokens", "utterances": "max_utterance_tokens"}
+    if with_replies:
+        kinds["replies"] = "max_reply_tokens"
+    if with_replies and processor.prompted:
+        kinds["generator's prompts"] = "max_prompt_tokens"
+    roomy = copy.copy(processor)
+    vars(roomy).update(dict.fromkeys(kinds.values(), 10**6))
+
+    def texts(batch: ConversationBatch) -> Iterator[list[Tokens]]:
+        yield from (batch.sentences[1:], batch.utterances, [target for target in batch.targets if target])
+        yield [batch.prompts[turn] + batch.sources[max(row, 0)] for turn, row in enumerate(batch.gold.tolist())]
+
+    is_cut = defaultdict(list)
+    for conversation in conversations:
+        for kind, short, whole in zip(kinds, texts(processor(conversation)), texts(roomy(conversation)), strict=False):
+            is_cut[kind] += map(ne, short, whole)
+    for kind, flag in kinds.items():
+        if (share := fmean(is_cut[kind] or [0])) >= NOTABLE_SHARE:
+            message = "%.0f%% of the %s are cut at %d tokens. To read more of them, raise --%s."
+            logger.warning(message, 100 * share, kind, getattr(processor, flag), flag)
 
 
 def has_field(conversations: Dataset, field: str) -> bool:

@@ -55,21 +55,22 @@ def measure_losses(
     vector_cache: VectorCache | None = None,
     **parts: bool,
 ) -> dict[str, float]:
-    """The mean of each of the model's losses over whole pools. `parts` are arguments of its `forward`."""
+    """Measure the model's "loss" and each of its parts, over whole pools. `parts` are arguments of its `forward`."""
 
     def measure(group: list[Conversation], cache: VectorCache) -> Iterator[tuple[dict[str, Loss], Counter[str]]]:
         # A generator's logits for a whole batch of conversations would need gigabytes.
         for start in range(0, len(group), args.per_device_train_batch_size):
             batch = processor(group[start : start + args.per_device_train_batch_size]).to(model.device)
-            losses = model(batch, cache, **parts).losses
-            yield {name: Loss(loss.total.cpu(), loss.per) for name, loss in losses.items()}, Counter(batch.counts())
+            losses = model(batch, cache, **parts).losses.items()
+            yield {name: loss._replace(total=loss.total.cpu()) for name, loss in losses}, Counter(batch.counts())
 
     measured = _each_batch(measure, "Measuring", model, conversations, args, vector_cache)
     counts = sum((own for _, own in measured), Counter[str]())
-    means: dict[str, float] = defaultdict(float)
+    means: dict[str, float] = defaultdict(float, loss=0.0)
     for losses, _ in measured:
         for name, loss in losses.items():
-            means[name] += float(loss.total) / max(counts[loss.per], 1)
+            means[name] += float(loss.mean(counts))
+            means["loss"] += loss.weight * float(loss.mean(counts))
     return dict(means)
 
 

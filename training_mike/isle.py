@@ -1,38 +1,13 @@
-"""ISLe: initiative-aware self-supervised learning, which teaches the gate without labels."""
+"""The figures that show whether ISLe is working."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from modeling_mike import ConversationBatch
-from modeling_mike.batch import ABSENT
-from modeling_mike.selection import InitiativeLogits, Loss
-
-
-def follows_gap(batch: ConversationBatch) -> Tensor:
-    """[gap turns] the teacher's target: the pick that came after the deleted one."""
-    return batch.deleted.roll(1)[batch.gap_turns]
-
-
-def locating_loss(logits: InitiativeLogits, batch: ConversationBatch) -> Loss:
-    """Eq. 10: the teacher must find the pick that follows the deleted one."""
-    targets = follows_gap(batch).float()
-    return Loss(binary_cross_entropy_with_logits(logits.teacher_on_gaps, targets, reduction="sum"), "gap_turns")
-
-
-def pseudo_label_loss(logits: InitiativeLogits) -> Loss:
-    """Eq. 12: the student imitates the teacher, which learns nothing from that."""
-    return Loss((logits.student.sigmoid() - logits.teacher.detach().sigmoid()).square().sum(), "turns")
-
-
-def initiative_label_loss(logits: InitiativeLogits, batch: ConversationBatch) -> Loss:
-    """Not in the paper: the student learns from whichever turns have an `initiative` label."""
-    labelled = batch.initiative != ABSENT
-    labels = batch.initiative[labelled].float()
-    return Loss(binary_cross_entropy_with_logits(logits.student[labelled], labels, reduction="sum"), "initiative_turns")
+from modeling_mike.isle import follows_gap
+from modeling_mike.selection import InitiativeLogits
 
 
 def observe(logits: InitiativeLogits, batch: ConversationBatch) -> dict[str, list[float]]:

@@ -24,7 +24,6 @@ from training_mike.data import Splits, has_field, load_splits
 from training_mike.errors import JobError, saving
 from training_mike.hub import check_token, create_repository, push_model
 from training_mike.inference import measure_losses, predict_split
-from training_mike.learning import keep_declining
 from training_mike.metrics import score_predictions
 from training_mike.metrics.catalogue import METRICS, as_results
 from training_mike.own_parts import own_code
@@ -112,11 +111,8 @@ class Job:
             return
         if not validation:
             args = replace(args, eval_strategy="no", load_best_model_at_end=False)
-        about = {"recipe": self.arguments.recipe, "trained_on": self.splits.names["train"], "scores": None}
-        self.model.config.update(about)
-        if self.arguments.model.model_name_or_path:
-            keep_declining(self.model, self.splits.train)
         trainer = MikeTrainer(self.model, args, self.processor, self.splits.train, validation, vectors=self.vectors)
+        self.model.config.update({"recipe": self.arguments.recipe, "trained_on": self.splits.public_name("train")})
         with args.main_process_first(local=False), saving(self.folder.path):
             if self.writes:
                 keep_checkpoints = self.resumes or bool(args.resume_from_checkpoint)
@@ -138,8 +134,8 @@ class Job:
         by_split = {}
         for split, conversations in self.scored_splits.items():
             logger.info("Predicting the %s split, with %s history", printable(split), self.args.history)
-            scores, data = self.predict_and_score(split, conversations), self.splits.names[split]
-            by_split[split] = {"data": data, **scores}
+            scores, data = self.predict_and_score(split, conversations), self.splits.public_name(split)
+            by_split[split] = {"data": self.splits.names[split], **scores}
             for metric in [] if self.args.from_gold else [name for name in METRIC_NAMES if name in scores]:
                 turns = scores[METRICS[metric].turns_key]
                 self.scores.append(Score(data, split, self.args.history, metric, float(scores[metric]), turns))
@@ -176,7 +172,7 @@ class Job:
             with saving(folder):
                 if args.do_train:
                     config.save_pretrained(folder)
-                    self.folder.write(CARD_NAME, str(model_card(config, args.hub_model_id or str(folder))))
+                    self.folder.write(CARD_NAME, str(model_card(config, args.hub_model_id or folder.resolve().name)))
                 output.finish(self.folder, self.results, args.do_train, self.source)
         if args.push_to_hub:
             try:

@@ -2,18 +2,18 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import Any
 
 import torch
-from datasets import Dataset
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from dataset_scripts import Conversation
 from modeling_mike import InputError, MikeModel
 from modeling_mike.selector_plus import FeatureNetwork
-from training_mike.data import declined_share
 from training_mike.settings import MikeTrainingArguments
 from training_mike.stages import Stage
 
@@ -34,17 +34,33 @@ def learning_weights(model: MikeModel, stage: Stage, encoder_layers: int | None)
     return {weight for part in parts for weight in part.parameters() if weight.requires_grad}
 
 
-def keep_declining(model: MikeModel, conversations: Dataset) -> None:
+def weights_that_keep_declining(model: MikeModel, conversations: Iterable[Conversation]) -> set[nn.Parameter]:
     """Data in which nearly every turn has an answer would teach a trained model to answer anything."""
-    parts = model.selector.declining_parts()
-    if parts and (share := declined_share(conversations)) < LEAST_DECLINED_SHARE:
-        nn.ModuleList(parts).requires_grad_(False)
+    if not model.name_or_path or not (parts := model.selector.declining_parts()):
+        return set()
+    golds = [turn["gold"] for each in conversations for turn in each["turns"] if turn["gold"] is not None]
+    if (share := golds.count([]) / max(len(golds), 1)) >= LEAST_DECLINED_SHARE:
+        return set()
+    if model.selector.warm_up < 1:  # or they would not learn anyway
         logger.warning(
             'The weights that decide when to decline stay as they are: %.0f%% of the training turns have "gold": [], '
             "and they learn from %.0f%% or more.",
             math.floor(100 * share),
             100 * LEAST_DECLINED_SHARE,
         )
+    return set(nn.ModuleList(parts).parameters())
+
+
+def save_untrained_parts(model: Any) -> None:
+    """Add to an adapter's `modules_to_save` the parts that start at random. Frozen, they would stay so, and be lost."""
+    if not is_peft_wrapper(model):
+        return
+    adapter, config = model.active_adapter, model.active_peft_config
+    if missing := [part for part in model.untrained_parts if part not in (config.modules_to_save or ())]:
+        logger.info("The %s will be trained and saved whole, beside the adapter.", " and ".join(missing))
+        model.unload()
+        config.modules_to_save = [*(config.modules_to_save or ()), *missing]
+        model.base_model.inject_adapter(model.get_base_model(), adapter)
 
 
 def give_own_rates(optimizer: torch.optim.Optimizer, model: MikeModel, args: MikeTrainingArguments) -> None:

@@ -35,6 +35,7 @@ INCIDENTAL = {
     "resume_from_checkpoint",
     "vector_cache_dir",
     "save_total_limit",
+    "license",
     "imports",  # `own_code` compares the files' contents instead.
 }
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import datasets
@@ -58,6 +59,9 @@ class Examples(Dataset[Example]):
     def __len__(self) -> int:
         return len(self.conversations)
 
+    def sample(self, size: int = 100) -> Iterator[Conversation]:
+        return (self.conversations[row] for row in random.Random(0).sample(range(len(self)), min(size, len(self))))
+
     def __getitem__(self, key: Key) -> Example:
         epoch, row = key
         return Example(epoch, None if row is None else self.conversations[row])
@@ -68,6 +72,9 @@ class StreamedExamples(IterableDataset[Example]):
 
     def __init__(self, conversations: Iterable[Any]) -> None:
         self.conversations, self.epoch = conversations, 0
+
+    def sample(self, size: int = 100) -> Iterator[Conversation]:
+        return islice(checked(self.conversations), size)
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch

@@ -28,7 +28,7 @@ class ModelArguments:
     imports: list[str] | None = field(default=None, metadata={"help": "Python files that add a selector or generator."})
     int8: bool = flag(False, "Run an encoder that does not learn, and any readers, in int8 on the CPU.")
     encoder: str = flag("google-bert/bert-base-uncased", "Any BERT-like model.")
-    generator: str = flag("copy", "copy (the paper's decoder), none, any sequence-to-sequence model, or your own.")
+    generator: str = flag("copy", "copy (the paper's decoder), none, a seq2seq or decoder-only model, or your own.")
     selector: str = flag("mike", "mike, mike_plus, passages, a rival (see docs/baselines.md), or your own.")
     selector_settings: dict | None = field(default=None, metadata={"help": 'Its own settings, as in {"size": 8}.'})
     reranker: str = flag(RERANKER, "For the selectors passages and reading: a cross-encoder.")
@@ -51,6 +51,7 @@ class ModelArguments:
     max_utterance_tokens: int = flag(52, "An utterance keeps this many of its last tokens.")
     max_sentence_tokens: int = flag(34, "A sentence keeps this many of its first tokens.")
     max_reply_tokens: int = flag(52, "So does a reply.")
+    max_prompt_tokens: int | None = flag(None, "A pretrained generator reads this much dialogue, and of the sentence.")
     query_prefix: str | None = flag(None, "What the encoder reads before an utterance, if its files do not say.")
     passage_prefix: str | None = flag(None, "Likewise, before a sentence.")
 
@@ -74,6 +75,9 @@ class DataArguments:
     dataset_name: str | None = flag(None, "Instead of files: wow, holle, sample, a Hub id or a Parquet folder.")
     data_dir: str | None = flag(None, "A local copy of that dataset.")
     drop_last_wizard_turn: bool = flag(False, "For wow: drop the turns that the published figures drop.")
+    max_train_samples: int | None = flag(None, "Train on only the first so many conversations.")
+    max_eval_samples: int | None = flag(None, "Likewise for each validation split.")
+    max_predict_samples: int | None = flag(None, "Likewise for each test split.")
     predictions_file: str | None = flag(None, "Score this output of any system, instead of running a model.")
 
 
@@ -97,6 +101,7 @@ class MikeTrainingArguments(TrainingArguments):
     generate: bool = flag(True, "Write replies when predicting.")
     from_gold: bool = flag(False, "Write them from the gold sentence, to judge the generator alone.")
     vector_cache_dir: str | None = flag(None, "Keep a frozen encoder's vectors here, for later runs.")
+    license: str | None = flag(None, "The licence for the model card, such as apache-2.0, if the data allows it.")
     overwrite_output_dir: bool = flag(False, "Replace another run's model or results in --output_dir.")
 
     use_cpu: bool = flag(None, "Leave any GPU unused. By default only CUDA is used; false allows any accelerator.")
@@ -172,7 +177,8 @@ _RANGES = {
     (0, 1e30): "learning_rate encoder_learning_rate generator_learning_rate relations_learning_rate",
     (1e-6, 1e4): "num_train_epochs",
     (1, 256): "history_window turn_layers decoder_layers attention_heads num_beams trained_encoder_layers",
-    (8, 256): "max_utterance_tokens max_sentence_tokens max_reply_tokens",
+    (8, 500): "max_utterance_tokens max_sentence_tokens max_reply_tokens max_prompt_tokens",
+    (1, 1e12): "max_train_samples max_eval_samples max_predict_samples",
     (0, 511): "no_repeat_ngram_size min_new_tokens",
     (1, 511): "max_new_tokens",
     (1, 4096): "per_device_train_batch_size per_device_eval_batch_size generator_batch_size global_batch_size",

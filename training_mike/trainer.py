@@ -24,6 +24,7 @@ from modeling_mike.selection import Loss, frozen
 from training_mike import checkpoints, isle, learning
 from training_mike.callbacks import Diagnostics, GuardCheckpoints, PushCheckpoints
 from training_mike.collator import MikeCollator
+from training_mike.data import warn_of_cuts
 from training_mike.errors import JobError, blaming, saving
 from training_mike.hub import push_model
 from training_mike.inference import measure_losses, predict_split
@@ -88,6 +89,16 @@ class MikeTrainer(Trainer):
             collator = MikeCollator.for_stage(processor, args, stage, getattr(examples, "conversations", ()), collator)
         data = {"data_collator": collator, "train_dataset": examples, "eval_dataset": eval_dataset}
         super().__init__(model, args, **kwargs | data)
+        self.kept: set[nn.Parameter] = set()
+        if examples is not None and stage != "generator":
+            model.config.update({"isle_weight": args.isle_weight, "initiative_weight": args.initiative_weight})
+            if model.name_or_path:  # What was said of the checkpoint does not hold for this model.
+                model.config.update(dict.fromkeys(["trained_on", "scores", "license"]))
+            model.config.license = args.license or model.config.license
+            learning.save_untrained_parts(model)
+            self.kept = learning.weights_that_keep_declining(model, examples.sample(10_000))
+            if args.logging_strategy != "no":
+                warn_of_cuts(processor, examples.sample(), with_replies=bool(model.generator))
         self.neftune_noise_alpha = None  # `train` adds the noise.
         self.accelerator.dataloader_config.dispatch_batches = False  # the default for a stream; it needs tensors
 
@@ -102,7 +113,7 @@ class MikeTrainer(Trainer):
             self.add_callback(PushCheckpoints(self.push_to_hub, self.hub_model_id, self.whole_args.hub_strategy))
 
     def learning_weights(self) -> set[nn.Parameter]:
-        return learning.learning_weights(self.model, self.stage, self.args.trained_encoder_layers)
+        return learning.learning_weights(self.model, self.stage, self.args.trained_encoder_layers) - self.kept
 
     @property
     def runs_selector(self) -> bool:
@@ -135,6 +146,7 @@ class MikeTrainer(Trainer):
             second = self.generator_trainer()
             second.train(bool(resume_from_checkpoint))
             self.best_scores |= second.best_scores
+        self.model.untrained_parts.clear()
         return output
 
     def generator_trainer(self) -> Self:
@@ -195,15 +207,9 @@ class MikeTrainer(Trainer):
         return loss
 
     def weighted_losses(self, output: MikeOutput, batch: ConversationBatch) -> dict[str, tuple[float, Loss]]:
-        losses = {name: (1.0, part) for name, part in (output.losses or {}).items()}
-        if self.stage == "generator":
-            return {name: loss for name, loss in losses.items() if name == "reply"}
-        if logits := output.initiative:
-            losses["locating"] = self.args.isle_weight, isle.locating_loss(logits, batch)
-            losses["pseudo_label"] = self.args.isle_weight, isle.pseudo_label_loss(logits)
-            if self.args.initiative_weight:
-                losses["initiative_label"] = self.args.initiative_weight, isle.initiative_label_loss(logits, batch)
-        return losses
+        """Return the losses that this stage learns from, each with its weight."""
+        losses = (output.losses or {}).items()
+        return {name: (part.weight, part) for name, part in losses if self.stage != "generator" or name == "reply"}
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
         super().log(logs | self.diagnostics.take() if "loss" in logs else logs, start_time)
@@ -266,7 +272,7 @@ class MikeTrainer(Trainer):
 
         every = score_predictions(conversations, predictions)
         shown = (*SELECTION_METRICS, *(REPLY_METRICS if generate else ()), "turns_scored")
-        scores = {"loss": sum(losses.values())} | {name: every[name] for name in shown if name in every}
+        scores = {"loss": losses["loss"]} | {name: every[name] for name in shown if name in every}
         if deciding == "perplexity" and "reply" in losses:
             scores["perplexity"] = math.exp(losses["reply"])
         scores |= isle.summarise({"p_user": [p["p_user"] for p in predictions if p["p_user"] is not None]})
