@@ -12,7 +12,7 @@ from scoring_examples import conversation, prediction, turn
 from chat_mike.commands.cli import main
 from dataset_scripts import FEATURES
 from training_mike.comparison import compare, plan
-from training_mike.comparison.runs import Run
+from training_mike.comparison.runs import Run, complete_all, lock
 
 pytest.importorskip("scipy")
 pytest.importorskip("matplotlib")
@@ -121,10 +121,33 @@ def test_two_commands_at_once_do_a_run_once(tmp_path):
     assert len(calls) == 1
 
 
+def test_a_command_does_the_free_runs_before_it_waits_for_anothers(tmp_path):
+    done, another_command = [], lock(tmp_path / "first")
+    another_command.acquire()
+    first = Run("mike", tmp_path / "first", {}, lambda: done.append("first"))
+    second = Run("mike", tmp_path / "second", {}, lambda: (done.append("second"), another_command.release()))
+    assert complete_all([first, second]) == {}
+    assert done == ["second", "first"]
+
+
+def test_each_system_may_have_its_own_recipe(mike, tmp_path):
+    (tmp_path / "own.yaml").write_text("extends: plain.yaml\nselector: dukenet")
+    assert mike("--systems skt=own.yaml mine=own.yaml first_unused --seeds 1") == 0
+    configs = [json.loads((tmp_path / "out" / name / "seed-1/config.json").read_text()) for name in ("skt", "mine")]
+    assert [(c["recipe"], c["selector_type"]) for c in configs] == [("own.yaml", "skt"), ("own.yaml", "dukenet")]
+    assert "turns. Recipe of skt: own.yaml. Recipe of mine: own.yaml." in (tmp_path / "out/table_test.md").read_text(
+        "utf-8"
+    )
+    assert rows_of(tmp_path / "out/table_test.md")[2][:2] == ["first_unused", "gold"]
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
         ("--systems mike dukent", "Unknown system 'dukent'. Choose from mike, mike_plus, no_isle,"),
+        ("--systems bm25=plain.yaml", "only a trained system"),
+        ("--systems ../up=plain.yaml", "only a trained system"),
+        ("--systems all --reference x", "Choose from mike, no_isle, no_discriminator, system_only, user_only, tmemnet"),
         ("--systems mike --reference skt", "--reference skt is not compared here"),
         ("--systems mike --selector=skt", "--selector is for a single run"),
         ("--systems mike --learning_rat 1", "unrecognized arguments"),

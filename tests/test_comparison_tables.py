@@ -134,6 +134,12 @@ def test_first_takes_the_pools_first_or_else_no_knowledge():
     assert picks("first", turn(), turn(candidates=[2, 1]), turn(candidates=[])) == [0, 2, None]
 
 
+def test_first_unused_goes_through_the_topics_passage_by_golds_or_by_its_own_picks():
+    walk = [conversation(turn(gold=[1], candidates=[2, 0, 1]), turn(gold=[3]), turn(), topic="tea")]
+    by_mode = (predict_untrained("first_unused", walk, history=mode) for mode in ("gold", "predicted"))
+    assert [[row["selected"] for row in rows] for rows in by_mode] == [[0, 0, 0], [0, 1, 0]]
+
+
 def test_bm25_reads_the_topic_once_and_breaks_ties_whatever_the_order():
     pytest.importorskip("rank_bm25")
     assert picks("bm25", turn(""), turn("Is it oxidised?", candidates=[2, 1])) == [2, 1]

@@ -11,9 +11,9 @@ from common_mike import printable
 from modeling_mike import HISTORY_MODES, InputError, Prediction
 from training_mike.comparison.inputs import name_and_file, read_comparable
 from training_mike.comparison.paper import paper_tables
-from training_mike.comparison.plan import DATA_LOCATIONS, PLUS, Plan, flag_name
+from training_mike.comparison.plan import DATA_LOCATIONS, Plan, flag_name, recipes_of_systems
 from training_mike.comparison.rows import Row, score_rows
-from training_mike.comparison.runs import lock
+from training_mike.comparison.runs import complete_all, lock
 from training_mike.comparison.tables import RECALL, build_tables
 from training_mike.markup import as_csv, latex, markdown
 from training_mike.output import decisive
@@ -35,12 +35,12 @@ Predictions = list[tuple[str, list[Prediction]]]  # each with its system's name
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Every other flag goes to each run, as to run_mike.py: --train_file, --dataset_name and so on."
     add = parser.add_argument
-    add("--systems", nargs="+", default=[], help="mike, mike_plus, ablations, rivals, first, bm25, cosine, rerank")
+    add("--systems", nargs="+", default=[], metavar="NAME[=RECIPE]", help="all, or any in docs/comparison.md")
     add("--output_dir", type=Path, required=True, help="holds the runs, the tables and the plots")
     add("--seeds", nargs="+", type=int, default=[1, 2, 3], help="each system trains once a seed (default: 1 2 3)")
     add("--history", nargs="+", choices=HISTORY_MODES, default=["gold"], help="modes to predict in (default: gold)")
     add("--predictions", nargs="+", action="extend", default=[], metavar="NAME=FILE", help="other systems' output")
-    add("--recipe", default="mike-cpu", help="trains all systems but mike_plus (default: %(default)s)")
+    add("--recipe", default="mike-cpu", help="trains the systems that name none (default: %(default)s)")
     add("--plus_recipe", default="mike-plus-cpu", help="trains mike_plus (default: %(default)s)")
     add("--reference", help="the system that the others are tested against (default: mike, or else the first)")
     add("--cosine_model", default="sentence-transformers/all-MiniLM-L6-v2", help="for cosine and rerank")
@@ -48,15 +48,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    args.systems, args.seeds, args.history = (list(dict.fromkeys(x)) for x in (args.systems, args.seeds, args.history))
-    files = list(dict.fromkeys(map(name_and_file, args.predictions)))
-    reference = _choose_reference(args, [name for name, _ in files])
-    _check_environment(args.systems)
-    plan = Plan(args)
+    args.seeds, args.history = list(dict.fromkeys(args.seeds)), list(dict.fromkeys(args.history))
+    systems, files = recipes_of_systems(args), list(dict.fromkeys(map(name_and_file, args.predictions)))
+    reference = _choose_reference(args.reference, list(systems), [name for name, _ in files])
+    _check_environment(list(systems))
+    plan = Plan(args, systems)
     given = _read_files(files, plan)
     OutputFolder(args.output_dir).check(form.format(split) for form in REPORTS + PAPER_REPORTS for split in plan.tests)
 
-    failures = {run.folder: cause for run in plan.runs if (cause := run.complete())}
+    failures = complete_all(plan.runs)
 
     finished = [run for run in plan.runs if run.folder not in failures]
     rows, sources = {}, {split: _source(plan, split, len(failures)) for split in plan.tests}
@@ -73,15 +73,15 @@ def run(args: argparse.Namespace) -> None:
         raise SystemExit(printable(summary + causes))
 
 
-def _choose_reference(args: argparse.Namespace, file_names: list[str]) -> str:
-    names = list(dict.fromkeys(args.systems + file_names))
+def _choose_reference(reference: str | None, systems: list[str], file_names: list[str]) -> str:
+    names = list(dict.fromkeys(systems + file_names))
     if not names:
         raise InputError("There is nothing to compare: add --systems or --predictions.")
-    if clash := next((name for name in file_names if name in args.systems), None):
+    if clash := next((name for name in file_names if name in systems), None):
         raise InputError(f"{clash} is in both --systems and --predictions; give the file another name.")
-    if args.reference and args.reference not in names:
-        raise InputError(f"--reference {args.reference} is not compared here. Choose from {', '.join(names)}.")
-    return args.reference or ("mike" if "mike" in names else names[0])
+    if reference and reference not in names:
+        raise InputError(f"--reference {reference} is not compared here. Choose from {', '.join(names)}.")
+    return reference or ("mike" if "mike" in names else names[0])
 
 
 def _check_environment(systems: list[str]) -> None:
@@ -89,7 +89,7 @@ def _check_environment(systems: list[str]) -> None:
     if missing := [library for library in needed if not find_spec(library)]:
         raise InputError(f"This comparison needs the `compare` extra, or just: pip install {' '.join(missing)}")
     if os.environ.get("WORLD_SIZE", "1") != "1":
-        raise InputError("`mike compare` is one process. To use several devices, start it on each with other --seeds.")
+        raise InputError("`mike compare` is one process. To use several devices, start the same command on each.")
 
 
 def _read_files(files: list[tuple[str, str]], plan: Plan) -> dict[str, Predictions]:
@@ -103,15 +103,14 @@ def _read_files(files: list[tuple[str, str]], plan: Plan) -> dict[str, Predictio
 
 
 def _source(plan: Plan, split: str, failure_count: int) -> str:
-    """What a reader must know to cite a figure: the data, the recipes and the flags that changed them."""
+    """Say what a reader must know to cite a figure: the data, the recipes and the flags that changed them."""
     conversations = plan.tests[split]
     turns = sum(len(conversation["turns"]) for conversation in conversations)
     parts = [f"Data: {plan.splits.names[split]}, split {split}; {len(conversations):,} conversations, {turns:,} turns."]
     if plan.trained:
-        if set(plan.trained) != {PLUS}:
-            parts.append(f"Recipe: {Path(plan.args.recipe).name}.")
-        if PLUS in plan.trained:
-            parts.append(f"Recipe of {PLUS}: {Path(plan.args.plus_recipe).name}.")
+        own = {s: plan.recipes[s] for s in plan.trained if plan.recipes[s] != plan.args.recipe}
+        parts += [f"Recipe: {Path(plan.args.recipe).name}."] if len(own) < len(plan.trained) else []
+        parts += [f"Recipe of {system}: {Path(recipe).name}." for system, recipe in own.items()]
         flags = re.split(r" (?=--)", shlex.join(plan.args.training_flags))
         kept = decisive({flag_name(flag): flag for flag in flags if flag and flag_name(flag) not in DATA_LOCATIONS})
         parts += [f"Flags: {' '.join(kept.values())}."] if kept else []

@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from modeling_mike.configuration_mike import ABLATIONS, check_choice
 from training_mike import output
 from training_mike.arguments import DATA_SOURCES, parse_arguments
 from training_mike.comparison.runs import Run
-from training_mike.comparison.untrained import UNTRAINED, predict_untrained
+from training_mike.comparison.untrained import FIRST_UNUSED, UNTRAINED, predict_untrained
 from training_mike.data import load_splits
 from training_mike.job import check_training_data, run_job
 from training_mike.metrics import score_predictions
@@ -24,6 +25,8 @@ from training_mike.ownership import OutputFolder
 from training_mike.predictions import NO_HISTORY, write_predictions
 
 PLUS = "mike_plus"
+RIVALS = ("tmemnet", "postks", "skt", "skt_pipm", "dukenet", "diffks")
+ALL = ("mike", *ABLATIONS, *RIVALS, PLUS, *UNTRAINED)
 DATA_LOCATIONS = (*DATA_SOURCES, "data_dir")
 FLAGS_FOR_ONE_RUN = (
     *("selector", "ablation", "seed", "do_train", "do_predict"),  # Set here, for each run.
@@ -31,22 +34,38 @@ FLAGS_FOR_ONE_RUN = (
 )
 
 
+def recipes_of_systems(args: argparse.Namespace) -> dict[str, str]:
+    """Read --systems, whose entries are NAME, NAME=RECIPE or "all". The recipe is empty where none is named."""
+    recipes: dict[str, str] = {}
+    for entry in args.systems:
+        name, _, recipe = entry.partition("=")
+        if recipe and (name in (*UNTRAINED, "all", "vectors") or not re.fullmatch(r"\w[\w+-]*", name)):
+            raise InputError(f"--systems {entry}: only a trained system, named in letters and digits, has a recipe.")
+        for system in ALL if name == "all" else [name]:
+            recipes[system] = recipe or recipes.get(system, "")
+    return recipes
+
+
 class Plan:
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, systems: dict[str, str]) -> None:
         self.args = args
+        self.recipes = {"mike": args.recipe} | {
+            system: recipe or (args.plus_recipe if system == PLUS else args.recipe)
+            for system, recipe in systems.items()
+        }
         for flag in args.training_flags:
             if flag.startswith("--") and flag_name(flag) in FLAGS_FOR_ONE_RUN:
                 raise InputError(f"--{flag_name(flag)} is for a single run of run_mike.py, not for a comparison.")
         # Parsing runs the files of --imports, whose selectors are systems too.
         baseline = parse_arguments(self._training("mike", 0, args.output_dir))
-        known = dict.fromkeys(["mike", PLUS, *ABLATIONS, *SELECTORS, *UNTRAINED])
-        for system in args.systems:
+        known = dict.fromkeys(["mike", PLUS, *ALL, *SELECTORS, "all"])
+        for system in (system for system, recipe in systems.items() if not recipe):
             check_choice("system", system, known)
 
-        self.trained = [system for system in args.systems if system not in UNTRAINED]
+        self.trained = [system for system in systems if system not in UNTRAINED]
         jobs = [parse_arguments(self._training(system, 0, args.output_dir)) for system in self.trained] or [baseline]
-        if any(job.data != jobs[0].data for job in jobs):
-            raise InputError(f"The recipes {args.recipe} and {args.plus_recipe} read different data.")
+        if other := next((job for job in jobs if job.data != jobs[0].data), None):
+            raise InputError(f"The recipes {jobs[0].recipe} and {other.recipe} read different data.")
         self.splits = load_splits(jobs[0].data)
         if not self.splits.tests:
             raise InputError("A comparison needs a test split: add --test_file or --dataset_name.")
@@ -59,7 +78,7 @@ class Plan:
         learnt_from = {"train": self.splits.train, **self.splits.validations} if self.trained else {}
         self._training_data = {f"the {split} data": _checksum(rows) for split, rows in learnt_from.items()}
 
-        self.runs = [run for system in args.systems for run in self._runs_of(system)]
+        self.runs = [run for system in systems for run in self._runs_of(system)]
         for run in self.runs:
             run.check()
 
@@ -68,9 +87,11 @@ class Plan:
 
     def _runs_of(self, system: str) -> Iterable[Run]:
         if system in UNTRAINED:
-            folder = self.args.output_dir / system
             models = {flag: getattr(self.args, flag) for flag in UNTRAINED[system]}
-            yield Run(system, folder, self._test_data | models, partial(self._run_untrained, system, folder, models))
+            for history in self.args.history if system == FIRST_UNUSED else [NO_HISTORY]:
+                folder = self.args.output_dir / system / ("" if history == NO_HISTORY else history)
+                work = partial(self._run_untrained, system, folder, history, models)
+                yield Run(system, folder, self._test_data | models, work)
             return
         for seed in self.args.seeds:
             folder = self.args.output_dir / system / f"seed-{seed}"
@@ -81,14 +102,14 @@ class Plan:
                 yield self._job(system, folder / history, flags, after=training)
 
     def _predicting(self, system: str, seed: int, folder: Path, history: str) -> list[str]:
-        recipe = self.args.plus_recipe if system == PLUS else self.args.recipe
         # The user's flags come later, so that their own --vector_cache_dir wins.
         shared = [f"--vector_cache_dir={self.args.output_dir / 'vectors'}", *self.args.training_flags]
-        own = [f"--recipe={recipe}", f"--seed={seed}", f"--history={history}", f"--output_dir={folder}"]
+        own = [f"--recipe={self.recipes[system]}", f"--seed={seed}", f"--history={history}", f"--output_dir={folder}"]
         return [*shared, *own, "--do_predict"]
 
     def _training(self, system: str, seed: int, folder: Path) -> list[str]:
-        variant = [] if system == PLUS else [f"--{'ablation' if system in ABLATIONS else 'selector'}={system}"]
+        variant = [f"--ablation={system}"] if system in ABLATIONS else []
+        variant += [f"--selector={system}"] if system in SELECTORS and system != PLUS else []
         return [*self._predicting(system, seed, folder, self.args.history[0]), *variant, "--do_train"]
 
     def _job(self, system: str, folder: Path, flags: list[str], after: Run | None = None) -> Run:
@@ -101,14 +122,14 @@ class Plan:
         # Parsed again when its time comes, since making `TrainingArguments` sets up the process for that one run.
         return Run(system, folder, settings, lambda: run_job(parse_arguments(flags)), after)
 
-    def _run_untrained(self, system: str, folder: Path, models: dict[str, str]) -> None:
+    def _run_untrained(self, system: str, folder: Path, history: str, models: dict[str, str]) -> None:
         scores = {}
         for split, conversations in self.tests.items():
-            predictions = predict_untrained(system, conversations, **models)
+            predictions = predict_untrained(system, conversations, history=history, **models)
             with OutputFolder(folder).writing(self.predictions_path(folder, split).name) as path:
                 write_predictions(path, predictions)
             scores[split] = score_predictions(conversations, predictions)
-        output.finish(OutputFolder(folder), {"history": NO_HISTORY} | as_results(scores), trained=False)
+        output.finish(OutputFolder(folder), {"history": history} | as_results(scores), trained=False)
 
 
 def flag_name(flag: str) -> str:

@@ -4,12 +4,12 @@ import gc
 import json
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from common_mike import UserError, printable, write_atomically
 from dataset_scripts.json_files import read_json
@@ -19,6 +19,7 @@ from training_mike.output import upgraded
 from training_mike.ownership import RESULTS_NAME
 
 SETTINGS_NAME = "comparison_settings.json"
+BUSY = "another command is at it"
 
 
 @dataclass
@@ -45,18 +46,20 @@ class Run:
             if (then := earlier.get(name, "unset")) != (now := self.settings.get(name, "unset")):
                 raise InputError(f"{self.folder} was made with other settings: {name} was {then}, not {now}. {advice}")
 
-    def complete(self) -> str | None:
+    def complete(self, wait: bool = True) -> str | None:
         """Do the work unless it is done. A failure's cause is returned, so that it stops no other run."""
         if self.after and not self.after.is_finished:
-            return f"needs the model of {self.after.folder}"
+            return f"needs the model of {self.after.folder}" if wait else BUSY
         try:
-            with lock(self.folder):
+            with lock(self.folder).acquire(blocking=wait):
                 self.check()  # Again: another command may have been here since the first check.
                 print(f"{self.folder}: {'finished earlier' if self.is_finished else 'running'}", file=sys.stderr)
                 if not self.is_finished:
                     write_atomically(self.folder / SETTINGS_NAME, json.dumps(self.settings, indent=2) + "\n")
                     gc.collect()  # A trainer's reference cycles keep the last run's model in memory.
                     self.work()
+        except Timeout:
+            return BUSY
         except Exception as error:
             is_expected = isinstance(error, UserError | InputError | OSError)
             print(printable(f"{self.folder}: {error}" if is_expected else traceback.format_exc()), file=sys.stderr)
@@ -64,6 +67,12 @@ class Run:
         return None
 
 
+def complete_all(runs: Iterable[Run]) -> dict[Path, str]:
+    """Return the causes of the failures. Commands that share an output folder wait only when no free run is left."""
+    tried = [(run, run.complete(wait=False)) for run in runs]
+    causes = {run.folder: run.complete() if cause == BUSY else cause for run, cause in tried}
+    return {folder: cause for folder, cause in causes.items() if cause}
+
+
 def lock(path: Path) -> FileLock:
-    """Makes commands that share an output folder take turns at `path`."""
     return FileLock(path.with_name(f".{path.name}.lock"))

@@ -1,19 +1,28 @@
-"""Selectors that need no training. They read what a model reads of the current turn, and nothing of earlier ones."""
+"""Selectors that need no training. Only `first_unused` reads anything of earlier turns."""
 
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from torch import nn
 
 from dataset_scripts import Conversation, Sentence, pool_of
 from modeling_mike import Prediction
+from modeling_mike.pretrained import default_device, load_cached
 from training_mike.metrics.words import f1_words
 from training_mike.predictions import NO_HISTORY
 
-# Each with the flags that name its pretrained models.
-UNTRAINED = {"first": (), "bm25": (), "cosine": ("cosine_model",), "rerank": ("cosine_model", "rerank_model")}
+FIRST_UNUSED = "first_unused"
+# Each system, with the flags that name its pretrained models.
+UNTRAINED = {
+    "first": (),
+    FIRST_UNUSED: (),
+    "bm25": (),
+    "cosine": ("cosine_model",),
+    "rerank": ("cosine_model", "rerank_model"),
+}
 SHORTLIST = 20  # candidates that the reranker reads
 
 # A query and the texts of its pool, to one score for each text.
@@ -23,29 +32,33 @@ Ranker = Callable[[str, list[str]], Sequence[int | None]]
 
 
 def predict_untrained(
-    system: str, conversations: Sequence[Conversation], cosine_model: str = "", rerank_model: str = ""
+    system: str,
+    conversations: Sequence[Conversation],
+    cosine_model: str = "",
+    rerank_model: str = "",
+    history: str = NO_HISTORY,
 ) -> list[Prediction]:
-    score = _cosine(cosine_model, conversations) if UNTRAINED[system] else {"first": _first, "bm25": _bm25}[system]
+    score = _cosine(cosine_model, conversations) if UNTRAINED[system] else _bm25 if system == "bm25" else _first
     rank: Ranker = _reranker(rerank_model, score) if system == "rerank" else partial(_ranked, score)
     predictions = []
     for conversation in conversations:
+        knowledge, used = conversation["knowledge"], set[str]()
         for number, turn in enumerate(conversation["turns"]):
             pool = pool_of(conversation, turn)
-            texts = [_text(conversation["knowledge"][index]) for index in pool]
-            places = rank(_query(conversation, number), texts) if pool else [None]
+            if system == FIRST_UNUSED:
+                pool = _unused_of_topic_first(conversation, pool, used)
+            places = rank(_query(conversation, number), [_text(knowledge[i]) for i in pool]) if pool else [None]
             ranking = [None if place is None else pool[place] for place in places]
-            predictions.append(
-                Prediction(
-                    id=conversation["id"],
-                    turn=number,
-                    selected=ranking[0],
-                    p_user=None,
-                    response=None,
-                    history=NO_HISTORY,
-                    ranking=ranking,
-                )
-            )
+            picks = turn["gold"] if history == "gold" and turn["gold"] is not None else ranking
+            used.update(_text(knowledge[index]) for index in picks[:1] if index is not None)
+            fields: Any = {"id": conversation["id"], "turn": number, "history": history, "ranking": ranking}
+            predictions.append(Prediction(**fields, selected=ranking[0], p_user=None, response=None))
     return predictions
+
+
+def _unused_of_topic_first(conversation: Conversation, pool: Sequence[int], used: set[str]) -> list[int]:
+    knowledge, topic = conversation["knowledge"], conversation["topic"].casefold()
+    return sorted(pool, key=lambda i: (knowledge[i]["title"].casefold() != topic, _text(knowledge[i]) in used))
 
 
 def _query(conversation: Conversation, number: int) -> str:
@@ -74,14 +87,16 @@ def _bm25(query: str, texts: list[str]) -> np.ndarray:
     return BM25Plus([f1_words(text) or [""] for text in texts], delta=0).get_scores(f1_words(query))
 
 
+def _load(kind: type, name: str, **options: Any) -> Any:
+    return load_cached(kind, name, device=str(default_device()), model_kwargs={"use_kernels": False}, **options)
+
+
 def _cosine(model: str, conversations: Sequence[Conversation]) -> Scorer:
     from sentence_transformers import SentenceTransformer
 
     queries = {_query(c, number) for c in conversations for number in range(len(c["turns"]))}
     distinct = sorted(queries | {_text(sentence) for c in conversations for sentence in c["knowledge"]})
-    vectors = SentenceTransformer(model, model_kwargs={"use_kernels": False}).encode(
-        distinct, normalize_embeddings=True, show_progress_bar=True
-    )
+    vectors = _load(SentenceTransformer, model).encode(distinct, normalize_embeddings=True, show_progress_bar=True)
     row_of = {text: row for row, text in enumerate(distinct)}
     return lambda query, texts: vectors[[row_of[text] for text in texts]] @ vectors[row_of[query]]
 
@@ -90,7 +105,7 @@ def _reranker(model: str, retrieve: Scorer) -> Ranker:
     """A cross-encoder orders the shortlist. It declines where its best logit is negative: likelier wrong than right."""
     from sentence_transformers import CrossEncoder
 
-    reader = CrossEncoder(model, activation_fn=nn.Identity(), model_kwargs={"use_kernels": False})
+    reader = _load(CrossEncoder, model, activation_fn=nn.Identity())
 
     def rank(query: str, texts: list[str]) -> list[int | None]:
         retrieved = _ranked(retrieve, query, texts)
