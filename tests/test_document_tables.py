@@ -46,6 +46,10 @@ def test_a_sheets_last_row(tmp_path, sheet, last):
     assert rows(tmp_path, "a.csv", sheet.replace("|" if "|" in sheet else "/", "\n"))[-1] == last
 
 
+def test_a_row_of_no_units_is_no_data(tmp_path):
+    assert rows(tmp_path, "a.csv", "Name,Desk\n,-\nAnn,4") == ["Name: Ann; Desk: 4"]
+
+
 def test_merged_cells_are_titles_or_are_said_once_for_each_name(tmp_path):
     page = (
         "<table><tr><th colspan=3>Fees<tr><th>City<th>Post<th>Van<tr><td colspan=3>North<tr><td>York<td colspan=2>free"

@@ -32,7 +32,7 @@ def shown(reading):
         ("a.mdx", "It is £5.\n\n{/* It was £3.\n\n```\nOr £2.\n```\n*/}"),
         ("a.mdx", "import {\n  Tabs,\n} from './tabs';\nexport const meta = {\n  was: '£3',\n};\n\nIt is £5."),
         ("a.mdx", "export const price = '£5';\n\nIt is {price}."),
-        ("a.md", "It is £5. %%It was £3.%% ^price1\n\n%%\n## Old\n\nOr £2.\n%%"),
+        ("a.md", "It is £5. %%It was £3.%% ^price1  \n\n%%\n## Old\n\nOr £2.\n%%"),
         ("a.md", "It is ==£5==.%% Or £3,\nfor friends. %%"),
         ("a.md", "It is [[Prices/Tea#Now|£5]]."),
         ("a.md", "{% comment %}\nIt was £3.\n\nOr £2.\n{% endcomment %}\nIt is £5."),

@@ -85,7 +85,7 @@ def _are_units(cells: list[str], below: list[str]) -> bool:
     """Such as "kg" or "$", above figures and with nothing in the first column."""
     units = [(cell, value) for cell, value in zip(cells, below, strict=False) if cell.strip("-–")]
     are_units = all(_UNIT.fullmatch(cell) and "0" in form(value) for cell, value in units)
-    return not cells[0] and bool(units) and are_units and is_names([cell for cell, _ in units])
+    return not cells[0] and are_units and is_names([cell for cell, _ in units])
 
 
 def _stacked(levels: list[list[str]]) -> list[str]:

@@ -45,7 +45,7 @@ class _Canvas:
             left, bottom, right, top = string.get_bounds()
             inset = min(right - left, top - bottom) / 3
             core = self._pixels((left + inset, bottom + inset, right - inset, top - inset))
-            depths[core] = depth = min(depths[core].max(initial=0) + 1, _MOST_LAYERS)
+            depths[core] = depth = min(int(depths[core].max(initial=0)) + 1, _MOST_LAYERS)
             is_ocr = has_picture and raw.FPDFTextObj_GetTextRenderMode(string) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
             self.layers.setdefault(0 if is_ocr else depth, []).append(string)  # OCR's invisible text is what is shown.
         inked = [strings for depth, strings in self.layers.items() if depth]
