@@ -9,12 +9,11 @@ from threading import Event, Thread
 from .assistant import Assistant
 from .documents import DocumentError
 from .retrieval.encoding import Progress
-from .retrieval.index_file import Snapshot, load_snapshot
-from .retrieval.indexing import Indexer, Listing, indexes_and_documents
+from .retrieval.indexing import QUIET_SECONDS, Indexer, Listing, forgetting_deleted_documents, grouped
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 3.0  # Polling works on network drives and in containers too, where notifications do not.
+POLL_SECONDS = QUIET_SECONDS  # Polling works on network drives and in containers too, where notifications do not.
 
 
 class Watcher:
@@ -24,37 +23,42 @@ class Watcher:
         self, assistant: Assistant, paths: Sequence[Path] = (), cache: bool = True, progress: Progress | None = None
     ) -> None:
         self.assistant, self.cache = assistant, cache
-        self.indexes, documents = indexes_and_documents(paths)
-        groups = [(index,) for index in self.indexes] + [tuple(documents)] * bool(documents)
-        self.signatures = {group: Listing(group).signature for group in groups}
-        self.snapshots: dict[tuple[Path, ...], Snapshot] = {}
+        self.listings = {group: Listing.when_quiet(group) for group in grouped(paths)}  # as they were last seen
+        self.signatures = {group: each.signature for group, each in self.listings.items()}  # as they were last read
         self.failures: dict[tuple[Path, ...], str] = {}
-        for group in groups:
-            self.snapshots[group] = self._read(group, progress)
-        if groups:
+        indexer = Indexer(assistant.encoder, progress)
+        with forgetting_deleted_documents(cache):
+            self.snapshots = {group: indexer.snapshot(listing, cache) for group, listing in self.listings.items()}
+        if paths:
             self._swap()
 
     @property
     def notices(self) -> list[str]:
-        """What could not be read, and why."""
+        """These lines say what could not be read, and why."""
         failures = [line for failure in list(self.failures.values()) for line in failure.splitlines()]
         return [*failures, *map(str, self.assistant.notices)]
 
     def refresh(self) -> bool:
-        """Whether anything had changed."""
-        signatures = {group: Listing(group).signature for group in self.signatures}
-        changed = [group for group in signatures if signatures[group] != self.signatures[group]]
-        for group in changed:
-            try:
-                self.snapshots[group] = self._read(group)
-                self.failures.pop(group, None)
-            except DocumentError as error:  # What is gone must not answer any more.
-                self.snapshots.pop(group, None)
-                self.failures[group] = str(error)
-        if changed:
+        """Look at the files, read those that have changed and come to rest, and tell whether there were any."""
+        due = {}
+        for group, before in self.listings.items():
+            now = self.listings[group] = Listing(group, before)
+            # A changing file holds the others up for one more look, and keeps its old text for that long.
+            if now.signature != self.signatures[group] and (not now.changing or now.signature == before.signature):
+                due[group] = now
+        indexer = Indexer(self.assistant.encoder)
+        with forgetting_deleted_documents(self.cache and bool(due)):
+            for group, listing in due.items():
+                try:
+                    self.snapshots[group] = indexer.snapshot(listing, self.cache, self.snapshots.get(group))
+                    self.failures.pop(group, None)
+                except DocumentError as error:  # What is gone must not answer any more.
+                    self.snapshots.pop(group, None)
+                    self.failures[group] = str(error)
+        if due:
             self._swap()
-        self.signatures = signatures
-        return bool(changed)
+        self.signatures |= {group: listing.signature for group, listing in due.items()}
+        return bool(due)
 
     @contextmanager
     def watching(self, report: Callable[[str], None]) -> Iterator[None]:
@@ -78,11 +82,6 @@ class Watcher:
             yield
         finally:
             stopped.set()
-
-    def _read(self, group: tuple[Path, ...], progress: Progress | None = None) -> Snapshot:
-        if group[0] in self.indexes:
-            return load_snapshot(group[0], self.assistant.encoder)
-        return Indexer(self.assistant.encoder, progress).snapshot(group, self.cache, self.snapshots.get(group))
 
     def _swap(self) -> None:
         read = (self.snapshots[group] for group in self.signatures if group in self.snapshots)

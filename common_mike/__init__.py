@@ -3,7 +3,7 @@
 `modeling_mike` cannot use it, since that code must run alone beside a checkpoint.
 """
 
-from .errors import UserError, printable
-from .files import PRIVATE, replacing, write_atomically
+from .errors import UserError, escape_unencodable_output, printable
+from .files import make_private, write_atomically
 
-__all__ = ["PRIVATE", "UserError", "printable", "replacing", "write_atomically"]
+__all__ = ["UserError", "escape_unencodable_output", "make_private", "printable", "write_atomically"]

@@ -4,6 +4,7 @@ import socket
 import threading
 from contextlib import contextmanager
 
+from chat_mike import Assistant
 from chat_mike.answering.excerpts import excerpt
 from chat_mike.answering.policy import Decision, Policy
 from chat_mike.answering.ranking import Ranking, Scored
@@ -36,3 +37,23 @@ def unsure_between(monkeypatch, *wanted):
         return Decision("unsure", excerpts, ranking=Ranking([Scored(pick, 0.4) for pick in picks]))
 
     monkeypatch.setattr(Policy, "decide", decide)
+
+
+def walking(monkeypatch, steps=3):
+    """Every reply is a step: the first, or the one after "Next" or "Back". A question leaves the step open."""
+    reply = Assistant.reply
+
+    def walk(assistant, messages, *more):
+        said = [message["content"] for message in messages if message["role"] == "user"]
+        number, out = 1 + said.count("Next") - said.count("Back"), reply(assistant, messages[-1:], *more)
+        if number > steps:
+            return out | {"step": None}
+        heading = "" if said[-1].endswith("?") else f"Step {number} of {steps}\n\n"
+        return out | {"generated_text": heading + out["generated_text"], "step": {"number": number, "of": steps}}
+
+    monkeypatch.setattr(Assistant, "reply", walk)
+
+
+def with_notice(monkeypatch, notice):
+    reply = Assistant.reply
+    monkeypatch.setattr(Assistant, "reply", lambda *given, **more: reply(*given, **more) | {"notice": notice})

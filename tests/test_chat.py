@@ -4,13 +4,12 @@ import re
 
 import pytest
 import tiny
-from fronts import unsure_between
+from fronts import unsure_between, walking, with_notice
 from picking import always_pick_a_sentence
 from rich.console import Console
 
 from chat_mike.commands import session
 from chat_mike.commands.cli import main
-from chat_mike.commands.terminal import Terminal
 from chat_mike.writing.generator import OwnGenerator
 from dataset_scripts import load_conversations
 from modeling_mike.features_passages import PASSAGE_SENTENCES, PASSAGES_READ
@@ -160,8 +159,30 @@ def test_layout_is_kept_and_skipped_files_are_named(run, tmp_path, capsys):
     assert "mike: tea.txt: the file is empty." in shown.err
 
 
-def test_markup_and_control_codes_show_as_text_on_any_terminal(monkeypatch):
-    output = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+def test_markup_and_control_codes_show_as_text_on_any_terminal(run, monkeypatch):
+    output = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
     monkeypatch.setattr("sys.stdout", output)
-    Terminal().note("[bold]Café[/bold] :smile: \x1b[2J\u202e")
-    assert output.buffer.getvalue() == b"[bold]Caf\\xe9[/bold] :smile: \\x1b[2J\\u202e\n"
+    assert run(["\ufeff[bold]Café[/bold] :smile: \x1b[2J\u202e"]) == 0
+    assert b"You: [bold]Caf\\xe9[/bold] :smile: \\x1b[2J\\u202e\n" in output.buffer.getvalue()
+
+
+def test_a_saved_chat_is_private_and_never_among_the_documents(run, tmp_path, capsys):
+    assert run(["Why?", "How?"], "--save", "tea.jsonl") == 0
+    assert (tmp_path / "tea.jsonl").stat().st_mode & 0o777 == 0o600
+    (tmp_path / "link").symlink_to(tmp_path)
+    assert run(["Why?"], "--save", "link/chats/tea.jsonl", knowledge=".") == 1
+    assert "would be read as a document" in capsys.readouterr().err and not (tmp_path / "chats").exists()
+
+
+def test_a_walk_says_how_to_go_on_is_saved_and_is_logged_from_its_start(run, tmp_path, capsys, monkeypatch):
+    walking(monkeypatch, steps=7)
+    with_notice(monkeypatch, "The judge is away.")
+    said = ["Lead me", *["Next"] * 5, "Why?", "Next"]
+    assert run(said, "--save", "tea.jsonl", "--log", "log.jsonl") == 0
+    shown = capsys.readouterr().out
+    assert 'The judge is away.\n      You are at step 1 of 7. Say "next", or' in shown
+    assert shown.count('You are at step 6 of 7. Say "next" or "back"') == 2
+    assert json.loads((tmp_path / "tea.jsonl").read_text())["turns"][-1]["response"].startswith("Step 7 of 7")
+    turns = json.loads((tmp_path / "log.jsonl").read_text().splitlines()[-1])["turns"]
+    assert [turn["say"] for turn in turns] == said
+    assert (turns[-1]["got"]["step"], turns[-1]["got"]["notice"]) == ({"number": 7, "of": 7}, "The judge is away.")

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -68,6 +69,15 @@ def test_a_users_error_is_one_printable_line(monkeypatch, capsys, kind):
     stand_in(monkeypatch, "tally", fail)
     assert main(["tally"]) == 1
     assert capsys.readouterr().err == "mike: a.jsonl: bad\\x1b[2J\n"
+
+
+def test_help_can_be_written_to_a_file_in_an_encoding_of_windows(monkeypatch):
+    output = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
+    monkeypatch.setattr("sys.stdout", output)
+    monkeypatch.setitem(COMMANDS, "tally", COMMANDS["tally"]._replace(summary="Weigh by λ."))
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    assert b"Weigh by \\u03bb." in output.buffer.getvalue()
 
 
 def test_a_bug_keeps_its_traceback(monkeypatch):

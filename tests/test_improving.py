@@ -3,10 +3,12 @@
 import json
 import queue
 import re
+from types import SimpleNamespace
 
 import pytest
 import tiny
 import torch
+from fronts import with_notice
 from picking import ScriptedPicks
 
 from chat_mike import Assistant, watching
@@ -15,6 +17,7 @@ from chat_mike.checking.log import Asked, Log, like_questions
 from chat_mike.commands.cli import main
 from chat_mike.commands.session import Session
 from chat_mike.documents import DocumentError
+from chat_mike.retrieval import indexing
 from chat_mike.retrieval.indexing import Indexer
 from chat_mike.watching import Watcher
 from modeling_mike import InputError
@@ -67,6 +70,30 @@ def test_a_log_adds_to_an_edited_log_and_to_no_other_file(empty, picks, tmp_path
     file.unlink()
     file.mkdir()
     assert session.answer("Hello")["status"] == "social" and "not logged" in caplog.text
+
+
+def test_on_windows_a_log_gets_an_access_list_before_its_first_line(empty, tmp_path, monkeypatch):
+    def icacls(command, **options):
+        calls.append((command[1:], file.read_bytes()))
+        return SimpleNamespace(returncode=len(calls) > 2)
+
+    file, calls = tmp_path / "log.jsonl", []
+    monkeypatch.setenv("SYSTEMROOT", str(tmp_path))
+    monkeypatch.setattr("common_mike.files.ON_WINDOWS", True)
+    monkeypatch.setattr("common_mike.files.subprocess", SimpleNamespace(run=icacls))
+    session = Session(empty, Log(file))
+    file.unlink()
+    session.answer("Hello")
+    assert calls == [([str(file), "/inheritance:r", "/grant:r", "*S-1-3-4:F"], b"")] * 2
+    with pytest.raises(PermissionError, match="cannot be kept from other users"):
+        Log(file)
+
+
+def test_check_says_how_often_a_reply_had_a_notice(picks, tmp_path, capsys, monkeypatch):
+    with_notice(monkeypatch, "The judge is away.")
+    tiny.write_jsonl(tmp_path / "q.jsonl", [{"say": "Price?", "any": ["3 pounds"]}] * 2)
+    assert main(["check", "--knowledge", "docs", "q.jsonl"]) == 0
+    assert "In 2 of them: The judge is away." in capsys.readouterr().out
 
 
 def test_check_shows_each_failure_and_fails(picks, tmp_path, capsys):
@@ -146,6 +173,7 @@ def test_a_watcher_follows_changed_new_and_deleted_files(empty, picks, tmp_path,
     assert not watcher.refresh()
     (docs / "tea.md").write_text("Tea costs 14 pounds.")
     (docs / "jam.md").write_text("Jam is free.")
+    assert not watcher.refresh()
     assert watcher.refresh() and texts(watcher) == ["Jam is free.", "Tea costs 14 pounds."]
     for name in ("tea.md", "jam.md"):
         (docs / name).unlink()
@@ -153,18 +181,53 @@ def test_a_watcher_follows_changed_new_and_deleted_files(empty, picks, tmp_path,
     with pytest.raises(DocumentError, match="has no documents"):
         Watcher(empty, [docs], cache)
     (docs / "jam.md").write_text("Jam is back.")
+    assert not watcher.refresh()
     assert watcher.refresh() and texts(watcher) == ["Jam is back."] and len(watcher.notices) == 1
+
+
+def test_a_file_that_is_being_written_is_not_read_and_holds_up_no_other(empty, picks, tmp_path):
+    docs, seen = tmp_path / "docs", []
+    watcher = Watcher(empty, [docs])
+    (docs / "jam.md").write_text("Jam is free.")
+    for text in ("Price: 1", "Price: 15", "Price: 150", "Price: 1504.00", None):
+        if text:
+            (docs / "tea.md").write_text(text)
+        watcher.refresh()
+        seen.append((texts(watcher), f"tea.md: {indexing.CHANGING}" in watcher.notices))
+    old, without = (["Tea costs 3 pounds."], False), (["Jam is free."], True)
+    assert seen == [old, old, without, without, (["Jam is free.", "Price: 1504.00"], False)]
+
+
+@pytest.mark.parametrize("during", ["the wait", "the reading"])
+def test_a_file_that_changes_during_the_start_is_read_later(empty, picks, tmp_path, monkeypatch, during):
+    docs, read_file = tmp_path / "docs", indexing.read_file
+    (docs / "jam.md").write_text("Price: 15")
+
+    def finish(result):
+        (docs / "jam.md").write_text("Price: 1504.00")
+        return result
+
+    with monkeypatch.context() as patch:
+        if during == "the wait":
+            patch.setattr(indexing, "QUIET_SECONDS", 600)
+            patch.setattr(indexing, "time", SimpleNamespace(time=indexing.time.time, sleep=finish))
+        else:
+            patch.setattr(indexing, "read_file", lambda *given: finish(read_file(*given)))
+        watcher = Watcher(empty, [docs])
+    assert texts(watcher) == ["Tea costs 3 pounds."]
+    assert (watcher.refresh() or watcher.refresh()) and texts(watcher) == ["Price: 1504.00", "Tea costs 3 pounds."]
 
 
 def test_a_watcher_follows_a_saved_index_in_the_background_and_answers_meanwhile(empty, picks, tmp_path, monkeypatch):
     index, reports, meanwhile = tmp_path / "docs.safetensors", queue.Queue(), []
     Indexer(empty.encoder).update(index, [tmp_path / "docs"])
-    watcher, load = Watcher(empty, [index]), watching.load_snapshot
+    (tmp_path / "docs" / "jam.jsonl").write_text(json.dumps({"text": "Jam is free."}))
+    Indexer(empty.encoder).update(newer := tmp_path / "newer", [tmp_path / "docs"])
+    watcher, load = Watcher(empty, [index]), indexing.load_snapshot
     monkeypatch.setattr(watching, "POLL_SECONDS", 0.01)
-    monkeypatch.setattr(watching, "load_snapshot", lambda *given: meanwhile.append(texts(watcher)) or load(*given))
+    monkeypatch.setattr(indexing, "load_snapshot", lambda *given: meanwhile.append(texts(watcher)) or load(*given))
     with watcher.watching(reports.put):
-        (tmp_path / "docs" / "jam.jsonl").write_text(json.dumps({"text": "Jam is free."}))
-        Indexer(empty.encoder).update(index, [tmp_path / "docs"])
+        newer.replace(index)
         assert "2 pieces from 2 files" in reports.get(timeout=60)
     assert meanwhile == [["Tea costs 3 pounds."]]
 

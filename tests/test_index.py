@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 
 import pytest
 import tiny
@@ -17,8 +18,10 @@ from chat_mike.commands.cli import main
 from chat_mike.documents import DocumentError
 from chat_mike.retrieval import cache, indexing
 from chat_mike.retrieval.encoding import Encoder
-from chat_mike.retrieval.index_file import load_index
+from chat_mike.retrieval.index_file import load_snapshot
 from chat_mike.retrieval.words import Postings, WordSearch, words
+from chat_mike.watching import Watcher
+from common_mike import write_atomically
 from modeling_mike import InputError, KnowledgeGroundedChatPipeline
 from modeling_mike.batch import read_entries
 from modeling_mike.features_passages import PASSAGES_READ, group_passages
@@ -270,6 +273,50 @@ def test_indexing_again_keeps_who_may_read(index_command, saved, folder, mode):
     assert b"Tea is hot" in saved.read_bytes() and saved.stat().st_mode & 0o777 == mode
 
 
+@pytest.mark.parametrize(
+    ("closed", "mode", "expected"),
+    [("pumpctl.md", 0o644, 0o644), ("pumpctl.md", 0o640, 0o600), ("appliances", 0o700, 0o600), (".", 0o750, 0o600)],
+)
+def test_a_new_index_is_no_more_readable_than_its_documents(index_command, folder, closed, mode, expected):
+    (folder / closed).chmod(mode)
+    first, copy = folder.with_name("first"), folder.with_name("copy")
+    assert index_command(folder, first) == index_command(first, copy) == 0
+    assert first.stat().st_mode & 0o777 == copy.stat().st_mode & 0o777 == expected
+
+
+def test_an_open_index_closes_for_a_new_private_document_until_its_owner_opens_it(index_command, saved, folder):
+    for text, mode in [("Pay is low.", 0o600), ("Pay is higher.", 0o644)]:
+        saved.chmod(0o644)
+        write_atomically(folder / "pay.md", text, private=True)
+        assert index_command(folder, saved) == 0 and saved.stat().st_mode & 0o777 == mode
+
+
+@pytest.mark.parametrize("start", ["python", "watcher", "index", "emptied", "deleted while it is encoded"])
+def test_a_deleted_document_leaves_the_cache_at_any_start(chat, empty, index_command, saved, folder, cached, start):
+    def delete(*progress):
+        shutil.rmtree(folder / "appliances", ignore_errors=True)
+
+    Assistant(folder / "appliances", chat, progress=delete if "encoded" in start else None)
+    if start == "emptied":
+        for file in (folder / "appliances").iterdir():
+            file.write_text("")
+        with pytest.raises(DocumentError):
+            Assistant(folder / "appliances", chat)
+    else:
+        delete()
+        starts = {"watcher": lambda: Watcher(empty, [saved]), "index": lambda: index_command(folder, saved)}
+        starts.get(start, lambda: Assistant(saved, chat))()
+    assert not any(b"four slots" in file.read_bytes() for file in cached.iterdir())
+
+
+def test_the_device_serves_one_thread_at_a_time(chat, monkeypatch):
+    encoder, cpu, held = Encoder(chat.model, chat.processor), torch.Tensor.cpu, []
+    encoder.lock = threading.Lock()
+    monkeypatch.setattr(torch.Tensor, "cpu", lambda tensor: held.append(encoder.lock.locked()) or cpu(tensor))
+    assert encoder.fingerprints and torch.cat([encoder.texts([("", "Tea.")]), encoder.utterances(["Why?"])]).any()
+    assert set(held) == {True}
+
+
 def test_answering_leaves_nothing_in_the_token_cache_that_training_uses(empty, chat):
     cached_tokens.cache_clear()
     empty.extended({"text": "Bees keep secrets."}).reply([{"role": "user", "content": "Is my secret safe?"}])
@@ -315,17 +362,17 @@ def test_format_1_opens_and_can_be_written_as_format_2(tmp_path):
     assert torch.equal(assistant.index.collections[0].vectors, load_file(old)["vectors"])
     assert len(assistant.reply(WHY)["candidates"]) == 7
     assert main(["index", model, "--knowledge", str(old), "--output", str(tmp_path / "new")]) == 0
-    assert load_index(tmp_path / "new", assistant.encoder).reading.pieces == assistant.index.pieces
+    assert load_snapshot(tmp_path / "new", assistant.encoder).collection.reading.pieces == assistant.index.pieces
 
 
 def test_an_index_of_another_encoder_or_processor_is_refused(checkpoint, saved):
     other = load_encoder(checkpoint, int8=False)
     with pytest.raises(DocumentError, match="made with another processor"):
-        load_index(saved, Encoder(other.model, other.processor))
+        load_snapshot(saved, Encoder(other.model, other.processor))
     with torch.no_grad():
         next(other.model.encoder.parameters())[0, 0] += 1
     with pytest.raises(DocumentError, match="made with another encoder"):
-        load_index(saved, Encoder(other.model, other.processor))
+        load_snapshot(saved, Encoder(other.model, other.processor))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import openai
 import pytest
 import tiny
 import uvicorn
-from fronts import running, unsure_between
+from fronts import running, unsure_between, walking, with_notice
 from picking import always_pick_a_sentence
 
 from chat_mike import Assistant
@@ -31,7 +31,10 @@ SITE = "https://chat.example.com"
 
 @contextmanager
 def client_of(app):
-    with running(app) as server, openai.OpenAI(base_url=f"{server.url}v1", api_key=KEY, max_retries=0) as client:
+    with (
+        running(app) as server,
+        openai.OpenAI(base_url=f"{server.url}v1", api_key=KEY, max_retries=0, timeout=90) as client,
+    ):
         yield client
 
 
@@ -68,7 +71,7 @@ def test_a_completion_is_the_assistants_reply_with_its_source(client, assistant)
     title, file = reply["knowledge"]["title"], f"{reply['knowledge']['title'].lower()}.md"
     assert text_of(completion) == f"{reply['generated_text']}\n\nSource: {title} ({file}, line 3)"
     assert completion.choices[0].finish_reason == "stop"
-    extras = {"status": "answered", "writer": "quotation", "unchecked": False, "notice": None}
+    extras = {"status": "answered", "writer": "quotation", "unchecked": False, "notice": None, "step": None}
     assert completion.model_extra == extras | {"sources": reply["sources"], "citations": reply["citations"]}
     prompt, written = (
         len(assistant.processor.tokenizer.tokenize(text)) for text in (QUESTION[0]["content"], text_of(completion))
@@ -149,6 +152,9 @@ def test_a_response_goes_on_from_earlier_output_and_not_from_an_id(client):
     assert client.responses.create(model="mike", input=[*QUESTION, *first.output, again]).mike == first.mike
     with pytest.raises(openai.BadRequestError, match="send the whole conversation"):
         client.responses.create(model="mike", input="More.", previous_response_id=first.id)
+    for reference in ({"type": "item_reference", "id": first.output[0].id}, {"id": first.output[0].id}):
+        with pytest.raises(openai.BadRequestError, match=r'"item_reference" is not supported.*store: false'):
+            client.responses.create(model="mike", input=[*QUESTION, reference, again])
     with pytest.raises(openai.BadRequestError, match=r'"text\.format" is not supported'):
         client.responses.create(model="mike", input="More.", text={"format": {"type": "json_object"}})
 
@@ -158,6 +164,24 @@ def test_what_chat_clients_send_is_answered(http, line):
     request = json.loads(line)
     response = http.post(request["path"].removeprefix("/v1/"), json=request["body"])
     assert response.status_code == 200 and '"answered"' in response.text
+
+
+def test_the_step_and_a_notice_come_through_both_protocols(assistant, monkeypatch):
+    walking(monkeypatch)
+    with_notice(monkeypatch, "The judge is away.")
+    said = [*QUESTION, {"role": "assistant", "content": "Step 1 of 3"}, {"role": "user", "content": "Next"}]
+    with client_of(create_app(Watcher(assistant.extended([])), Access(), 2)) as client:
+        whole, (*_, last) = ask(client, said), ask(client, said, stream=True)
+        response = client.responses.create(model="mike", input=said)
+    assert whole.step == last.step == response.mike["step"] == {"number": 2, "of": 3}
+    assert response.output_text == text_of(whole) and text_of(whole).endswith("\n\nNote: The judge is away.")
+
+
+def test_clients_at_once_get_the_replies_that_each_gets_alone(client):
+    asked = [[{"role": "user", "content": f"Is the {thing} heavy?"}] for thing in ("kettle", "toaster", "blender")] * 4
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(lambda messages: text_of(ask(client, messages)), asked))
+    assert together == [text_of(ask(client, messages)) for messages in asked[:3]] * 4
 
 
 def test_a_request_can_restrict_the_answer_to_some_files(client):
@@ -177,7 +201,7 @@ def test_sources_are_linked_turns_logged_and_changes_noticed(checkpoint, assista
         assert text_of(ask(client)) == "Tea costs 3 pounds.\n\nSource: Tea (tea.md, line 1) https://docs.example/tea.md"
         (folder / "tea.md").write_text("Tea costs 14 pounds.")
         (folder / "jam.md").write_text("Jam is free.")
-        watcher.refresh()
+        assert watcher.refresh() or watcher.refresh()
         unsure_between(monkeypatch, "Tea", "Jam")
         unsure = ask(client)
     assert text_of(unsure).split("\n\n") == [
@@ -313,8 +337,9 @@ def test_overload_is_a_503_and_passes(client, assistant, http, monkeypatch):
     assert [each.result().status for each in waiting] == [ask(client).status] * 2
 
 
-def test_a_bug_shows_no_path(client, assistant, monkeypatch):
-    monkeypatch.setattr(assistant, "reply", lambda *turn: (APPLIANCES / "absent.md").read_text())
+@pytest.mark.parametrize("bug", [(APPLIANCES / "absent.md").read_text, iter([]).__next__], ids=["path", "stop"])
+def test_a_bug_is_a_500_that_shows_no_path(client, assistant, monkeypatch, bug):
+    monkeypatch.setattr(assistant, "reply", lambda *turn: bug())
     with pytest.raises(openai.InternalServerError, match="Its log has the cause") as caught:
         ask(client, extra_headers={"Connection": "close"})
     assert "absent.md" not in caught.value.response.text

@@ -1,8 +1,9 @@
-"""The record of what was asked and answered, in the format of `checking`, and what it shows to be missing."""
+"""The record of what was asked and answered, in the format of `questions`, and what it shows to be missing."""
 
 import json
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,9 +14,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from common_mike import PRIVATE
+from common_mike import make_private
 from modeling_mike import InputError
 
+from ..answering.history import EXCHANGES_READ
 from ..answering.intents import plain
 from ..answering.messages import Messages, read_messages
 from ..answering.ranking import HISTORY_TURNS
@@ -26,10 +28,11 @@ logger = logging.getLogger(__name__)
 
 ALIKE = 0.6  # the least cosine between two questions of one group
 UNANSWERED = ("not_covered", "unsure")
+STEP = re.compile(r"\s*Step \d+ of \d+")
 
 
 class Log:
-    """A line for each turn. What the assistant said is under "got", so that it never counts as a label."""
+    """A log has a line for each turn. What the assistant said is under "got", so that it never counts as a label."""
 
     def __init__(self, file: Path) -> None:
         self.file, self.lock = file, Lock()
@@ -39,37 +42,43 @@ class Log:
                 first = next(filter(str.strip, lines), None)
             if first and not (first.lstrip().startswith("{") and '"say"' in first):
                 raise InputError(f"{file}: exists and is not a log, so it was left alone. Choose another --log.")
-            file.chmod(PRIVATE)
+            make_private(file)
         self._append(b"")  # fails now rather than at the first question
 
     def record(
         self, messages: Messages, reply: Reply, topic: str | None = None, files: Sequence[str] | None = None
     ) -> None:
-        """A follow-up comes with the questions before it, so that its line can be played alone."""
+        """Add a turn with the messages that led to it, a whole walk included, so that its line can be played alone."""
         exchanges, utterance = read_messages(messages)
         got = {
             "status": reply["status"],
             "sources": list(map(citation, reply["citations"])),
             "text": reply["generated_text"],
+            **{key: value for key, value in reply.items() if key in ("step", "notice") and value},
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
         }
         turn = {"say": utterance, **({"files": files} if files else {}), "got": got}
-        earlier = [{"say": exchange.utterance} for exchange in exchanges[-HISTORY_TURNS:]]
+        recent = exchanges[-EXCHANGES_READ:]
+        start = next((place for place, each in enumerate(recent) if STEP.match(each.reply)), len(recent))
+        earlier = [{"say": exchange.utterance} for exchange in recent[max(0, start - HISTORY_TURNS) :]]
         line = {**({"turns": [*earlier, turn]} if earlier else turn), **({"topic": topic} if topic else {})}
         # Readable in any script, yet harmless in a terminal.
         text = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(line, ensure_ascii=False))
         try:
             self._append(f"{text}\n".encode())
         except OSError as error:  # The user still gets the answer.
-            logger.warning("%s: a turn was not logged (%s).", self.file, error.strerror)
+            logger.warning("%s: a turn was not logged (%s).", self.file, error.strerror or error)
 
     def _append(self, line: bytes) -> None:
-        """It opens the file each time, so the log can be moved away or edited while the server runs."""
-        with self.lock, open(self.file, "a+b", 0, opener=lambda path, flags: os.open(path, flags, PRIVATE)) as file:
-            if line and file.seekable() and file.tell():
-                file.seek(-1, os.SEEK_END)
-                line = line if file.read() == b"\n" else b"\n" + line
-            file.write(line)
+        """Open the file anew for each line, so that it can be moved away or edited while the server runs."""
+        with self.lock:
+            if not self.file.exists():
+                make_private(self.file)
+            with self.file.open("a+b", buffering=0) as file:
+                if line and file.seekable() and file.tell():
+                    file.seek(-1, os.SEEK_END)
+                    line = line if file.read() == b"\n" else b"\n" + line
+                file.write(line)
 
 
 class Asked(NamedTuple):
@@ -80,7 +89,7 @@ class Asked(NamedTuple):
 
 
 def logged_turns(conversations: Iterable[Conversation]) -> Iterator[Asked]:
-    """Those that no one has labelled yet. To have reached a document's end is no failure."""
+    """Give the logged turns that no one has labelled yet. To have reached a document's end is no failure."""
     for conversation in conversations:
         after = ""
         for turn in conversation["turns"]:
@@ -91,7 +100,7 @@ def logged_turns(conversations: Iterable[Conversation]) -> Iterator[Asked]:
 
 
 def like_questions(asked: Sequence[Asked], encode: Callable[[list[str]], Tensor]) -> list[list[Asked]]:
-    """The largest group first. Each question joins the group whose first, and commonest, question is nearest."""
+    """Group questions by meaning, the largest group first. Each joins the group whose commonest one is nearest."""
     if not asked:
         return []
     wordings: dict[str, list[Asked]] = {}

@@ -9,17 +9,10 @@ from modeling_mike import InputError
 
 from ..answering.replies import citation
 from ..assistant import Assistant
+from ..checking import play_over_their_knowledge, read_questions, scores
 from ..checking.log import UNANSWERED, Asked, like_questions, logged_turns
-from ..checking.questions import (
-    QUOTES,
-    Played,
-    is_answerable,
-    is_labelled,
-    play_over_their_knowledge,
-    read_questions,
-    scores,
-)
-from .options import add_assistant_arguments, add_questions_argument, build_assistant, questions_file
+from ..checking.questions import QUOTES, Played, is_answerable, is_labelled
+from .options import add_assistant_arguments, add_questions_argument, build_watcher, questions_file
 
 WORDINGS_SHOWN = 5
 CHARACTERS_SHOWN = 300
@@ -50,7 +43,7 @@ def run(args: Namespace) -> int:
         raise InputError(f'{file}: no turn says what its reply should be. Give it "any", "holds" or "status".')
     if not args.knowledge and (lost := [each for each in labelled if "knowledge" not in each]):
         raise InputError(f"{file}, line {lost[0]['line']}: give --knowledge, the documents that should answer this.")
-    assistant = build_assistant(args)
+    assistant = build_watcher(args).assistant
     if logged:
         _show(*_unanswered(logged, assistant))
     if not labelled:
@@ -106,6 +99,8 @@ def _summary(played: Sequence[Played], passed: int) -> Iterator[str]:
     if answerable:
         yield f"Of the {answerable:,} with an answer: found {shares['found']:g}%, denied {shares['denied']:g}%"
     yield f"Of all {len(played):,}: right {shares['right']:g}%, wrong {shares['wrong']:g}%"
+    for notice, count in Counter(each.reply["notice"] for each in played if each.reply["notice"]).most_common():
+        yield f"In {count:,} of them: {notice}"
     yield f"Passed: {passed:,} of {len(played):,}"
 
 

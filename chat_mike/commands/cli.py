@@ -11,7 +11,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-from common_mike import UserError, printable
+from common_mike import UserError, escape_unencodable_output, printable
 
 from ..documents import DocumentError
 
@@ -36,6 +36,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    escape_unencodable_output()
     argv = sys.argv[1:] if argv is None else argv
     parser = ArgumentParser(prog="mike", description="Knowledge-grounded chat with MIKe.", allow_abbrev=False)
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

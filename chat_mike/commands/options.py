@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
-from transformers.utils.logging import disable_progress_bar
 
 from modeling_mike import InputError
+from modeling_mike.loading import hide_loading_bars
 
 from ..assistant import Assistant
 from ..checking.log import Log
@@ -25,7 +25,7 @@ def add_model_and_knowledge(parser: ArgumentParser, knowledge_required: bool = T
     parser.add_argument(
         "--knowledge",
         metavar="PATH",
-        type=_path,
+        type=user_path,
         nargs="+",
         action="extend",
         required=knowledge_required,
@@ -48,42 +48,33 @@ def add_assistant_arguments(parser: ArgumentParser, knowledge_required: bool = T
 
 
 def add_front_arguments(parser: ArgumentParser) -> None:
-    """For the commands that people chat with."""
+    """Add the flags of the commands that people chat with."""
     parser.add_argument(
         "--source_url",
         metavar="PATTERN",
         help='make sources links, as in "https://docs.example/{path}#{anchor}"; see docs/serving.md',
     )
-    parser.add_argument(
-        "--log",
-        metavar="FILE",
-        type=_path,
-        help="add each turn to this file, which only you can read, for `mike check`",
-    )
+    parser.add_argument("--log", metavar="FILE", type=user_path, help="add each turn to a file that only you can read")
 
 
 def add_questions_argument(parser: ArgumentParser, description: str) -> None:
-    """After the assistant's arguments. Read it with `questions_file`."""
+    """Add QUESTIONS, after the assistant's arguments. `questions_file` reads it."""
     parser.add_argument("questions", metavar="QUESTIONS", nargs="?", help=description)
 
 
 def questions_file(args: Namespace) -> Path:
     """argparse gives a lone file to MODEL, and one that follows --knowledge to that. This takes it back."""
-    if not args.questions and args.model and (args.model.endswith(".jsonl") or _path(args.model).is_file()):
+    if not args.questions and args.model and (args.model.endswith(".jsonl") or user_path(args.model).is_file()):
         args.questions, args.model = args.model, None
     if not args.questions and len(args.knowledge or ()) > 1:
         args.questions = args.knowledge.pop()
     if not args.questions:
         raise InputError(f"Name the file of questions, as in `mike {args.command} --knowledge docs/ questions.jsonl`.")
-    return _path(args.questions)
-
-
-def build_assistant(args: Namespace) -> Assistant:
-    return build_watcher(args).assistant
+    return user_path(args.questions)
 
 
 def build_watcher(args: Namespace) -> Watcher:
-    """Shows its progress and its notices on standard error."""
+    """Build the assistant that the flags describe, showing its progress and notices on standard error."""
     with progress_bar() as progress:
         assistant = Assistant(
             model=args.model,
@@ -100,15 +91,20 @@ def build_watcher(args: Namespace) -> Watcher:
 
 
 def open_log(args: Namespace) -> Log | None:
-    if args.log and any(args.log.resolve().is_relative_to(path.resolve()) for path in args.knowledge or ()):
-        raise InputError(f"{args.log}: the log would be read as a document. Put it outside the --knowledge.")
-    return Log(args.log) if args.log else None
+    return Log(args.log) if outside_knowledge(args.log, args) else None
+
+
+def outside_knowledge(file: Path | None, args: Namespace) -> Path | None:
+    """Refuse to record a chat among the documents, where its quotations would outlive their sources."""
+    if file and any(file.resolve().is_relative_to(path.resolve()) for path in args.knowledge or ()):
+        raise InputError(f"{file}: it would be read as a document. Put it outside the --knowledge.")
+    return file
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar for the encoding of documents, in place of those for loading weights."""
-    disable_progress_bar()
+    """Show a bar for the encoding of documents, in place of those for loading weights."""
+    hide_loading_bars()
     with tqdm(desc="Encoding", unit=" pieces", delay=1, leave=False, disable=None) as bar:
 
         def show(done: int, total: int) -> None:
@@ -127,5 +123,5 @@ def report(line: str) -> None:
     print(f"mike: {line}", file=sys.stderr, flush=True)
 
 
-def _path(text: str) -> Path:
+def user_path(text: str) -> Path:
     return Path(text).expanduser()

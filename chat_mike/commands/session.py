@@ -1,6 +1,6 @@
 """One conversation with an assistant: the state that the assistant does not keep."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from modeling_mike import InputError
 from modeling_mike.pipeline_mike import check_text
@@ -13,15 +13,10 @@ from ..checking.log import Log
 MAX_SESSION_TURNS, SAVED_POOL = 200, 100  # together, as many pieces as a conversation of the training format can hold
 
 
-class Said(NamedTuple):
-    utterance: str
-    reply: Reply
-
-
 class Session:
     def __init__(self, assistant: Assistant, log: Log | None = None) -> None:
         self.assistant, self.log = assistant, log
-        self.turns: list[Said] = []
+        self.turns: list[tuple[str, Reply]] = []
 
     def answer(self, utterance: str) -> Reply:
         check_text(utterance, "The message")
@@ -35,21 +30,16 @@ class Session:
         reply = self.assistant.reply(messages)
         if self.log:
             self.log.record(messages, reply)
-        self.turns.append(Said(utterance, reply))
+        self.turns.append((utterance, reply))
         return reply
 
     def conversation(self) -> dict[str, Any]:
-        """In the training format, with the pieces that were on offer, and the model's picks as the golds."""
-        turns = [
-            Example(
-                utterance,
-                pool=sorted(
-                    self._rows(reply["knowledge"], *(each["knowledge"] for each in reply["candidates"][:SAVED_POOL]))
-                ),
-                gold=list(self._rows(reply["knowledge"])),
-            )
-            for utterance, reply in self.turns
-        ]
+        """Give the chat in the training format, with the pieces that were on offer and the picks as the golds."""
+        turns = []
+        for utterance, reply in self.turns:
+            offered = (each["knowledge"] for each in reply["candidates"][:SAVED_POOL])
+            gold = self._rows(reply["knowledge"])
+            turns.append(Example(utterance, pool=sorted(gold | self._rows(*offered)), gold=list(gold)))
         conversation, _ = self.assistant.ranker.conversation(turns, self.assistant.topic)
         for turn, (_, reply) in zip(conversation["turns"], self.turns, strict=True):
             turn["response"] = reply["generated_text"]

@@ -1,6 +1,8 @@
 """A collection as one safetensors file. docs/chat.md describes the format."""
 
 import json
+import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
@@ -10,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from common_mike import replacing
+from common_mike import write_atomically
 
 from ..documents import DocumentError, Notice, Piece, Reading
 from .cache import checksum
@@ -25,7 +27,7 @@ AGAIN = "Run `mike index` again"
 
 @dataclass
 class Snapshot:
-    """A collection, with what tells whether its files have changed since."""
+    """A snapshot is a collection together with the state that its files were in."""
 
     collection: Collection
     signature: str = ""  # of the state of all the files
@@ -34,7 +36,7 @@ class Snapshot:
 
 
 def save_index(snapshot: Snapshot, path: Path, encoder: Encoder, private: bool = False, **notes: str) -> None:
-    """`notes` go into the metadata."""
+    """Write an index file, with the `notes` among its metadata."""
     collection, postings = snapshot.collection, snapshot.collection.postings
     tensors = {
         "vectors": collection.vectors,
@@ -49,12 +51,7 @@ def save_index(snapshot: Snapshot, path: Path, encoder: Encoder, private: bool =
     }
     metadata = {"format": FORMAT, "format_version": FORMAT_VERSION, **encoder.fingerprints, **notes}
     metadata |= {"signature": snapshot.signature, "checksum": checksum(tensors)}
-    with replacing(path, private) as draft:
-        draft.write_bytes(save(tensors, metadata))  # `save_file` would always let only its owner read it
-
-
-def load_index(path: Path, encoder: Encoder) -> Collection:
-    return load_snapshot(path, encoder).collection
+    write_atomically(path, save(tensors, metadata), private)
 
 
 def load_snapshot(path: Path, encoder: Encoder) -> Snapshot:
@@ -86,14 +83,11 @@ def is_index(path: Path) -> bool:
 
 
 def read_metadata(path: Path) -> dict[str, str]:
-    """Empty for anything but a safetensors file."""
-    try:
-        if not path.is_file():
-            return {}
-        with safe_open(path, "pt") as file:
+    """Give the metadata of a safetensors file, and none for any other file."""
+    if os.path.isfile(path):
+        with suppress(SafetensorError, OSError), safe_open(path, "pt") as file:
             return file.metadata() or {}
-    except (SafetensorError, OSError):
-        return {}
+    return {}
 
 
 def _format_2(tensors: dict[str, Tensor], encoder: Encoder) -> Collection:
@@ -111,7 +105,7 @@ def _format_2(tensors: dict[str, Tensor], encoder: Encoder) -> Collection:
 
 
 def _format_1(tensors: dict[str, Tensor], encoder: Encoder) -> Collection:
-    """It has sentences and their vectors, so only the titles are encoded."""
+    """Read format 1, which has sentences and their vectors. Only the titles need to be encoded."""
     pieces = []
     for document in _unpack(tensors["documents"]):
         path = PurePath(document["source"])
@@ -129,7 +123,7 @@ def _checked(vectors: Tensor, count: int, encoder: Encoder) -> Tensor:
 
 
 def _pack(value: Any) -> Tensor:
-    """JSON in a tensor, since the header that holds the metadata is limited in size."""
+    """Put JSON in a tensor, since the header that holds the metadata is limited in size."""
     return torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)
 
 

@@ -1,27 +1,86 @@
-"""Whatever a caller gives as knowledge, to collections. What is already encoded is not encoded again."""
+"""Turn whatever a caller gives as knowledge into collections. What is already encoded is not encoded again."""
 
 import json
 import os
 import reprlib
+import stat
+import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from common_mike.files import ON_WINDOWS, is_public
 from modeling_mike import InputError
 from modeling_mike.pipeline_mike import check_sentence
 from modeling_mike.tokenizing import forgetting_texts
 
 from .. import documents
 from ..documents import MAX_PIECES, DocumentError, Notice, Reading, as_piece, combine, find_files, read_file
-from .cache import NAMES, cache_file, digest, locked
+from .cache import NAMES, cache_file, cache_folder, digest, locked
 from .encoding import Encoder, Progress
 from .index import Collection
-from .index_file import Snapshot, is_index, load_index, load_snapshot, read_metadata, save_index
+from .index_file import Snapshot, is_index, load_snapshot, read_metadata, save_index
 
 Location = str | os.PathLike[str]
 Knowledge = Location | Mapping[str, Any] | Reading | Iterable[Location | Mapping[str, Any] | Collection]
+
+QUIET_SECONDS = 3.0  # A file that has not changed for this long is taken to be complete.
+CHANGING = "is still being written, so it is left out for now."
+
+
+class Listing:
+    """A listing has the files at some paths, each with the name that replies cite it by and a signature of its state.
+
+    A file whose state is not the one in the listing `before` is `changing`, and has a notice instead.
+    """
+
+    def __init__(self, paths: Sequence[Path], before: Self | None = None) -> None:
+        files, notices = find_files(paths)
+        folders = [path for path in paths if path.is_dir()]
+        self.paths, self.states = paths, {file: _state(file) for file in files}
+        self.changing = {file for file, state in self.states.items() if before and state != before.states.get(file)}
+        names = _distinct_names({file: _relative(file, folders) for file in files})
+        self.names = {file: name for file, name in names.items() if file not in self.changing}
+        self.notices = [replace(each, source=_relative(Path(each.source), folders)) for each in notices]
+        self.notices += [Notice(names[file], CHANGING) for file in sorted(self.changing)]
+        self.signatures = {file: digest(name, self.states[file], _READING_CODE) for file, name in self.names.items()}
+        self.signature = digest(list(self.signatures.values()), self.notices)
+
+    @classmethod
+    def when_quiet(cls, paths: Sequence[Path]) -> Self:
+        """List the files. If one has only just changed, wait to see whether it changes again."""
+        first = cls(paths)
+        ages = (abs(time.time() - ns / 1e9) for state in first.states.values() if state for ns in state[1:])
+        if (wait := QUIET_SECONDS - min(ages, default=QUIET_SECONDS)) <= 0:
+            return first
+        time.sleep(wait)
+        return cls(paths, first)
+
+    def read(self, earlier: Snapshot | None) -> tuple[Reading, dict[str, list[int]]]:
+        """Read the files that `earlier` lacks. Give the reading of all files, and a snapshot's `parts`."""
+        readings: dict[str, Reading] = {}
+        whole = combine(
+            (readings.setdefault(signature, self._read(file, earlier)) for file, signature in self.signatures.items()),
+            self.notices,
+        )
+        parts, start, first_notice = {}, 0, len(self.notices)
+        for signature, (pieces, notices) in readings.items():
+            end, last_notice = start + len(pieces), first_notice + len(notices)
+            if pieces and whole.pieces[start:end] == pieces:  # Or else its titles depend on the other files.
+                parts[signature] = [start, end, first_notice, last_notice]
+            start, first_notice = end, last_notice
+        return whole, parts
+
+    def _read(self, file: Path, earlier: Snapshot | None) -> Reading:
+        if earlier and (part := earlier.parts.get(self.signatures[file])):
+            pieces, notices = earlier.collection.reading
+            return Reading(pieces[slice(*part[:2])], notices[slice(*part[2:])])
+        # A path that leads nowhere is named as it was given.
+        reading = read_file(file, self.names[file] if os.path.lexists(file) else None)
+        return reading if _state(file) == self.states[file] else Reading([], [Notice(self.names[file], CHANGING)])
 
 
 @dataclass
@@ -43,112 +102,89 @@ class Indexer:
                 if not entry["text"].strip():
                     raise InputError(f'knowledge[{number}]["text"] is blank, so it could answer nothing.')
                 pieces.append(as_piece(entry))
-        saved, paths = indexes_and_documents(paths)
-        found += [load_index(path, self.encoder) for path in saved]
-        if paths:
-            found.append(self.snapshot(paths, cache).collection)
+        with forgetting_deleted_documents(cache and bool(paths or pieces)):
+            found += [self.snapshot(Listing(group), cache).collection for group in grouped(paths)]
         return [*found, self.build(Reading(pieces, []))] if pieces else found
 
-    def snapshot(self, paths: Sequence[Path], cache: bool, earlier: Snapshot | None = None) -> Snapshot:
-        """The documents as they are now. Only the files that have changed since `earlier`, or the cache, are read."""
-        listing = Listing(paths)
+    def snapshot(self, listing: Listing, cache: bool, earlier: Snapshot | None = None) -> Snapshot:
+        """Open a saved index, or read those documents that have changed since `earlier` or the cache had them."""
+        if is_saved(listing.paths[0]):
+            return load_snapshot(listing.paths[0], self.encoder)
         if not cache:
             return self._refreshed(earlier, listing)
+        snapshot = None
         try:
-            file = cache_file([os.path.abspath(path) for path in paths], self.encoder.fingerprints)
+            file = cache_file([os.path.abspath(path) for path in listing.paths], self.encoder.fingerprints)
             earlier = earlier or self._stored(file)
-            _forget_deleted_documents(file.parent)
+            if (snapshot := self._refreshed(earlier, listing)) is not earlier or not file.exists():
+                read = [os.path.abspath(each) for each, state in listing.states.items() if state and state[0]]
+                with locked():
+                    save_index(snapshot, file, self.encoder, private=True, documents=json.dumps(read))
         except OSError as error:
-            return _not_cached(self._refreshed(earlier, listing), error)
-        snapshot = self._refreshed(earlier, listing)
-        try:
-            if snapshot is not earlier or not file.exists():
-                read = json.dumps([os.path.abspath(each) for each in listing.names if os.path.exists(each)])
-                with locked(file.parent):
-                    save_index(snapshot, file, self.encoder, private=True, documents=read)
-        except OSError as error:
-            return _not_cached(snapshot, error)
+            cause = f"cannot be written ({error.strerror or error}). Set MIKE_CACHE to a folder that can."
+            snapshot = snapshot or self._refreshed(earlier, listing)
+            snapshot.collection.reading.notices.append(Notice("The cache", cause))
         return snapshot
 
     def update(self, file: Path, paths: Sequence[Path]) -> Collection:
-        """Bring the index in `file` up to date with the documents at `paths`, or create it."""
-        earlier = self._stored(file)
-        if (snapshot := self._refreshed(earlier, Listing(paths))) is not earlier:
-            save_index(snapshot, file, self.encoder)
+        """Bring the index in `file` up to date with `paths`, or create it. An index in `paths` is written anew."""
+        earlier, listing = self._stored(file), Listing.when_quiet(paths)
+        if (snapshot := self.snapshot(listing, False, earlier)) is not earlier:
+            # Its owner may have opened an index to others, but only with the documents that it had then.
+            known = {piece["source"] for piece in earlier.collection.reading.pieces} if earlier else set()
+            is_open = not file.exists() or bool(file.stat().st_mode & stat.S_IROTH)
+            added = (path for path, name in listing.names.items() if name not in known)
+            private = ON_WINDOWS or (is_open and not all(is_public(path, file) for path in added))
+            save_index(snapshot, file, self.encoder, private)
         return snapshot.collection
 
     @forgetting_texts()
     def build(self, reading: Reading, earlier: Collection | None = None) -> Collection:
-        """Only the texts that `earlier` lacks are encoded."""
+        """Make a collection, encoding only the texts that `earlier` lacks."""
         if len(reading.pieces) > MAX_PIECES:
             raise DocumentError(f"That is {len(reading.pieces):,} pieces of text; the limit is {MAX_PIECES:,}.")
         return Collection.build(reading, self.encoder, earlier.known_vectors() if earlier else None, self.progress)
 
     def _stored(self, file: Path) -> Snapshot | None:
-        try:
+        with suppress(DocumentError):  # One that is absent, damaged or another model's is made anew.
             return load_snapshot(file, self.encoder)
-        except DocumentError:  # Absent, damaged or another model's: it is made anew.
-            return None
+        return None
 
-    def _refreshed(self, earlier: Snapshot | None, listing: "Listing") -> Snapshot:
+    def _refreshed(self, earlier: Snapshot | None, listing: Listing) -> Snapshot:
         if earlier and earlier.signature == listing.signature:
             return earlier
         reading, parts = listing.read(earlier)
         return Snapshot(self.build(reading, earlier.collection if earlier else None), listing.signature, parts)
 
 
-class Listing:
-    """The files at some paths, each with the name that replies cite it by, and a signature of its state."""
-
-    def __init__(self, paths: Sequence[Path]) -> None:
-        files, notices = find_files(paths)
-        folders = [path for path in paths if path.is_dir()]
-        self.names = _distinct_names({file: _relative(file, folders) for file in files})
-        self.notices = [replace(each, source=_relative(Path(each.source), folders)) for each in notices]
-        self.signatures = {file: digest(name, _state(file), _READING_CODE) for file, name in self.names.items()}
-        self.signature = digest(list(self.signatures.values()), self.notices)
-
-    def read(self, earlier: Snapshot | None) -> tuple[Reading, dict[str, list[int]]]:
-        """With a snapshot's `parts`."""
-        readings: dict[str, Reading] = {}
-        whole = combine(
-            (readings.setdefault(signature, self._read(file, earlier)) for file, signature in self.signatures.items()),
-            self.notices,
-        )
-        parts, start, first_notice = {}, 0, len(self.notices)
-        for signature, (pieces, notices) in readings.items():
-            end, last_notice = start + len(pieces), first_notice + len(notices)
-            if pieces and whole.pieces[start:end] == pieces:  # Or else its titles depend on the other files.
-                parts[signature] = [start, end, first_notice, last_notice]
-            start, first_notice = end, last_notice
-        return whole, parts
-
-    def _read(self, file: Path, earlier: Snapshot | None) -> Reading:
-        if earlier and (part := earlier.parts.get(self.signatures[file])):
-            pieces, notices = earlier.collection.reading
-            return Reading(pieces[slice(*part[:2])], notices[slice(*part[2:])])
-        # A path that leads nowhere is named as it was given.
-        return read_file(file, self.names[file] if os.path.lexists(file) else None)
+def is_saved(path: Path) -> bool:
+    return path.suffix == ".safetensors" or is_index(path)
 
 
-def indexes_and_documents(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    saved = [path for path in dict.fromkeys(paths) if path.suffix == ".safetensors" or is_index(path)]
-    return saved, [path for path in paths if path not in saved]
+def grouped(paths: Sequence[Path]) -> list[tuple[Path, ...]]:
+    """Group paths by the collection that they give: each saved index alone, and then all documents together."""
+    saved = [(path,) for path in dict.fromkeys(paths) if is_saved(path)]
+    others = tuple(path for path in paths if (path,) not in saved)
+    return [*saved, others] if others else [*saved]
 
 
-def _forget_deleted_documents(folder: Path) -> None:
-    """Delete each file of the cache that holds the text of one, or that cannot tell."""
+@contextmanager
+def forgetting_deleted_documents(enabled: bool = True) -> Iterator[None]:
+    """Afterwards, even after a failure, delete each file of the cache that may hold a deleted or emptied document."""
 
     def is_in_use(file: Path) -> bool:
-        try:
-            return all(map(os.path.exists, json.loads(read_metadata(file)["documents"])))
-        except (KeyError, ValueError, TypeError):
-            return False
+        with suppress(OSError, KeyError, ValueError, TypeError):
+            return all(map(os.path.getsize, json.loads(read_metadata(file)["documents"])))
+        return False
 
-    with locked(folder):
-        for file in filter(is_index, folder.glob(NAMES)):
-            if not is_in_use(file):
-                file.unlink()
+    try:
+        yield
+    finally:
+        if enabled and os.path.isdir(folder := cache_folder()):
+            with suppress(OSError), locked():
+                drafts = folder.glob(f".{NAMES}.*")  # Their writers were killed, or they would hold the lock.
+                for file in [*drafts, *(each for each in folder.glob(NAMES) if is_index(each) and not is_in_use(each))]:
+                    file.unlink()
 
 
 def _entries(knowledge: Any) -> Iterable[Any]:
@@ -160,7 +196,7 @@ def _entries(knowledge: Any) -> Iterable[Any]:
 
 
 def _relative(path: Path, folders: Sequence[Path]) -> str:
-    """The path within the folder that was given, or else its last part."""
+    """Give the path within the folder that was given, or else its last part."""
     inside = (path.relative_to(folder).as_posix() for folder in folders if folder in path.parents)
     return next(inside, None) or os.path.basename(os.path.abspath(path))
 
@@ -180,17 +216,11 @@ def _distinct_names(names: dict[Path, str]) -> dict[Path, str]:
 
 
 def _state(file: Path) -> tuple[int, int, int] | None:
-    try:
+    """Give a file's size and its two times of change."""
+    with suppress(OSError):
         status = file.stat()
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _not_cached(snapshot: Snapshot, error: OSError) -> Snapshot:
-    cause = f"cannot be written ({error.strerror or error}). Set MIKE_CACHE to a folder that can, for a quicker start."
-    snapshot.collection.reading.notices.append(Notice("The cache", cause))
-    return snapshot
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
 # A file is read again when the code that reads it has changed. Taken now, since this is the code that runs.

@@ -14,7 +14,7 @@ from ..checking.log import Log
 from .requests import Question
 
 MODEL = "mike"
-EXTRA_FIELDS = ("status", "sources", "citations", "writer", "unchecked", "notice")
+EXTRA_FIELDS = ("status", "sources", "citations", "writer", "unchecked", "notice", "step")
 
 
 class Answer:
@@ -37,13 +37,13 @@ class Answer:
 
 
 def _with_sources(reply: Reply) -> str:
-    """For clients that show nothing but the text. An unsure reply names its sources itself, and lacks only links."""
+    """Add the sources and any notice for clients that show only the text. An unsure reply lacks only its links."""
     if reply["status"] == "answered":
         sources = (" ".join(filter(None, [citation(piece), link(piece)])) for piece in reply["citations"])
         lines = [f"Source: {source}" for source in sources if source]
     else:
         lines = [f"Source {n}: {url}" for n, url in enumerate(map(link, reply["citations"]), start=1) if url]
-    return "\n\n".join([reply["generated_text"], *lines])
+    return "\n\n".join([reply["generated_text"], *lines, *([f"Note: {reply['notice']}"] if reply["notice"] else [])])
 
 
 def _until(stops: list[str], text: str) -> str:

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
@@ -17,30 +18,14 @@ from . import completions, responses
 from .access import Access
 from .answers import MODEL, Answer
 from .errors import HANDLED, ApiError, error_response
-from .requests import CompletionRequest, Question, ResponseRequest, read_request
+from .requests import Question, ResponseRequest, read_request
 
 WORKERS = 4  # The model serves one at a time. The others may be waiting for a writer's endpoint.
 
 
-class Queue:
-    def __init__(self, watcher: Watcher, max_pending: int, log: Log | None) -> None:
-        self.watcher, self.log = watcher, log
-        self.places = asyncio.Semaphore(max_pending)
-        self.workers = asyncio.Semaphore(WORKERS)
-
-    async def answer(self, question: Question, client: Request) -> Answer:
-        if self.places.locked():
-            message = "The server has too many requests waiting. Try again shortly."
-            raise ApiError(HTTPStatus.SERVICE_UNAVAILABLE, message, "overloaded", headers={"Retry-After": "1"})
-        async with self.places, self.workers:
-            if await client.is_disconnected():
-                raise ClientDisconnect
-            return await asyncio.to_thread(Answer, self.watcher.assistant, question, self.log)
-
-
 def create_app(watcher: Watcher, access: Access, max_pending: int, log: Log | None = None) -> FastAPI:
-    """An ASGI application. Past `max_pending` requests that wait or are being answered, the next gets a 503."""
-    queue = Queue(watcher, max_pending, log)
+    """Make the ASGI application. Past `max_pending` requests that wait or are being answered, the next gets a 503."""
+    places, workers = asyncio.Semaphore(max_pending), asyncio.Semaphore(WORKERS)
     model = {"id": MODEL, "object": "model", "created": int(time.time()), "owned_by": MODEL}
     app = FastAPI(
         openapi_url=None,
@@ -50,6 +35,15 @@ def create_app(watcher: Watcher, access: Access, max_pending: int, log: Log | No
     )
     app.add_middleware(CORSMiddleware, allow_origins=list(access.origins), allow_methods=["*"], allow_headers=["*"])
     v1 = APIRouter(prefix="/v1", dependencies=[Depends(access.check_key)])
+
+    async def answer_in_turn(question: Question, client: Request) -> Answer:
+        if places.locked():
+            message = "The server has too many requests waiting. Try again shortly."
+            raise ApiError(HTTPStatus.SERVICE_UNAVAILABLE, message, "overloaded", headers={"Retry-After": "1"})
+        async with places, workers:
+            if await client.is_disconnected():
+                raise ClientDisconnect
+            return await run_in_threadpool(Answer, watcher.assistant, question, log)
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
@@ -65,17 +59,16 @@ def create_app(watcher: Watcher, access: Access, max_pending: int, log: Log | No
 
     @v1.post("/chat/completions")
     async def complete(request: Request) -> Response:
-        question = await read_request(request, CompletionRequest)
-        answer = await queue.answer(question, request)
-        if not question.stream:
-            return JSONResponse(completions.whole(answer))
-        with_usage = bool(question.stream_options and question.stream_options.include_usage)
-        return _streamed(completions.events(answer, with_usage))
+        question = await read_request(request, Question)
+        answer = await answer_in_turn(question, request)
+        if question.stream:
+            return _streamed(completions.events(answer, bool(question.with_usage)))
+        return JSONResponse(completions.whole(answer))
 
     @v1.post("/responses")
     async def respond(request: Request) -> Response:
         question = await read_request(request, ResponseRequest)
-        answer = await queue.answer(question, request)
+        answer = await answer_in_turn(question, request)
         return _streamed(responses.events(answer)) if question.stream else JSONResponse(responses.whole(answer))
 
     app.include_router(v1)

@@ -45,7 +45,7 @@ class ImpatientProtocol(H11Protocol):
 
 
 def http_server(app: ASGIApp) -> uvicorn.Server:
-    """Its `run([listener])` serves until Ctrl-C or SIGTERM."""
+    """Make a server, whose `run([listener])` serves until Ctrl-C or SIGTERM."""
     config = uvicorn.Config(
         app, http=ImpatientProtocol, ws="none", log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS
     )

@@ -4,10 +4,10 @@ import asyncio
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from http import HTTPStatus
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Request
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import AliasPath, BaseModel, BeforeValidator, Field, PositiveInt, ValidationError, field_validator
 
 from modeling_mike.pipeline_mike import MAX_CHARACTERS, MAX_TURNS
 
@@ -31,15 +31,13 @@ UNSUPPORTED: dict[str, list[Any]] = {
     "modalities": [["text"]],
     "background": [False],
 }
-STORED = ("previous_response_id", "conversation", "prompt")  # Each names something that a server has kept.
+STORED = ("previous_response_id", "conversation", "prompt", "item_reference")  # Each names what a server has kept.
+STORES_NOTHING = (
+    'MIKe stores nothing, so send the whole conversation as "input". Clients do that if you set `store: false`, '
+    "which in Vercel's AI SDK is `providerOptions: { openai: { store: false } }`"
+)
 
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _as_messages(value: Any) -> Any:
-    return [{"role": "user", "content": value}] if isinstance(value, str) else value
+Strings = Annotated[list[str] | None, BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
 class Message(BaseModel):
@@ -49,22 +47,16 @@ class Message(BaseModel):
     content: Any = None
 
 
-class StreamOptions(BaseModel):
-    include_usage: bool | None = None
-
-
-class Question(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    messages: list[Message]
+class Question(BaseModel, extra="allow"):
+    messages: list[Message] = Field(max_length=2 * MAX_TURNS, fail_fast=True)
     topic: str | None = Field(None, max_length=MAX_CHARACTERS)
-    files: Annotated[list[str] | None, BeforeValidator(_as_list)] = Field(None, max_length=MAX_FILES)
+    files: Strings = Field(None, max_length=MAX_FILES)
     stream: bool | None = None
-    stream_options: StreamOptions | None = None
+    with_usage: bool | None = Field(None, validation_alias=AliasPath("stream_options", "include_usage"))
     max_output_tokens: PositiveInt | None = None
     max_completion_tokens: PositiveInt | None = None
     max_tokens: PositiveInt | None = None
-    stop: Annotated[list[str] | None, BeforeValidator(_as_list)] = Field(None, max_length=MAX_STOPS)
+    stop: Strings = Field(None, max_length=MAX_STOPS)
 
     @property
     def token_limit(self) -> int | None:
@@ -75,25 +67,24 @@ class Question(BaseModel):
         return [message.model_dump() for message in self.messages]
 
     def texts(self) -> list[str]:
-        """What the user and the assistant have said."""
+        """List what the user and the assistant have said."""
         exchanges, utterance = read_messages(self.conversation)
         return [*(text for each in exchanges for text in (each.utterance, each.reply)), utterance]
 
 
-class CompletionRequest(Question):
-    messages: list[Message] = Field(max_length=2 * MAX_TURNS, fail_fast=True)
-
-
 class ResponseRequest(Question):
-    messages: Annotated[list[Message], BeforeValidator(_as_messages)] = Field(
-        alias="input", max_length=2 * MAX_TURNS, fail_fast=True
-    )
+    messages: list[Message] = Field(alias="input", max_length=2 * MAX_TURNS, fail_fast=True)
+
+    @field_validator("messages", mode="before")
+    @classmethod
+    def _as_messages(cls, items: Any) -> Any:
+        for item in items if isinstance(items, list) else ():
+            if isinstance(item, dict) and (item.get("type") == "item_reference" or item.keys() == {"id"}):
+                raise _refusal("item_reference", "input")
+        return [{"role": "user", "content": items}] if isinstance(items, str) else items
 
 
-Kind = TypeVar("Kind", bound=Question)
-
-
-async def read_request(request: Request, kind: type[Kind]) -> Kind:
+async def read_request(request: Request, kind: type[Question]) -> Question:
     try:
         question = kind.model_validate_json(await _read_body(request))
     except ValidationError as error:
@@ -101,12 +92,14 @@ async def read_request(request: Request, kind: type[Kind]) -> Kind:
         param = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"]).lstrip(".")
         raise ApiError(HTTPStatus.BAD_REQUEST, f"{param or 'The body'}: {first['msg']}.", param=param or None) from None
     for name in _unsupported(question.model_extra or {}):
-        cause = "MIKe gives one reply, in plain text, from its documents"
-        if name in STORED:
-            cause = 'MIKe stores nothing, so send the whole conversation as "input"'
-        raise ApiError(HTTPStatus.BAD_REQUEST, f'"{name}" is not supported: {cause}.', "unsupported_parameter", name)
+        raise _refusal(name, name)
     read_messages(question.conversation)  # Malformed ones are refused without waiting their turn.
     return question
+
+
+def _refusal(name: str, param: str) -> ApiError:
+    cause = STORES_NOTHING if name in STORED else "MIKe gives one reply, in plain text, from its documents"
+    return ApiError(HTTPStatus.BAD_REQUEST, f'"{name}" is not supported: {cause}.', "unsupported_parameter", param)
 
 
 def _unsupported(fields: dict[str, Any]) -> Iterator[str]:
