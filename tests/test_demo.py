@@ -7,7 +7,7 @@ from contextlib import closing
 
 import httpx2
 import pytest
-from fronts import running, unsure_between
+from fronts import running, unsure_between, walking, with_notice
 from picking import ScriptedPicks
 from playwright.sync_api import expect, sync_playwright
 
@@ -26,7 +26,8 @@ from chat_mike.web.page import SAMPLE_QUESTIONS, server_functions
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 MARKUP = 'Tea is <img src="x" onerror="document.title=1"> **hot** ${6*7} {{value}} $$x$$ <i>now</i>'
 KETTLE = "# Kettle\n\n## Care\n\nIt is steel. Descale it monthly. Dry it.\n\nRun:\n\n```\nif hot:\n    pour()\n```\n"
-PATIENCE = 20  # seconds
+PHONE = {"width": 390, "height": 700}
+PATIENCE = 90  # seconds. Only a failure, or a very busy machine, takes that long.
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,7 @@ def assistant(checkpoint, tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     (folder / "guides").mkdir()
     (folder / "guides" / "kettle.md").write_text(KETTLE)
+    (folder / "urn.md").write_text("The urn is brass.")
     return Assistant(folder, checkpoint)
 
 
@@ -56,7 +58,7 @@ def visit():
     faults = []
 
     def visit(server, **device):
-        page = browser.new_page(**device)
+        page = browser.new_context(**device).new_page()
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request))
@@ -79,7 +81,7 @@ def desktop(visit, server):
 
 @pytest.fixture(scope="module")
 def phone(visit, server):
-    return visit(server, viewport={"width": 390, "height": 700}, is_mobile=True, has_touch=True)
+    return visit(server, viewport=PHONE, is_mobile=True, has_touch=True)
 
 
 @pytest.fixture
@@ -221,7 +223,7 @@ def test_an_error_stands_beside_the_chat(page, picks):
     picks.wanted = "steel"
     first = ask(page)
     send(page, "a " * 10_001)
-    expect(page.locator("#log .problem")).to_contain_text("the limit is 20,000")
+    expect(page.locator("#log .problem")).to_contain_text("The message has 20,001 characters; the limit is 20,000")
     expect(first).to_be_in_viewport()
     expect(ask(page).locator(".text")).to_have_text("It is steel.")
 
@@ -245,6 +247,70 @@ def test_a_long_chat_shows_its_last_reply_and_an_earlier_ones_source(device, req
     expect(first).to_have_css("outline-style", "solid")
     expect(last).to_have_css("outline-style", "none")
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def test_a_walk_offers_next_and_back_and_a_notice_is_shown(page, picks, monkeypatch):
+    picks.wanted, buttons = "steel", page.locator("#walk button:visible")
+    walking(monkeypatch, steps=2)
+    with_notice(monkeypatch, "The <b>judge</b> is away.")
+    expect(ask(page, "Lead me")).to_contain_text("The <b>judge</b> is away.")
+    for name, number in [("Next", 2), ("Back", 1), ("Next", 2)]:
+        expect(buttons).to_have_text(["Back", "Next"] if name == "Back" else ["Next"])
+        page.get_by_role("button", name=name).press("Enter")
+        expect(page.locator("#log article").last).to_contain_text(f"Step {number} of 2")
+    ask(page, "Why?")
+    expect(page.locator("#walk span")).to_have_text("Step 2 of 2")
+    page.get_by_role("button", name="Next").click()
+    expect(buttons).to_have_count(0)
+    expect(page.locator(".said")).to_have_text(["Lead me", "Next", "Back", "Next", "Why?", "Next"])
+    expect(page.get_by_role("button", name="What can I ask?")).to_be_visible()
+
+
+def test_a_duplicated_tab_has_documents_of_its_own(page, picks):
+    picks.wanted = "dig"
+    upload(page, {"a.md": b"Ants dig."})
+    expect(page.locator(".own span")).to_have_text("a.md 1 piece")
+    with page.expect_popup() as opened:
+        page.evaluate("void open(location.href)")  # This copies the tab's storage, as "Duplicate" does.
+    with closing(opened.value) as copy:
+        expect(copy.locator(".own span")).to_have_text("a.md 1 piece")
+        copy.get_by_role("button", name="Remove a.md").click()
+        expect(copy.locator(".own")).to_have_count(0)
+    expect(ask(page).locator(".text")).to_have_text("Ants dig.")
+
+
+def test_an_upload_can_be_told_from_a_file_of_its_name(page, picks):
+    upload(page, {"urn.md": b"The urn is tin."})
+    expect(page.locator("#files span")).to_have_text(["guides/kettle.md", "urn.md", "Your upload/urn.md 1 piece"])
+    for picks.wanted, source in [("is tin", "(Your upload/urn.md, line 1)"), ("is brass", "(urn.md, line 1)")]:
+        expect(ask(page).locator(".source summary")).to_contain_text(source)
+
+
+@pytest.mark.parametrize("hindrance", ["keyboard", "scrolled page"])
+def test_a_reply_lands_in_view_on_a_phone(phone, picks, hold, hindrance):
+    picks.wanted = "Descale"
+    for _ in range(3 - phone.locator(".reply").count()):
+        ask(phone)
+    reply = phone.locator(".reply").nth(phone.locator(".reply").count())
+    _, go_on = hold(Assistant, "reply")
+    box(phone, "Message").fill("And then?")
+    if hindrance == "scrolled page":
+        box(phone, "Message").evaluate("box => box.scrollIntoView()")
+    phone.keyboard.press("Enter")
+    phone.set_viewport_size(PHONE | ({"height": 450} if hindrance == "keyboard" else {}))
+    phone.wait_for_function("document.getElementById('conversation').offsetHeight === innerHeight - 80")
+    go_on.set()
+    expect(reply.locator(".text")).to_be_in_viewport(ratio=0.95)
+    phone.set_viewport_size(PHONE)
+    phone.wait_for_function("document.getElementById('conversation').offsetHeight === innerHeight - 80")
+
+
+def test_of_two_sources_that_are_opened_at_once_the_later_stays_open(page, picks):
+    picks.wanted = "steel"
+    first, last = ask(page), ask(page)
+    page.locator(".source summary").evaluate_all("sources => sources.reverse().forEach(each => each.click())")
+    expect(first.locator("blockquote")).to_be_visible()
+    expect(last.locator("blockquote")).to_be_hidden()
 
 
 def test_every_control_has_a_name(page):
@@ -431,7 +497,7 @@ def test_the_list_has_every_file_and_notice_and_follows_the_folder(assistant, tm
     for number in range(12):
         (tmp_path / f"{number}.md").write_text("Tea is hot." * (number > 0))
     watcher = Watcher(assistant, [tmp_path])
-    read, _, _ = server_functions(watcher, uploads.Tabs(assistant.encoder), None)
+    read, *_ = server_functions(watcher, uploads.Tabs(assistant.encoder), None)
     tab = {"id": "tab", "uploads": [], "removed": [], "pasted": ""}
     assert read(tab)["html"].count(".md</span>") == 11 and "0.md: the file is empty" in read(tab)["html"]
     for file in tmp_path.iterdir():

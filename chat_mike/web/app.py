@@ -30,7 +30,7 @@ def create_app(watcher: Watcher, access: Access, log: Log | None = None) -> ASGI
 
     @app.put("/uploads/{tab_id}/{key}")
     async def upload(request: Request, tab_id: str, key: str, name: str, replacing: str = "") -> int:
-        """Gives the number of pieces. The file is on disk only while it is read."""
+        """Add a document, and give its number of pieces. The file is on disk only while it is read."""
         with TemporaryDirectory(prefix="mike-") as folder:
             file = Path(folder, f"upload{next(SUFFIXES.finditer(name))[0]}")
             with file.open("wb") as content:

@@ -1,4 +1,4 @@
-// The tab's state, and its requests. Gradio provides `element`, `server` and `trigger`; page.py, `MAX_BYTES`.
+// The tab's state, and its requests. Gradio provides `server` and `trigger`; page.py, `MAX_BYTES`.
 
 const POLL_MILLISECONDS = 400;
 const PAUSE_MILLISECONDS = 700; // in typing, after which the pasted text is read
@@ -26,7 +26,7 @@ const tab = {
   topic: "",
   uploads: [], // Each has a `key` and a `name`, and later a `size` in pieces or a `failure`, and perhaps a `note`.
   removed: [], // the keys that the server has yet to forget
-  turns: [], // Each has an `utterance`, and later the reply's `message` and `html`, or an `error`.
+  turns: [], // Each has an `utterance`, and later the reply's `message`, `html` and `step`, or an `error`.
   ...JSON.parse(sessionStorage.getItem("mike")),
 };
 
@@ -52,6 +52,22 @@ let queue = Promise.resolve();
 function later(task) {
   queue = queue.then(task).catch((error) => complain(error.message));
 }
+
+// A duplicated tab starts with a copy of the first one's storage, which is marked as in use. A reloaded tab's is not.
+if (sessionStorage.getItem("mike-in-use")) {
+  const ids = [tab.id, (tab.id = randomKey())];
+  save();
+  later(() => server.duplicate(ids));
+}
+let leaving; // A reload aborts an upload, which is no fault of the connection.
+function arrive() {
+  leaving = false;
+  sessionStorage.setItem("mike-in-use", "yes");
+}
+arrive();
+window.addEventListener("pageshow", arrive);
+window.addEventListener("beforeunload", () => (leaving = true));
+window.addEventListener("pagehide", () => sessionStorage.removeItem("mike-in-use"));
 
 async function withProgress(request) {
   let underWay = true;
@@ -112,7 +128,7 @@ async function transfer(upload, file) {
   const query = new URLSearchParams({ name: upload.name, replacing: earlier.find((each) => each.size)?.key ?? "" });
   const put = () => fetch(`uploads/${tab.id}/${upload.key}?${query}`, { method: "PUT", body: file }).catch(() => null);
   part("progress").textContent = `Reading ${upload.name}`;
-  const response = await withProgress(file.size > MAX_BYTES ? { status: 413 } : put());
+  const response = await withProgress(file.size > MAX_BYTES ? { status: 413 } : !leaving && put());
   if (response?.ok) {
     upload.size = await response.json();
     delete upload.failure;
@@ -126,8 +142,6 @@ async function transfer(upload, file) {
   waiting.delete(upload);
   save();
 }
-let leaving = false; // A reload aborts the request, which is no fault of the connection.
-window.addEventListener("beforeunload", () => (leaving = true));
 
 function ask(turn) {
   delete turn.error;
@@ -147,47 +161,78 @@ function ask(turn) {
 
 function send(utterance) {
   tab.turns.push({ utterance });
-  part("log").scrollTop = part("log").scrollHeight;
+  [following, lastTop] = [true, 0];
+  part("conversation").scrollIntoView({ block: "nearest" });
   ask(tab.turns.at(-1));
 }
 
-// Only the log scrolls, and only for a reader who is at its end.
+// The log follows the replies until its reader scrolls back. A keyboard or a long reply does not change that.
+const log = part("log");
+let [following, lastTop] = [true, 0];
+function noteScrolling() {
+  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_PIXELS;
+  following = atEnd || (following && log.scrollTop >= lastTop);
+  lastTop = log.scrollTop;
+}
+log.onscroll = noteScrolling;
+
+// A phone's keyboard covers the page without resizing it, so the chat shrinks to what is left in view.
+visualViewport.onresize = () => {
+  document.body.style.setProperty("--in-view", `${visualViewport.height * visualViewport.scale}px`);
+  if (document.activeElement === draft) part("conversation").scrollIntoView({ block: "nearest" });
+};
+
 function show(turn, place = tab.turns.indexOf(turn)) {
   if (place < 0) return; // It was cleared.
-  const log = part("log");
-  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_PIXELS;
+  noteScrolling();
   const unanswered = turn.error
     ? `<p class="problem">${escaped(turn.error)} <button data-retry="${place}">Try again</button></p>`
     : `<p class="hint">Looking…</p>`;
   const article = log.children[place] ?? log.appendChild(document.createElement("article"));
   article.innerHTML = `<p class="said">${escaped(turn.utterance)}</p>${turn.html ?? unanswered}`;
-  if (atEnd) log.scrollTop += article.getBoundingClientRect().top - log.getBoundingClientRect().top;
+  showWalk();
+  if (following) log.scrollTop += article.getBoundingClientRect().top - log.getBoundingClientRect().top;
+  lastTop = log.scrollTop;
 }
 
-document.addEventListener("click", ({ target, detail: clicks }) => {
+function showWalk() {
+  const step = tab.turns.findLast((turn) => turn.message)?.step;
+  const [place, back] = part("walk").children;
+  part("walk").hidden = !step;
+  place.textContent = step ? `Step ${step.number} of ${step.of}` : "";
+  back.hidden = step?.number === 1;
+}
+
+document.addEventListener("click", (event) => {
+  const { target, detail: clicks } = event;
+  if (target.matches("#log summary")) {
+    event.preventDefault(); // The browser would tell us only later, perhaps after the next click.
+    setOpen(target.parentNode, !target.parentNode.open);
+  }
   if (clicks > 1) return; // The second click of two would land on whatever has moved under the pointer.
-  if (target.matches("#questions button")) send(target.textContent);
+  if (target.matches("#questions button, #walk button")) send(target.textContent);
   if (target.dataset.retry) ask(tab.turns[target.dataset.retry]);
   if (target.id === "clear") {
     tab.turns = [];
     save();
-    part("log").replaceChildren();
+    log.replaceChildren();
+    showWalk();
   }
   if (target.dataset.remove) {
     remove(target.dataset.remove);
     later(read);
   }
-  target.closest(".reply .text")?.parentNode.querySelector(".source")?.toggleAttribute("open", true);
+  const source = target.closest(".reply .text")?.parentNode.querySelector(".source");
+  if (source && !source.open) setOpen(source, true);
 });
 
 // Opening a source, or "Why this?", closes those of other replies. The style marks the reply that has one open.
-function opened({ target }) {
-  if (!target.open) return;
-  const reply = target.closest(".reply");
-  for (const other of element.querySelectorAll("details")) other.open &&= reply.contains(other);
-  for (const each of [reply, target]) each.scrollIntoView({ block: "nearest" });
+function setOpen(details, open) {
+  if (!(details.open = open)) return;
+  const reply = details.closest(".reply");
+  for (const other of log.querySelectorAll("details")) other.open &&= reply.contains(other);
+  for (const each of [reply, details]) each.scrollIntoView({ block: "nearest" });
 }
-element.addEventListener("toggle", opened, true);
 
 document.addEventListener("change", ({ target }) => {
   if (!target.files) return;
@@ -229,6 +274,5 @@ draft.value = tab.draft;
 window.restored = () => [tab.pasted, tab.topic]; // Gradio asks some time later, perhaps after the first keystroke.
 trigger("restore");
 tab.turns.forEach(show);
-part("log").scrollTop = part("log").scrollHeight;
 later(read);
 tab.turns.filter((turn) => !turn.html && !turn.error).forEach(ask);

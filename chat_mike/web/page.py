@@ -1,4 +1,4 @@
-"""The page's controls, and the three things that its script asks of the server."""
+"""The page's controls, and the four things that its script asks of the server."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +8,7 @@ from typing import Any, NotRequired, TypedDict
 import gradio as gr
 
 from modeling_mike import InputError
+from modeling_mike.pipeline_mike import MAX_TURNS, check_text
 
 from ..checking.log import Log
 from ..documents import READERS, Notice
@@ -36,6 +37,7 @@ CHAT = """<div id="log" role="log" aria-label="Chat" tabindex="0"></div>
 <p id="problem" class="problem" role="alert"></p>
 <p id="progress" class="hint" role="status"></p>
 <div id="questions"></div>
+<div id="walk" hidden><span class="hint"></span><button>Back</button><button>Next</button></div>
 <form id="draft">
 <textarea aria-label="Message" placeholder="Ask a question" rows="1"></textarea><button>Send</button>
 </form>"""
@@ -60,7 +62,7 @@ class Upload(TypedDict):
 
 
 class Tab(TypedDict):
-    """What page.js sends."""
+    """page.js sends this with each request."""
 
     id: str
     uploads: list[Upload]
@@ -78,7 +80,8 @@ def server_functions(watcher: Watcher, tabs: Tabs, log: Log | None) -> list[Call
         held.update(tab["removed"], tab["pasted"])
         for upload in tab["uploads"]:
             missing = Document(upload["name"], notices=[str(Notice(upload["name"], upload.get("failure", FORGOTTEN)))])
-            listed.append(Listed(held.uploads.get(upload["key"], missing), upload["key"], upload.get("note", "")))
+            document = held.uploads.get(upload["key"], missing).apart_from(watcher.assistant.index.files)
+            listed.append(Listed(document, upload["key"], upload.get("note", "")))
         return [*listed, Listed(held.pasted)] if tab["pasted"].strip() else listed
 
     def read(tab: Tab) -> dict[str, Any]:
@@ -94,6 +97,10 @@ def server_functions(watcher: Watcher, tabs: Tabs, log: Log | None) -> list[Call
     def progress(tab_id: str) -> str:
         return tabs[tab_id].progress
 
+    def duplicate(tab_ids: list[str]) -> None:
+        original, copy = tab_ids
+        tabs[copy].uploads |= tabs[original].uploads
+
     def answer(tab: Tab) -> dict[str, Any]:
         own, topic = own_documents(tab), tab["topic"].strip()
         asked = sample if sample and not own else watcher.assistant
@@ -101,16 +108,18 @@ def server_functions(watcher: Watcher, tabs: Tabs, log: Log | None) -> list[Call
             asked = asked.extended(collections)
         if own and not asked.index:
             return {"error": NONE_READ}
+        messages = tab["messages"][1 - 2 * MAX_TURNS :]
         try:
-            reply = asked.reply(tab["messages"], topic)
+            check_text(messages[-1]["content"], "The message")
+            reply = asked.reply(messages, topic)
         except InputError as error:
             return {"error": str(error)}
         if log:
-            log.record(tab["messages"], reply, topic)
+            log.record(messages, reply, topic)
         message = {"role": "assistant", "content": reply["generated_text"], "knowledge": reply["knowledge"]}
-        return {"html": show_reply(reply, asked.index), "message": message}
+        return {"html": show_reply(reply, asked.index), "message": message, "step": reply["step"]}
 
-    return [read, progress, answer]
+    return [read, progress, duplicate, answer]
 
 
 def build_page(functions: list[Callable], default_topic: str | None, is_logged: bool) -> gr.Blocks:

@@ -1,8 +1,9 @@
 """Visitors' own documents. They are read and encoded once, and kept in memory alone."""
 
 import time
-from collections.abc import Iterable, Sequence
-from threading import Lock, RLock
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
+from threading import Lock
 from typing import NamedTuple
 
 from ..documents import DocumentError, Notice, Piece, Reading, split_text
@@ -17,7 +18,7 @@ PASTED = "Your text"
 
 
 class Document(NamedTuple):
-    """What came of reading an upload, or the pasted text."""
+    """This is what came of reading an upload or the pasted text."""
 
     name: str
     collection: Collection | None = None
@@ -27,6 +28,14 @@ class Document(NamedTuple):
     def size(self) -> int:
         return len(self.collection.reading.pieces) if self.collection else 0
 
+    def apart_from(self, names: Container[str]) -> "Document":
+        """Rename the document if one of the page's own files has its name, so that a source tells them apart."""
+        if not self.collection or self.name not in names:
+            return self
+        name, (pieces, notices) = f"Your upload/{self.name}", self.collection.reading
+        reading = Reading([{**piece, "source": name} for piece in pieces], notices)
+        return Document(name, replace(self.collection, reading=reading), self.notices)
+
 
 class TabDocuments:
     def __init__(self, encoder: Encoder) -> None:
@@ -35,7 +44,7 @@ class TabDocuments:
         self.text, self.pasted = "", Document(PASTED)
         self.progress = ""
         self.last_use = time.monotonic()
-        self.lock = RLock()
+        self.lock = Lock()
 
     @property
     def size(self) -> int:

@@ -20,7 +20,7 @@ TEMPLATES.filters["citation"] = lambda piece: citation({**piece, "source": piece
 
 
 class Listed(NamedTuple):
-    """One of a visitor's documents in the list."""
+    """This is one of a visitor's documents, as the list shows it."""
 
     document: Document
     key: str = ""  # The pasted text has none.
@@ -45,12 +45,12 @@ def show_reply(reply: Reply, index: Index) -> str:
 
 
 def show_documents(own: Sequence[Listed], given: Sequence[str], notices: Sequence[str], sample: bool) -> str:
-    """The visitor's own, after the files that the page was `given` and the `notices` about those."""
+    """List the files that the page was `given` with the `notices` about them, and then the visitor's `own`."""
     return TEMPLATES.get_template("documents.html").render(own=own, given=given, notices=notices, sample=sample)
 
 
 def _spans(text: str, marked: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each is "code", "mark" or "prose"."""
+    """Split a text into spans, each of the kind "code", "mark" or "prose"."""
     parts = CODE.split(text)
     del parts[1::3]  # the fences
     for number, part in enumerate(parts):
@@ -68,7 +68,7 @@ def _spans(text: str, marked: Sequence[str]) -> Iterator[tuple[str, str]]:
 def _excerpt(
     index: Index, pick: Mapping[str, Any], passage: str, sources: Sequence[Mapping[str, Any]]
 ) -> Iterator[dict[str, Any]]:
-    """The pieces of a passage, among their neighbours under the same heading."""
+    """Give the pieces of a passage, among their neighbours under the same heading."""
     own = (each for each in sources if each["source"] == pick["source"] and each["text"] in passage)
     used = [row for each in own if (row := index.locate(each)) is not None]
     near = {row + step for row in used for step in range(-CONTEXT, CONTEXT + 1)}
