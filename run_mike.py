@@ -6,7 +6,7 @@ accelerate launch run_mike.py --recipe mike-plus-cpu --train_file A --validation
 import sys
 from collections.abc import Sequence
 
-from common_mike import UserError, printable
+from common_mike import UserError, escape_unencodable_output, printable
 from modeling_mike import InputError
 from training_mike import report
 from training_mike.arguments import parse_arguments
@@ -14,6 +14,7 @@ from training_mike.job import run_job
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    escape_unencodable_output()
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         report.configure_logging(arguments.training)

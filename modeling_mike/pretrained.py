@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from threading import RLock
 from typing import Any, TypeVar
 
 import torch
-from huggingface_hub import get_cached_repo_tree, snapshot_download, try_to_load_from_cache
+from huggingface_hub import constants, get_cached_repo_tree, snapshot_download, try_to_load_from_cache
 from safetensors import SafetensorError
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file, logging
@@ -31,6 +32,7 @@ FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
 
 
 T = TypeVar("T")
+_offline_lock = RLock()
 
 
 @contextmanager
@@ -46,11 +48,22 @@ def opening(name: str, file: str | None = None) -> Iterator[None]:
         raise InputError(f"{name}: {problem} ({cause})") from None
 
 
+@contextmanager
+def offline() -> Iterator[None]:
+    """Even with `local_files_only`, the libraries would look for an adapter, and report to the Hub."""
+    with _offline_lock:
+        before, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
+        try:
+            yield
+        finally:
+            constants.HF_HUB_OFFLINE = before
+
+
 def load_cached(load: Callable[..., T], name: str | Path, **options: Any) -> T:
     """Call `load`, such as a `from_pretrained`, and let it ask the Hub only if the cache is not enough."""
     with opening(str(name)):
         if not Path(name).is_dir():
-            with suppress(Exception):  # A half-downloaded model can fail in any way.
+            with suppress(Exception), offline():  # A half-downloaded model can fail in any way.
                 return load(name, **options | {"local_files_only": True})
         return load(name, **options)
 

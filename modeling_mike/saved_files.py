@@ -14,7 +14,14 @@ from typing import Any
 
 from safetensors.torch import load_file, save_model
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
+from transformers import (
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    ProcessorMixin,
+)
 from transformers.tokenization_utils_base import FULL_TOKENIZER_FILE, TOKENIZER_CONFIG_FILE
 from transformers.utils import CONFIG_NAME, cached_file
 
@@ -23,19 +30,19 @@ from .hub import CARD_NAME, model_card
 from .pretrained import load_pretrained, load_tokenizer, opening, pin, pinned_revision
 
 # The arguments of `from_pretrained` that say where a checkpoint's files are.
-LOCATION_ARGUMENTS = ("revision", "subfolder", "cache_dir", "local_files_only", "token")
+LOCATION_ARGUMENTS = ("revision", "subfolder", "cache_dir", "local_files_only", "force_download", "token")
 
 
 def location_in(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: arguments[name] for name in LOCATION_ARGUMENTS if name in arguments}
 
 
-def load_saved_tokenizer(checkpoint: str, subfolder: str, **kwargs: Any) -> PreTrainedTokenizerBase:
-    location = location_in(kwargs) | {"subfolder": subfolder}
+def load_saved_tokenizer(checkpoint: str, folder: str, **location: Any) -> PreTrainedTokenizerBase:
+    location["subfolder"] = subfolder = posixpath.join(location.get("subfolder") or "", folder)
     with opening(checkpoint, f"{posixpath.join(subfolder, FULL_TOKENIZER_FILE)} or its {TOKENIZER_CONFIG_FILE}"):
         # Without either file a tokenizer can still load, with no special tokens or with no vocabulary.
         cached_file(checkpoint, TOKENIZER_CONFIG_FILE, **location)
-        tokenizer = AutoTokenizer.from_pretrained(checkpoint, subfolder=subfolder, **kwargs)
+        tokenizer = AutoTokenizer.from_pretrained(checkpoint, config=PreTrainedConfig(), **location)
         if tokenizer.is_fast:
             cached_file(checkpoint, FULL_TOKENIZER_FILE, **location)
         return tokenizer

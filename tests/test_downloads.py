@@ -1,11 +1,14 @@
 """A model is downloaded once, with its progress shown. After that, no start makes a request."""
 
 import io
+import shutil
+from pathlib import Path
 
 import pytest
 import tiny
 import tiny_writers
 import torch
+from huggingface_hub import constants
 from huggingface_hub.utils import enable_progress_bars
 from transformers import AutoConfig, pipeline
 
@@ -24,6 +27,8 @@ def requests_of_a_second(start, hub):
     assert hub.requests
     hub.requests.clear()
     find_revision.cache_clear()
+    for marks in Path(constants.HF_HUB_CACHE).glob("*/.no_exist"):  # A mirror's answers leave none.
+        shutil.rmtree(marks)
     start()
     return hub.requests
 

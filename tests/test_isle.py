@@ -6,7 +6,7 @@ import tiny
 import torch
 
 from modeling_mike.selection import InitiativeLogits
-from training_mike.isle import observe, summarise
+from training_mike.diagnostics import observe, summarise
 from training_mike.settings import MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
 

@@ -1,6 +1,5 @@
 """A run touches only what it wrote, and resumes whatever has happened to its folder."""
 
-import json
 import shutil
 
 import pytest
@@ -10,7 +9,8 @@ from torch.testing import assert_close
 import run_mike
 from training_mike import output
 from training_mike.job import Job
-from training_mike.ownership import LIST_NAME, UNFINISHED_NAME
+from training_mike.output import UNFINISHED_NAME
+from training_mike.ownership import LIST_NAME
 
 
 @pytest.fixture(scope="module")
@@ -68,11 +68,8 @@ def test_a_users_file_in_the_way_is_named_before_any_work(run, tmp_path, name):
     assert contents(tmp_path) == {tmp_path / name: b"mine"}
 
 
-@pytest.mark.parametrize("first_release", [False, True])
-def test_replacing_a_run_spares_the_users_files(run, earlier, tmp_path, first_release):
+def test_replacing_a_run_spares_the_users_files(run, earlier, tmp_path):
     folder = shutil.copytree(earlier / "finished", tmp_path / "out")
-    if first_release:
-        (folder / LIST_NAME).unlink()
     theirs = [folder / name for name in ("predictions_old.jsonl", "predictions_test_old.jsonl", "notes.py")]
     for path in theirs:
         write(path)
@@ -135,21 +132,24 @@ def test_a_damaged_checkpoint_is_refused_when_asked_for_by_name(run, earlier, tm
         run(tmp_path / "out", "--resume_from_checkpoint", str(checkpoint))
 
 
-def test_a_run_that_stored_its_batch_per_device_resumes(earlier):
-    now = json.loads((earlier / "unfinished" / UNFINISHED_NAME).read_text())
-    stored, now["global_batch_size"] = dict(now), now.pop("per_device_train_batch_size")
-    now["ungrounded_likeness"] = 7
-    assert output.upgraded(stored, now) == now != output.upgraded(stored | {"per_device_train_batch_size": 1}, now)
-
-
-def test_a_run_of_the_first_release_resumes(run, earlier, tmp_path, caplog):
-    """It kept no list of its files, and its data's fingerprints were of another schema."""
+@pytest.mark.parametrize("flags", ["--save_total_limit 1", "--overwrite_output_dir --seed 7 --save_total_limit 1"])
+def test_a_users_notes_inside_checkpoints_outlast_them(run, earlier, tmp_path, flags):
     folder = shutil.copytree(earlier / "unfinished", tmp_path / "out")
-    (folder / LIST_NAME).unlink()
-    marker = folder / UNFINISHED_NAME
-    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"the train data": "0123"}))
-    with pytest.raises(SystemExit, match="unfinished run with other settings"):
-        run(folder, "--seed", "7")
-    run(folder)
-    assert f"Resuming from {folder}/checkpoint-3" in caplog.text
-    assert not marker.exists()
+    (folder / "checkpoint-3/optimizer.pt").write_bytes(b"")
+    notes = [folder / f"checkpoint-{step}" / name for step in (2, 3) for name in ("README.md", "notes.json", "mine.py")]
+    for path in notes:
+        write(path)
+    run(folder, *flags.split())
+    assert [path.read_text() for path in notes] == ["mine"] * 6
+    assert set((folder / "checkpoint-2").iterdir()) == set(notes[:3])
+
+
+def test_a_run_of_the_first_release_resumes_into_a_new_folder(run, earlier, tmp_path):
+    """It kept no list of its files, so its own folder counts as the user's."""
+    folder = shutil.copytree(earlier / "unfinished", tmp_path / "old", ignore=lambda *_: [LIST_NAME])
+    before = contents(folder)
+    with pytest.raises(SystemExit, match="was not written by MIKe"):
+        run(folder)
+    run(tmp_path / "new", "--resume_from_checkpoint", str(folder / "checkpoint-2"))
+    assert contents(folder) == before
+    assert_close(*(load_file(path / "model.safetensors") for path in (tmp_path / "new", earlier / "finished")))

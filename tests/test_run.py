@@ -1,5 +1,6 @@
 """run_mike.py from its command line to its files."""
 
+import io
 import json
 from pathlib import Path
 
@@ -96,6 +97,13 @@ def test_each_split_can_be_limited(job_flags, tmp_path):
     results = run(tmp_path, *job_flags, *limits, "--do_train", "--do_eval", "--do_predict", "--num_train_epochs", 1)
     assert (results["validation_turns_scored"], results["test_turns_scored"]) == (4, 4 + 2)
     assert [path.name for path in tmp_path.glob("checkpoint-*")] == ["checkpoint-1"]
+
+
+def test_help_can_go_to_a_file_on_windows(monkeypatch):
+    monkeypatch.setattr("sys.stdout", file := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    with pytest.raises(SystemExit, match="0"):
+        run_mike.main(["--help"])
+    assert b"--isle_weight" in file.buffer.getvalue()
 
 
 def test_no_reply_opens_with_a_banned_word(trained, data_file, tmp_path):

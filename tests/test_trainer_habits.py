@@ -230,6 +230,14 @@ def test_a_flag_without_effect_says_so(caplog):
     ]
 
 
+def test_no_checkpoint_before_the_selectors_last_stage_is_the_best(make, encoder):
+    parts = tiny.build(encoder, selector_type="passages", selector_settings={"reranker_share": 0.5})
+    often = {"save_strategy": "epoch", "eval_strategy": "epoch", "load_best_model_at_end": True}
+    trainer = make(parts, max_steps=4, learning_rate=0.0, **often)
+    trainer.train()
+    assert trainer.state.best_global_step == 3
+
+
 @pytest.mark.parametrize("declines", [False, True])
 def test_a_trained_model_learns_when_to_decline_only_from_data_that_declines(make, encoder, tmp_path, declines):
     for part in tiny.build(encoder, selector_type="passages", selector_settings={"reranker_share": 0.0}):

@@ -1,8 +1,8 @@
 """Training, scoring and comparing knowledge-grounded conversation models.
 
 A run of run_mike.py goes from `arguments` (flags and recipes, listed in `settings`) to `job`, which loads the `data`,
-calls `building` and the `trainer`, and scores with `metrics`. `output` and `ownership` guard the output folder, and
-`comparison` holds the commands that set several runs side by side.
+calls `building` and the `trainer`, and scores with `metrics`. `output`, `ownership` and `checkpoints` guard the output
+folder, and `comparison` holds the commands that set several runs side by side.
 """
 
 from training_mike.collator import MikeCollator

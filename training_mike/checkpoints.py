@@ -1,4 +1,4 @@
-"""Finding the checkpoint to resume from, after a kill, a full disk or a move."""
+"""A run's checkpoints: which to keep, and which to resume from after a kill, a full disk or a move."""
 
 import json
 import logging
@@ -8,93 +8,92 @@ from zipfile import BadZipFile, ZipFile
 
 from accelerate import PartialState
 from safetensors import SafetensorError, safe_open
-from transformers import TrainingArguments
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 from transformers.trainer import OPTIMIZER_NAME, SCHEDULER_NAME, TRAINER_STATE_NAME
-from transformers.utils import SAFE_WEIGHTS_NAME
 
-from common_mike import write_atomically
 from modeling_mike import InputError
-from training_mike.ownership import OutputFolder, read_record
+from training_mike.ownership import OutputFolder
 
 logger = logging.getLogger(__name__)
 
-CHECKPOINT_PATTERN = "checkpoint-*"  # `Trainer` deletes any folder of such a name as it rotates them.
+PATTERN = "checkpoint-*"
+READERS: dict[str, Any] = {".json": lambda path: json.loads(path.read_bytes()), ".pt": ZipFile, ".pth": ZipFile}
+
+
+def checkpoints_in(folder: str | Path) -> list[Path]:
+    """List them, oldest first."""
+    steps = {path: path.name.removeprefix("checkpoint-") for path in Path(folder).glob(PATTERN)}
+    return sorted((path for path, step in steps.items() if step.isdecimal()), key=lambda path: int(steps[path]))
 
 
 def damaged_file(checkpoint: Path, with_optimizer: bool = False) -> Path | None:
-    """A file that is missing or cut short, as a kill, a power cut or a broken copy leaves it."""
-    needed = [TRAINER_STATE_NAME, *([OPTIMIZER_NAME, SCHEDULER_NAME] if with_optimizer else [])]
-    weights = list(checkpoint.glob("*.safetensors")) or [checkpoint / SAFE_WEIGHTS_NAME]
-    for path in sorted({*checkpoint.glob("*"), *weights, *(checkpoint / name for name in needed)}):
+    """Find a file that is missing or cut short, as a kill, a power cut or a broken copy leaves it."""
+    weights = [*checkpoint.glob("model*.safetensors"), *checkpoint.glob("adapter_model.safetensors")]
+    state = [
+        TRAINER_STATE_NAME,
+        *(n for n in (OPTIMIZER_NAME, SCHEDULER_NAME) if with_optimizer or (checkpoint / n).exists()),
+    ]
+    paths = [*map(checkpoint.joinpath, state), *checkpoint.glob("rng_state*.pth"), *checkpoint.glob("config.json")]
+    for path in [*(weights or [checkpoint / "model.safetensors"]), *paths]:
         try:
-            if path.suffix == ".json":
-                json.loads(path.read_bytes())
-            elif path.suffix == ".safetensors":
-                safe_open(path, "pt")
-            elif path.suffix in (".pt", ".pth"):
-                ZipFile(path).close()
+            READERS.get(path.suffix, lambda path: safe_open(path, "pt"))(path)
         except (FileNotFoundError, ValueError, SafetensorError, BadZipFile):
             return path
     return None
 
 
-def is_whole(checkpoint: Path) -> bool:
-    return damaged_file(checkpoint) is None
-
-
-def checkpoint_at(folder: Path, step: int) -> Path:
-    return folder / f"checkpoint-{step}"
-
-
-def checkpoints_in(folder: str | Path) -> list[Path]:
-    """Oldest first."""
-    steps = {path: path.name.removeprefix("checkpoint-") for path in Path(folder).glob(CHECKPOINT_PATTERN)}
-    return sorted((path for path, step in steps.items() if step.isdecimal()), key=lambda path: int(steps[path]))
-
-
-def find_best_again(checkpoint: Path) -> None:
-    """The trainer's state holds the best checkpoint's path, which is wrong once the folder is renamed or copied."""
-    state = read_record(checkpoint / TRAINER_STATE_NAME)
-    if not state.get("best_model_checkpoint"):
-        return
-    best = checkpoint.with_name(Path(state["best_model_checkpoint"]).name)
-    if is_whole(best):
-        state["best_model_checkpoint"] = str(best)
-    else:
-        logger.warning("%s, the best checkpoint so far, is lost. The best will be chosen among those to come.", best)
-        state |= {"best_model_checkpoint": None, "best_global_step": None, "best_metric": None}
-    write_atomically(checkpoint / TRAINER_STATE_NAME, json.dumps(state, indent=2))
-
-
 def to_resume_from(wanted: str | Path | bool | None, args: TrainingArguments) -> str | None:
-    """The checkpoint that was named or, for `True`, the last whole one if there is any."""
-    folder = OutputFolder(args.output_dir)
-    found = _last_whole(folder, args) if wanted is True else wanted
-    if not found:
+    """Return the checkpoint that was named or, for `True`, the last whole one if there is any."""
+    if wanted is True:
+        wanted = None
+        for checkpoint in reversed(checkpoints_in(args.output_dir)):
+            if not (damaged := damaged_file(checkpoint, not args.save_only_model)):
+                wanted = checkpoint
+                break
+            logger.warning("%s is missing or damaged, so that checkpoint is passed over.", damaged)
+    if not wanted:
         return None
-    checkpoint = Path(found)
-    if damaged := damaged_file(checkpoint):
+    if damaged := damaged_file(Path(wanted)):
         raise InputError(f"{damaged}: missing or damaged, so training cannot resume from that checkpoint.")
-    with args.main_process_first(local=False):
-        if args.should_save and checkpoint.parent.resolve() == folder.path.resolve() and folder.owns(checkpoint.name):
-            find_best_again(checkpoint)
-    logger.info("Resuming from %s", checkpoint)
-    return str(checkpoint)
+    logger.info("Resuming from %s", wanted)
+    return str(wanted)
 
 
-def _last_whole(folder: OutputFolder, args: TrainingArguments) -> Path | None:
-    """Those that are not whole are deleted, or rotation might keep them in place of one that is."""
-    damage = {path: damaged_file(path, not args.save_only_model) for path in checkpoints_in(folder.path)}
-    whole = [path for path, damaged in damage.items() if not damaged]
-    PartialState().wait_for_everyone()
-    for path, damaged in damage.items():
-        if damaged and args.should_save and folder.owns(path.name):
-            instead = f"the last whole one is {whole[-1].name}" if whole else "none is whole, so starting afresh"
-            logger.warning("%s is missing or damaged. Dropping that checkpoint; %s.", damaged, instead)
-            folder.remove(path.name)
-    return whole[-1] if whole else None
+class KeepCheckpoints(TrainerCallback):
+    """Keeps the best checkpoint and the last few. `Trainer` would delete whatever a user had put into the others."""
 
+    def __init__(self, limit: int | None, warm_up: float) -> None:
+        self.limit, self.warm_up = limit, warm_up
+        self.unfinished: Path | None = None  # the checkpoint that is being written
 
-def excuse_tied_weights(model: Any, report: Any) -> None:
-    """A hook for `load_state_dict`. A weight that two modules share is saved once, and is not missing."""
-    report.missing_keys[:] = [key for key in report.missing_keys if key not in model.all_tied_weights_keys]
+    def on_train_begin(self, args: TrainingArguments, state: TrainerState, *_: Any, **kwargs: Any) -> None:
+        folder = OutputFolder(args.output_dir)
+        if args.should_save and args.save_strategy != "no":
+            folder.check(path.name for path in folder.path.glob(PATTERN))
+        # A resumed state holds the best checkpoint's path, which is wrong once the folder is renamed or copied.
+        if state.best_global_step:
+            places = [folder.path / f"checkpoint-{state.best_global_step}", state.best_model_checkpoint]
+            whole = [str(place) for place in places if place and not damaged_file(Path(place))]
+            state.best_model_checkpoint = whole[0] if whole else None
+            if not whole:
+                logger.warning("%s, the best checkpoint, is lost. The best of those to come will be kept.", places[0])
+                state.best_metric = state.best_global_step = None
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        if state.global_step - 1 <= self.warm_up * state.max_steps:  # Only the selector's last stage can be the best.
+            state.best_metric = state.best_global_step = state.best_model_checkpoint = None
+        # `Trainer` saves its last step before validating it. A run resumed from there would never find it the best.
+        if control.should_save and args.save_strategy == "epoch":
+            control.should_save = False
+        elif control.should_save and args.load_best_model_at_end:
+            control.should_evaluate = True
+
+    def on_save(self, args: TrainingArguments, state: TrainerState, *_: Any, **kwargs: Any) -> None:
+        self.unfinished = None
+        PartialState().wait_for_everyone()  # Until each process has saved its part, an older checkpoint is needed.
+        if args.should_save and self.limit:
+            last = f"checkpoint-{state.global_step}"
+            best = f"checkpoint-{state.best_global_step or state.global_step}"
+            whole = [path.name for path in reversed(checkpoints_in(args.output_dir)) if not damaged_file(path)]
+            kept = [*dict.fromkeys([last, best, *whole])][: max(self.limit, len({last, best}))]
+            OutputFolder(args.output_dir).remove(*{path.name for path in checkpoints_in(args.output_dir)} - {*kept})

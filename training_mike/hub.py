@@ -1,15 +1,18 @@
 """Uploading a job's model."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitInfo, HfApi, get_token
-from transformers import TrainingArguments
+from transformers import TrainerCallback, TrainerState, TrainingArguments
 
 from modeling_mike import InputError, MikeModel, MikeProcessor
 from training_mike.errors import JobError
+
+logger = logging.getLogger(__name__)
 
 
 def repository_name(args: TrainingArguments) -> str:
@@ -30,7 +33,7 @@ def check_token(args: TrainingArguments) -> None:
 
 
 def create_repository(args: TrainingArguments) -> str:
-    """The repository's full name. Called before any work, so that a bad token or name costs nothing."""
+    """Create it before any work, so that a bad token or name costs nothing, and return its full name."""
     name = repository_name(args)
     with uploading(name):
         return HfApi(token=args.hub_token).create_repo(name, private=args.hub_private_repo, exist_ok=True).repo_id
@@ -45,3 +48,22 @@ def push_model(
     with uploading(name):
         defaults = {"private": args.hub_private_repo, "token": args.hub_token, "revision": args.hub_revision}
         return model.push_to_hub(name, processor, commit_message=message, **defaults | options)
+
+
+class PushCheckpoints(TrainerCallback):
+    """Pushes the model with its code and processor, which `Trainer`'s own pushes in mid-training leave behind."""
+
+    def __init__(self, push: Callable[[str], object], repository: str, strategy: str) -> None:
+        self.push, self.repository, self.strategy = push, repository, strategy
+
+    def on_save(self, args: TrainingArguments, state: TrainerState, *_: Any, **kwargs: Any) -> None:
+        checkpoint = Path(args.output_dir, f"checkpoint-{state.global_step}")
+        try:
+            self.push(f"Training in progress, step {state.global_step}")
+            if place := {"checkpoint": "last-checkpoint", "all_checkpoints": checkpoint.name}.get(self.strategy):
+                with uploading(self.repository):
+                    HfApi(token=args.hub_token).upload_folder(
+                        repo_id=self.repository, folder_path=checkpoint, path_in_repo=place, revision=args.hub_revision
+                    )
+        except JobError as error:
+            logger.warning("%s Training goes on.", error)

@@ -74,7 +74,7 @@ class Job:
             output.check_may_score(self.folder, self.source, self.args.overwrite_output_dir)
         elif self.writes:
             replaces = self.args.overwrite_output_dir or bool(self.args.resume_from_checkpoint)
-            self.resumes = output.check_may_train(self.folder, self.settings, self.fingerprints, replaces)
+            self.resumes = output.check_may_train(self.folder, self.settings, replaces)
         if self.args.push_to_hub:
             self.args.hub_model_id = create_repository(self.args)
         self.model, self.processor = build(arguments)
@@ -92,15 +92,11 @@ class Job:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """All but the data that the trained weights depend on."""
+        """All that the trained weights depend on. The data counts by its contents, wherever it lies."""
         flags = {k: v for k, v in output.decisive(self.arguments.chosen).items() if k not in DATA_SOURCES}
-        return flags | own_code(self.arguments.model.selector, self.arguments.model.generator)
-
-    @property
-    def fingerprints(self) -> dict[str, str]:
-        """The data counts by its contents, wherever it lies."""
         learnt_from = {"train": self.splits.train, **self.splits.validations}
-        return {f"the {name} data": rows._fingerprint for name, rows in learnt_from.items() if rows}
+        data = {f"the {name} data": rows._fingerprint for name, rows in learnt_from.items() if rows}
+        return flags | own_code(self.arguments.model.selector, self.arguments.model.generator) | data
 
     def predictions_name(self, split: str) -> str:
         return output.predictions_name(split, list(self.splits.tests))
@@ -116,7 +112,7 @@ class Job:
         with args.main_process_first(local=False), saving(self.folder.path):
             if self.writes:
                 keep_checkpoints = self.resumes or bool(args.resume_from_checkpoint)
-                output.begin_training(self.folder, self.settings | self.fingerprints, keep_checkpoints)
+                output.begin_training(self.folder, self.settings, keep_checkpoints)
         logger.info("Training on %d conversations an update", args.global_batch_size or args.batch_slots)
         trainer.train(args.resume_from_checkpoint or True)
         trainer.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # or perplexity would be under autocast

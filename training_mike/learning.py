@@ -126,3 +126,8 @@ def _last_layers(encoder: PreTrainedModel, count: int) -> nn.Module:
         if isinstance(module, nn.ModuleList) and len(module) == depth:
             return module[-count:]
     raise InputError(f"--trained_encoder_layers cannot apply to {type(encoder).__name__}, whose layers share weights.")
+
+
+def excuse_tied_weights(model: Any, report: Any) -> None:
+    """Tell `load_state_dict` that a weight which two modules share, and which is saved once, is not missing."""
+    report.missing_keys[:] = [key for key in report.missing_keys if key not in model.all_tied_weights_keys]

@@ -2,91 +2,63 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from accelerate import PartialState
 from filelock import FileLock, Timeout
 
 from modeling_mike import InputError
 from modeling_mike.hub import CARD_NAME
-from training_mike.checkpoints import CHECKPOINT_PATTERN, checkpoints_in, is_whole
-from training_mike.ownership import (
-    GENERATOR_STAGE_NAME,
-    RESULTS_NAME,
-    SCORED_NAME,
-    UNFINISHED_NAME,
-    OutputFolder,
-    read_record,
-)
+from training_mike.checkpoints import PATTERN, checkpoints_in, damaged_file
+from training_mike.ownership import RESULTS_NAME, OutputFolder, read_record
 
 logger = logging.getLogger(__name__)
 
 LOCK_NAME = ".mike_lock"
+SCORED_NAME = ".mike_scored.json"  # what the results are of, unless that is the model in the folder
+UNFINISHED_NAME = "_unfinished.json"  # the run's settings; present from its first step to its last file
+GENERATOR_STAGE_NAME = "_generator"  # the second stage's checkpoints
 ADVICE = "Choose another --output_dir, or add --overwrite_output_dir to replace it."
 
-# What may change between a run and its resumption, since the weights do not depend on it.
-INCIDENTAL_PREFIXES = ("hub_", "push_to_hub", "log", "report_to", "disable_tqdm", "dataloader_", "do_", "run_name")
-INCIDENTAL = {
+# How those flags start that may change when a run resumes. For `imports`, `own_code` compares the files' contents.
+INCIDENTAL: tuple[str, ...] = ("hub_", "push_to_hub", "log", "report_to", "disable_tqdm", "dataloader_", "do_")
+INCIDENTAL += (
+    "run_name",
+    "license",
     "output_dir",
-    "overwrite_output_dir",
-    "resume_from_checkpoint",
+    "overwrite_",
+    "resume_",
     "vector_cache_dir",
     "save_total_limit",
-    "license",
-    "imports",  # `own_code` compares the files' contents instead.
-}
+    "imports",
+)
 
 
 def decisive(settings: dict[str, Any]) -> dict[str, Any]:
-    return {k: v for k, v in settings.items() if k not in INCIDENTAL and not k.startswith(INCIDENTAL_PREFIXES)}
-
-
-def upgraded(stored: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
-    """Opens the settings that a run stored before recipes stated a global batch and the encoder's threshold."""
-    if not ("per_device_train_batch_size" in stored and "global_batch_size" in now) or PartialState().num_processes > 1:
-        return stored
-    stored = {name: now[name] for name in now.keys() & {"ungrounded_likeness"}} | stored
-    batches = stored.get("gradient_accumulation_steps", 1)
-    stored["global_batch_size"] = stored.pop("per_device_train_batch_size") * batches
-    return stored
+    return {name: value for name, value in settings.items() if not name.startswith(INCIDENTAL)}
 
 
 def predictions_name(split: str, tests: Sequence[str]) -> str:
     return "predictions.jsonl" if list(tests) == [split] else f"predictions_{split}.jsonl"
 
 
-@contextmanager
-def alone_in(folder: Path) -> Iterator[None]:
+def alone_in(folder: Path) -> AbstractContextManager:
     """Keep other runs out of `folder`. The system releases the lock however this process ends."""
-    lock = FileLock(folder / LOCK_NAME, blocking=False)
     try:
-        lock.acquire()
+        return FileLock(folder / LOCK_NAME, blocking=False).acquire()
     except Timeout:
         raise InputError(f"{folder}: another run is using it. Wait for that, or choose another --output_dir.") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
-def check_may_train(folder: OutputFolder, settings: dict[str, Any], data: dict[str, str], replace: bool) -> bool:
-    """Whether `folder` holds this very run, unfinished. Another run's work is given up only if `replace`.
-
-    `data` holds a fingerprint for each split that the run learns from.
-    """
-    folder.check([CARD_NAME, UNFINISHED_NAME, GENERATOR_STAGE_NAME, *folder.names(CHECKPOINT_PATTERN)])
-    now = settings | data
-    earlier = upgraded(read_record(folder.path / UNFINISHED_NAME), now)
-    if earlier == now:
-        return True
-    if not folder.has_list and not replace and earlier.keys() == now.keys() and earlier | data == now:
-        logger.warning("%s: an earlier release began this run, so its data cannot be compared with yours.", folder.path)
+def check_may_train(folder: OutputFolder, now: dict[str, Any], replace: bool) -> bool:
+    """Say whether `folder` holds a run of these very settings, unfinished. Another's is given up only if `replace`."""
+    folder.check([CARD_NAME, UNFINISHED_NAME, GENERATOR_STAGE_NAME, *(path.name for path in folder.path.glob(PATTERN))])
+    if (earlier := read_record(folder.path / UNFINISHED_NAME)) == now:
         return True
     stages = folder.path, folder.path / GENERATOR_STAGE_NAME
-    has_checkpoints = any(is_whole(checkpoint) for stage in stages for checkpoint in checkpoints_in(stage))
+    has_checkpoints = any(not damaged_file(checkpoint) for stage in stages for checkpoint in checkpoints_in(stage))
     if replace or not (folder.has_model or has_checkpoints):
         return False
     if not earlier:
@@ -115,11 +87,8 @@ def source_of(name: str, revision: str | None = None) -> dict[str, Any]:
 
 def begin_training(folder: OutputFolder, settings: dict[str, Any], keep_checkpoints: bool) -> None:
     """Clear what an earlier run left. Its weights stay until the new ones replace them."""
-    folder.claim(UNFINISHED_NAME)
-    if not keep_checkpoints:
-        # First, or a kill in between would leave that run to be resumed from half of its checkpoints.
-        folder.remove(UNFINISHED_NAME)
-        folder.remove(CHECKPOINT_PATTERN, GENERATOR_STAGE_NAME)
+    if not keep_checkpoints:  # Its settings go first, or after a kill it would resume from half of its checkpoints.
+        folder.remove(UNFINISHED_NAME, PATTERN, GENERATOR_STAGE_NAME)
     folder.remove(RESULTS_NAME, SCORED_NAME, "predictions*.jsonl")
     folder.write(UNFINISHED_NAME, json.dumps(settings, indent=2))
 

@@ -3,8 +3,8 @@
 import argparse
 import difflib
 import json
+import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +24,19 @@ DEPENDENTS = {
 BATCH_SIZES = {"global_batch_size", "per_device_train_batch_size"}  # Either replaces the other.
 
 
+class Loader(yaml.SafeLoader):
+    """Reads 2e-5 as a number, as YAML 1.2 does."""
+
+
+Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), "-+0123456789")
+
+
 def built_in_recipes() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.yaml"))
 
 
 def read_recipe(name: str, flags: Mapping[str, argparse.Action], children: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """The settings of a built-in recipe or a file, laid over those of the recipe that it `extends`.
+    """Read the settings of a built-in recipe or a file, laid over those of the recipe that it `extends`.
 
     `children` are the recipes that led here, each by extending the next.
     """
@@ -57,7 +64,7 @@ def read_recipe(name: str, flags: Mapping[str, argparse.Action], children: tuple
             try:
                 settings[key] = _convert(node, flags[key])
                 check_range(key, settings[key])
-            except (ValueError, TypeError, RecursionError, argparse.ArgumentTypeError) as error:
+            except (ValueError, TypeError, RecursionError, yaml.YAMLError, argparse.ArgumentTypeError) as error:
                 raise InputError(f"{place}: bad value for {key}: {error}") from None
     return overlay(inherited, settings)
 
@@ -87,8 +94,8 @@ def _entries(path: Path) -> list[tuple[yaml.Node, yaml.Node]]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than a recipe may be ({MAX_BYTES:,} bytes).")
     try:
-        # Nodes keep their lines, and their text: YAML itself would read 2e-5 as a string and `no` as False.
-        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        # Nodes keep their lines, and their text: YAML itself would read `no` as False.
+        root = yaml.compose(path.read_bytes(), Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
@@ -106,7 +113,7 @@ def _convert(node: yaml.Node, flag: argparse.Action) -> Any:
             raise ValueError("it needs one")
         return None
     if flag.type is json_object:
-        return json_object(json.dumps(_plain(node)))
+        return json_object(json.dumps(Loader("").construct_object(node, deep=True)))
     items = node.value if flag.nargs == "+" and isinstance(node, yaml.SequenceNode) else [node]
     if not all(isinstance(item, yaml.ScalarNode) for item in items):
         raise ValueError("expected a single value")
@@ -114,16 +121,3 @@ def _convert(node: yaml.Node, flag: argparse.Action) -> Any:
     if flag.choices and values[0] not in flag.choices:
         raise ValueError(f"{values[0]!r} is not one of {', '.join(map(str, flag.choices))}")
     return values if flag.nargs == "+" else values[0]
-
-
-def _plain(node: Any) -> Any:
-    """A value of no declared type. Unlike YAML, this reads 2e-5 as a number and a date as text."""
-    if isinstance(node, yaml.MappingNode):
-        return {str(key.value): _plain(value) for key, value in node.value}
-    if isinstance(node, yaml.SequenceNode):
-        return list(map(_plain, node.value))
-    if not node.style and node.tag.endswith((":bool", ":null")):
-        return yaml.safe_load(node.value)
-    with suppress(ValueError):
-        return node.value if node.style else json.loads(node.value)
-    return node.value

@@ -1,18 +1,34 @@
 """Every flag of run_mike.py, which is also every key of a recipe. The defaults are the paper's."""
 
+import logging
 import math
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any
 
 import torch
 from transformers import TrainingArguments
+from transformers.integrations import get_available_reporting_integrations
 
-from modeling_mike import HISTORY_MODES
+from modeling_mike import HISTORY_MODES, InputError
 from modeling_mike.configuration_mike import ABLATIONS, EXTRACTOR, POOLINGS, RERANKER
 from modeling_mike.pretrained import default_device, has_fast_bf16
-from training_mike.stock_flags import check_applicable, check_environment, launcher_precision, warn_once
 
 SCHEDULES_THAT_VALIDATE = ("reduce_lr_on_plateau", "greedy")
+# The flags of `TrainingArguments` that would promise another result or break the run, and those that change nothing.
+REFUSED = {
+    "label_smoothing_factor": "each selector defines its own loss",
+    **dict.fromkeys(["fsdp", "deepspeed", "parallelism_config"], "prediction needs the whole model on each device"),
+    "remove_unused_columns": "the collator reads whole conversations",
+    "include_num_input_tokens_seen": "a batch holds ragged texts, not one tensor of tokens",
+    "ddp_static_graph": "a batch can leave some parts unused",
+}
+WITHOUT_EFFECT = """train_sampling_strategy length_column_name average_tokens_across_devices use_liger_kernel
+    liger_kernel_config use_cache fsdp_config hub_always_push label_names prediction_loss_only batch_eval_metrics
+    eval_accumulation_steps eval_do_concat_batches eval_use_gather_object"""
+
+warn_once = cache(logging.getLogger(__name__).warning)
 
 
 def flag(default: Any, description: str, **options: Any) -> Any:
@@ -121,13 +137,14 @@ class MikeTrainingArguments(TrainingArguments):
     ddp_find_unused_parameters: bool | None = flag(True, "Needed, since a batch can leave some parts unused.")
 
     def __post_init__(self) -> None:
-        check_applicable(self)
+        self._check_stock_flags()
         # Without `use_cpu`, several CPU processes would each train alone.
         if self.use_cpu is None:
             self.use_cpu = default_device().type == "cpu"
         accelerator = None if self.use_cpu else torch.accelerator.current_accelerator(check_available=True)
         self.use_cpu = accelerator is None
-        if self.bf16 is None and not self.fp16 and (precision := launcher_precision()):
+        # The launcher sends "no" by default, so that counts as no choice.
+        if self.bf16 is None and not self.fp16 and (precision := os.getenv("ACCELERATE_MIXED_PRECISION", "no")) != "no":
             self.bf16, self.fp16 = precision == "bf16", precision == "fp16"
         elif self.bf16 is None:
             self.bf16 = not self.fp16 and has_fast_bf16(accelerator.type if accelerator else "cpu")
@@ -137,15 +154,26 @@ class MikeTrainingArguments(TrainingArguments):
         do_eval = self.do_eval
         super().__post_init__()
         self.do_eval = do_eval
-        # DataParallel cannot split a ragged batch; several GPUs need `accelerate launch`.
-        self._n_gpu: int = min(self._n_gpu, 1)
-        check_environment(self)
+        for name in set(self.report_to) - set(get_available_reporting_integrations()):
+            raise InputError(f"--report_to {name} is not available: check the name, and install its package.")
+        if self.accelerator_config.split_batches or self.accelerator_config.dispatch_batches:
+            raise InputError("--accelerator_config cannot split or dispatch batches: they are ragged.")
         if self.global_batch_size:
             self._split_global_batch(self.global_batch_size)
         if self.lr_scheduler_type in SCHEDULES_THAT_VALIDATE:
             # These schedules otherwise take a rising score for a worsening one.
             mode = "max" if self.greater_is_better else "min"
             self.lr_scheduler_kwargs: Any = {"mode": mode} | (self.lr_scheduler_kwargs or {})
+
+    def _check_stock_flags(self) -> None:
+        for each in fields(self):
+            # `dataclasses.replace` hands back values that the base class has rewritten: None as False, for one.
+            value = getattr(self, each.name)
+            if value != each.default and (each.default is True or (value and value != "no")):
+                if each.name in REFUSED:
+                    raise InputError(f"--{each.name} is not supported: {REFUSED[each.name]}.")
+                if each.name in WITHOUT_EFFECT.split():
+                    warn_once(f"--{each.name} has no effect: MIKe batches, evaluates and uploads in its own way.")
 
     def _split_global_batch(self, size: int) -> None:
         self.per_device_train_batch_size = math.ceil(size / (self.world_size * self.gradient_accumulation_steps))
@@ -154,6 +182,11 @@ class MikeTrainingArguments(TrainingArguments):
                 f"A batch of {size} conversations cannot be split evenly between {self.world_size} processes, so some "
                 f"will idle. --global_batch_size {self.batch_slots} would use them all, but make fewer updates."
             )
+
+    @property
+    def n_gpu(self) -> int:
+        """DataParallel cannot split a ragged batch, so several GPUs need `accelerate launch`."""
+        return min(super().n_gpu, 1)
 
     @property
     def batch_slots(self) -> int:

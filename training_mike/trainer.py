@@ -5,6 +5,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean
@@ -14,30 +15,39 @@ import torch
 from accelerate.utils import gather_object
 from huggingface_hub import CommitInfo
 from torch import Tensor, nn
-from transformers import EarlyStoppingCallback, EvalPrediction, Trainer, TrainerState
-from transformers.trainer import TRAINER_STATE_NAME
+from torch.utils.data import DataLoader
+from transformers import EarlyStoppingCallback, EvalPrediction, Trainer
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
 from dataset_scripts import Conversation, turns_of
 from modeling_mike import ConversationBatch, InputError, MikeModel, MikeOutput, MikeProcessor, Prediction, VectorCache
 from modeling_mike.selection import Loss, frozen
-from training_mike import checkpoints, isle, learning
-from training_mike.callbacks import Diagnostics, GuardCheckpoints, PushCheckpoints
+from training_mike import learning
+from training_mike.checkpoints import KeepCheckpoints, to_resume_from
 from training_mike.collator import MikeCollator
 from training_mike.data import warn_of_cuts
+from training_mike.diagnostics import Diagnostics, observe, summarise
 from training_mike.errors import JobError, blaming, saving
-from training_mike.hub import push_model
+from training_mike.hub import PushCheckpoints, push_model
 from training_mike.inference import measure_losses, predict_split
 from training_mike.metrics import score_predictions
 from training_mike.metrics.catalogue import REPLY_METRICS, SELECTION_METRICS
-from training_mike.ownership import GENERATOR_STAGE_NAME, OutputFolder, save_model
+from training_mike.output import GENERATOR_STAGE_NAME
+from training_mike.ownership import OutputFolder
 from training_mike.sampling import EpochSampler, Examples, as_examples, checked
 from training_mike.settings import MikeTrainingArguments
 from training_mike.stages import Stage, generator_stage, selector_stage
-from training_mike.stock_flags import check_trainer_options
 from training_mike.vectors import FrozenVectors
 
 logger = logging.getLogger(__name__)
+
+# Arguments of `Trainer` that cannot work, each with what to do instead.
+UNSUPPORTED = {
+    "model_init": "pass the model itself",
+    "compute_loss_func": "override `weighted_losses`, or the selector's `objective`",
+    "preprocess_logits_for_metrics": "`compute_metrics` gets a record for each turn, and no logits",
+}
+LOADER_OPTIONS = "num_workers pin_memory persistent_workers prefetch_factor multiprocessing_context in_order"
 
 
 class MikeTrainer(Trainer):
@@ -72,15 +82,15 @@ class MikeTrainer(Trainer):
         processor = kwargs.pop("processing_class", None) or processor
         if not (isinstance(args, MikeTrainingArguments) and processor):
             raise InputError("MikeTrainer needs MikeTrainingArguments, and the model's MikeProcessor.")
-        check_trainer_options(kwargs)
+        for name in filter(kwargs.get, UNSUPPORTED):
+            raise InputError(f"MikeTrainer does not support {name}: {UNSUPPORTED[name]}.")
         learning.check_can_learn(model, args, has_optimizer=any(kwargs.get("optimizers", ())))
         self.processor, self.whole_args, self.options = processor, args, kwargs
         self.generator_follows = stage == "joint" and bool(args.generator_epochs and model.generator)
         if stage == "joint" and args.generator_epochs is not None:
             stage, args = "selector", selector_stage(args)
-        if args.push_to_hub:
-            args = copy.copy(args)
-            args.hub_strategy = "end"  # `PushCheckpoints` does the rest.
+        args = copy.copy(args)
+        args.hub_strategy, args.save_total_limit = "end", None  # Our callbacks do the pushing and the deleting.
         self.stage = stage
 
         examples = None if train_dataset is None else as_examples(train_dataset, args)
@@ -108,7 +118,10 @@ class MikeTrainer(Trainer):
         self.best_scores: dict[str, float] = {}  # what chose each stage's checkpoint
         self.diagnostics = Diagnostics()
         self.add_callback(self.diagnostics)
-        self.add_callback(GuardCheckpoints)
+        self.checkpoints = KeepCheckpoints(
+            self.whole_args.save_total_limit, model.selector.warm_up * (stage != "generator")
+        )
+        self.add_callback(self.checkpoints)
         if self.hub_model_id and self.whole_args.hub_strategy != "end":
             self.add_callback(PushCheckpoints(self.push_to_hub, self.hub_model_id, self.whole_args.hub_strategy))
 
@@ -125,15 +138,15 @@ class MikeTrainer(Trainer):
         return 1.0 if self.stage == "generator" else self.state.global_step / max(self.state.max_steps, 1)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> TrainOutput:
-        """`True` resumes from the last whole checkpoint, if there is one. The output is the first stage's."""
+        """Train each stage, and return the output of the first. `True` resumes from the last whole checkpoint."""
         output = TrainOutput(0, 0.0, {})
         if weights := self.learning_weights():
             with (
                 frozen(set(self.model.parameters()) - weights),
                 learning.embedding_noise(self.model, self.args.neftune_noise_alpha or 0),
-                self.model.register_load_state_dict_post_hook(checkpoints.excuse_tied_weights),
+                self.model.register_load_state_dict_post_hook(learning.excuse_tied_weights),
             ):
-                output = self._train_stage(checkpoints.to_resume_from(resume_from_checkpoint, self.args), **kwargs)
+                output = self._train_stage(to_resume_from(resume_from_checkpoint, self.args), **kwargs)
             if self.state.best_metric is not None:
                 self.best_scores[str(self.args.deciding_metric)] = self.state.best_metric
         elif not self.generator_follows:
@@ -150,7 +163,7 @@ class MikeTrainer(Trainer):
         return output
 
     def generator_trainer(self) -> Self:
-        """The trainer of the second stage. A subclass whose constructor takes other arguments overrides this."""
+        """Build the trainer of the second stage. A subclass whose constructor takes other arguments overrides this."""
         self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)  # or each stage would add an autocast
         if self.args.should_save:
             self.folder.check([GENERATOR_STAGE_NAME])
@@ -166,26 +179,34 @@ class MikeTrainer(Trainer):
             sets = self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset or ()]
             quiet = self.args.disable_tqdm or not self.is_local_process_zero()
             self.vectors.fill(chain(training, *map(checked, sets)), quiet)
-        if checkpoint:
-            state = TrainerState.load_from_json(Path(checkpoint, TRAINER_STATE_NAME))
-            # Resumed at its last step, `Trainer` would take one more.
-            if state.global_step >= self.set_initial_training_values(self.args, self.get_train_dataloader())[-1]:
-                self.state: TrainerState = state
-                best = state.best_model_checkpoint if self.args.load_best_model_at_end else None
-                self._load_from_checkpoint(best if best and checkpoints.is_whole(Path(best)) else checkpoint)
-                return TrainOutput(state.global_step, 0.0, {})
-        return super().train(checkpoint, **kwargs)
+        try:
+            return super().train(checkpoint, **kwargs)
+        except Exception:
+            with saving(self.checkpoints.unfinished) if self.checkpoints.unfinished else nullcontext():
+                raise
+
+    def get_train_dataloader(self) -> DataLoader:
+        if not isinstance(self.train_dataset, Examples):
+            return super().get_train_dataloader()
+        args, data, seed = self.args, self.train_dataset, self.data_collator.seed
+        size = self.get_total_train_batch_size(args) // (args.world_size * args.gradient_accumulation_steps)
+        sampler = EpochSampler(len(data), args, size, seed, lambda: int(self.state.epoch or 0))
+        options = {name: getattr(args, f"dataloader_{name}") for name in LOADER_OPTIONS.split()}
+        return self.accelerator.prepare(
+            DataLoader(data, size, sampler=sampler, collate_fn=self.data_collator, **options)
+        )
 
     def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: Any) -> tuple[list, Counter[str]]:
-        """A step's batches, and what its losses are divided by: the counts over all processes."""
-        samples = list(islice(epoch_iterator, num_batches))
+        """Return a step's batches, and what its losses are divided by: the counts over all processes."""
+        # Resumed at its last step, `Trainer` would take one more.
+        samples = list(islice(epoch_iterator, num_batches if self.state.global_step < self.state.max_steps else 0))
         counts = [inputs["batch"].counts() for inputs in samples if not inputs["filler"]]
         return samples, sum(map(Counter, gather_object(counts)), Counter[str]())
 
     def compute_loss(
         self, model: nn.Module, inputs: dict[str, Any], num_items_in_batch: dict[str, int] | None = None, **kwargs: Any
     ) -> Tensor:
-        """Eq. 14: L_ks + L_g + λ(L_loc + L_mse)."""
+        """Turn the model's losses into this batch's share of the whole step's mean."""
         batch: ConversationBatch = inputs["batch"]
         parts = {"selector_loss": self.runs_selector, "generator_loss": self.stage != "selector"}
         output = model(batch, self.vectors, self.progress, **parts)
@@ -202,7 +223,7 @@ class MikeTrainer(Trainer):
                 f"{', '.join(map(repr, batch.ids))}. Look at those, or lower the learning rate."
             )
         if output.initiative and not inputs["filler"]:
-            for name, values in isle.observe(output.initiative, batch).items():
+            for name, values in observe(output.initiative, batch).items():
                 self.diagnostics.observations[name] += values
         return loss
 
@@ -229,7 +250,7 @@ class MikeTrainer(Trainer):
         return 0  # The stock estimate counts the elements of one padded tensor of tokens.
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> dict:
-        """The loss and the picks' scores. Replies are slow, so they are written only for a metric that reads them."""
+        """Score the loss and the picks. Replies are slow, so they are written only for a metric that reads them."""
         data = self.eval_dataset if eval_dataset is None else eval_dataset
         data = self.eval_dataset[data] if isinstance(data, str) else data
         if data is None:
@@ -250,7 +271,7 @@ class MikeTrainer(Trainer):
         return metrics
 
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
-        """A record for each turn, the turns, and every score, under `history`, `generate` and `from_gold`."""
+        """Return a record for each turn, the turns, and every score, under `history`, `generate` and `from_gold`."""
         conversations = list(checked(test_dataset))
         predictions = predict_split(self.model, self.processor, conversations, self.args, self.vectors)
         scores = score_predictions(conversations, predictions) | self._own_scores(conversations, predictions)
@@ -275,7 +296,7 @@ class MikeTrainer(Trainer):
         scores = {"loss": losses["loss"]} | {name: every[name] for name in shown if name in every}
         if deciding == "perplexity" and "reply" in losses:
             scores["perplexity"] = math.exp(losses["reply"])
-        scores |= isle.summarise({"p_user": [p["p_user"] for p in predictions if p["p_user"] is not None]})
+        scores |= summarise({"p_user": [p["p_user"] for p in predictions if p["p_user"] is not None]})
         return scores | self._own_scores(conversations, predictions)
 
     def _own_scores(self, conversations: list[Conversation], predictions: list[Prediction]) -> dict[str, Any]:
@@ -285,37 +306,18 @@ class MikeTrainer(Trainer):
         return self.compute_metrics(EvalPrediction(predictions, turns_of(conversations), inputs))
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        """Saves the processor too, and no pickle of the arguments. A user's file in the way is refused."""
+        """Save the model and its processor, and no pickle of the arguments. A user's file in the way is refused."""
         folder = Path(output_dir or self.args.output_dir)
-        if self.args.should_save and folder == checkpoints.checkpoint_at(self.folder.path, self.state.global_step):
-            save_model(folder, self.model, self.processor)
-        elif self.args.should_save:
+        if _internal_call:
+            self.checkpoints.unfinished = folder
+        if self.args.should_save:
+            if _internal_call:
+                self.folder.claim(folder.name)
             OutputFolder(folder).write_model(self.model, self.processor)
         if self.args.push_to_hub and not _internal_call:
             self.push_to_hub("Model save")
 
     def push_to_hub(self, commit_message: str = "End of training", **kwargs: Any) -> CommitInfo | None:
-        """Takes the arguments of `MikeModel.push_to_hub`. Adapters are pushed merged into the model."""
+        """Upload the model, with any adapters merged into it. `kwargs` are those of `MikeModel.push_to_hub`."""
         model = copy.deepcopy(self.model).merge_and_unload() if learning.is_peft_wrapper(self.model) else self.model
         return push_model(model, self.processor, self.args, commit_message, **kwargs)
-
-    # `Trainer` has no public hook or callback for the four methods below, so setup.cfg bounds its version.
-
-    def _get_train_sampler(self, train_dataset: Any = None) -> EpochSampler:
-        size, seed = len(self.train_dataset), self.data_collator.seed
-        return EpochSampler(size, self.args, self._train_batch_size, seed, lambda: int(self.state.epoch or 0))
-
-    def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
-        return self.progress > self.model.selector.warm_up and super()._determine_best_metric(metrics, trial)
-
-    def _save_checkpoint(self, model: MikeModel, trial: Any) -> None:
-        checkpoint = checkpoints.checkpoint_at(self.folder.path, self.state.global_step)
-        with saving(checkpoint):
-            if self.args.should_save:
-                self.folder.claim(checkpoint.name)
-            self.accelerator.wait_for_everyone()
-            super()._save_checkpoint(model, trial)
-
-    def _save_rng_state(self, output_dir: str) -> None:
-        super()._save_rng_state(output_dir)
-        self.accelerator.wait_for_everyone()  # Every process's part must be there before the checkpoint is whole.

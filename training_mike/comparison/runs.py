@@ -15,7 +15,6 @@ from common_mike import UserError, printable, write_atomically
 from dataset_scripts.json_files import read_json
 from modeling_mike import InputError
 from training_mike.checkpoints import checkpoints_in
-from training_mike.output import upgraded
 from training_mike.ownership import RESULTS_NAME
 
 SETTINGS_NAME = "comparison_settings.json"
@@ -41,7 +40,7 @@ class Run:
         advice = "Delete that folder, or choose another --output_dir."
         if not (self.folder / SETTINGS_NAME).exists():
             raise InputError(f"{self.folder} holds a run that `mike compare` did not make. {advice}")
-        earlier = upgraded(read_json(self.folder / SETTINGS_NAME), self.settings)
+        earlier = read_json(self.folder / SETTINGS_NAME)
         for name in self.settings | earlier:
             if (then := earlier.get(name, "unset")) != (now := self.settings.get(name, "unset")):
                 raise InputError(f"{self.folder} was made with other settings: {name} was {then}, not {now}. {advice}")
