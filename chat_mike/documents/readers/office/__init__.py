@@ -27,7 +27,4 @@ def read(file: Path) -> Document:
     except anydoc.ResourceLimitError as error:
         raise UnreadableError(f"too large to be read ({error}). Split it into parts.") from None
     blocks = with_running_lines(html_blocks(markup.html), list(map(Paragraph, dict.fromkeys(running_lines))))
-    document = Document(blocks, "page", package.remarks)
-    if markup.pictures:
-        document.remarks.append(("its pictures were not read.", ""))
-    return document
+    return Document(blocks, "page", package.remarks + [("its pictures were not read.", "")] * bool(markup.pictures))

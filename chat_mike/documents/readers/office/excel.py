@@ -75,21 +75,17 @@ def _blocks(sheet: _Sheet) -> list[Block]:
         if corner := cells.get((top, left)):
             for row, column in product(range(top, min(foot, height) + 1), range(left, min(right, width) + 1)):
                 cells[row, column] = corner if column == left else corner._replace(text=Merged(corner.text))
-    rows = _shown({row for row, _ in cells}, sheet.hidden_rows)
-    columns = _shown({column for _, column in cells}, sheet.hidden_columns)
+    # One blank stands for each run of empty rows or columns.
+    rows = sorted({at for row, _ in cells for at in (row - 1, row)} - sheet.hidden_rows)
+    columns = sorted({at for _, column in cells for at in (column - 1, column) if at} - sheet.hidden_columns)
     _check_cells(len(rows) * len(columns))
+    check_count(len(rows))
     grid: list[Row] = []
     for row in rows:
         found = [cells.get((row, column)) for column in columns]
         is_bold = any(found) and all(cell.is_bold for cell in found if cell)
         grid.append(Row([cell.text if cell else "" for cell in found], row, "bold" if is_bold else ""))
-        check_count(len(grid))
     return table_blocks(grid)
-
-
-def _shown(filled: set[int], hidden: set[int]) -> list[int]:
-    """Give the filled rows or columns, and one blank for each run of empty ones before them."""
-    return sorted((filled | {number - 1 for number in filled}) - hidden - {0})
 
 
 def _displayed(value: Any, number_format: str, is_1904: bool = False) -> str:
@@ -112,8 +108,7 @@ def _with_quoted_words(number_format: str) -> str:
 
 def _run(text: str, font: str | None, is_struck: bool, is_raised: bool) -> str:
     """Without its "^", 10 to the fifth would read 105."""
-    is_exponent = is_raised and re.match(r"[-+−]?\d", text)
-    return "" if is_struck else "^" * bool(is_exponent) + in_font(text, font or "")
+    return "" if is_struck else "^" * bool(is_raised and re.match(r"[-+−]?\d", text)) + in_font(text, font or "")
 
 
 def _sheets(package: Package, document: Document) -> Iterator[_Sheet]:
@@ -141,10 +136,8 @@ def _sheets(package: Package, document: Document) -> Iterator[_Sheet]:
 def _cell(cell: Any) -> _Cell:
     font = cell.font
     parts = cell.value if isinstance(cell.value, CellRichText) else [_displayed(cell.value, cell.number_format)]
-    runs = (
-        (part, font, font.name) if isinstance(part, str) else (part.text, part.font, part.font.rFont) for part in parts
-    )
-    texts = (_run(text, name, look.strike, look.vertAlign == "superscript") for text, look, name in runs)
+    runs = ((part, font) if isinstance(part, str) else (part.text, part.font) for part in parts)
+    texts = (_run(text, getattr(at, "rFont", font.name), at.strike, at.vertAlign == "superscript") for text, at in runs)
     return _Cell(tidy("".join(texts)), font.b)
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import anydoc
 
-from ...blocks import BULLET, TITLE_LEVEL
+from ...blocks import BULLET, MINOR_LEVEL, TITLE_LEVEL
 from ...pieces import check_count
 from ..lists import numeral
 from ..symbols import tick
@@ -20,7 +20,6 @@ RAISED = "\ufdd2"
 _RAISED = re.compile(rf"{RAISED}([^{RAISED}]*){RAISED}")
 # A slide is headed by its number only if it has text and no title.
 _NEEDLESS_NUMBER = re.compile(r"<h2 class=slide>Slide \d+</h2>(?=(?:<p[^>]*>(?:\s|<img[^>]*>)*</p>)*(?:<h\d|\Z))")
-_DEEPEST_HEADING = 6
 
 
 class Markup:
@@ -40,14 +39,9 @@ class Markup:
 
     def _block(self, block: anydoc.Block) -> str:
         if block.list:
-            style, start = block.list.marker, block.list.start
-            items = (
-                self._item(
-                    item.marker_label or (BULLET if style == "bullet" else f"{numeral(number, style)}."), item.blocks
-                )
-                for number, item in enumerate(block.list.items, start)
-            )
-            return f"<ol>{''.join(items)}</ol>".replace("<ol></ol>", "")
+            numbered = enumerate(block.list.items, block.list.start)
+            items = "".join(self._item(item, number, block.list.marker) for number, item in numbered)
+            return f"<ol>{items}</ol>".replace("<ol></ol>", "")
         if block.table:
             rows = ("".join(self._cell(slot.cell) for slot in row if slot.cell) for row in block.table.grid)
             return f"<table>{''.join(f'<tr data-line={self._slide}>{row}</tr>' for row in rows)}</table>"
@@ -60,18 +54,17 @@ class Markup:
             self._slide += 1
             return f"<h2 class=slide>Slide {self._slide}</h2>"
         self.pictures += bool(re.fullmatch(r"(?:\s*<img[^>]*>)+\s*", text))
-        tag = "pre" if block.kind == "code_block" else f"h{min(block.level, _DEEPEST_HEADING)}" if block.level else "p"
+        tag = "pre" if block.kind == "code_block" else f"h{min(block.level, MINOR_LEVEL - 1)}" if block.level else "p"
         if TITLE in text:
             tag, text = f"h{1 if self._slide else TITLE_LEVEL}", text.replace(TITLE, "")
         return f"<{tag} data-line={self._slide}>{text}</{tag}>"
 
-    def _item(self, marker: str, blocks: list[anydoc.Block]) -> str:
+    def _item(self, item: anydoc.ListItem, number: int, style: str) -> str:
         """OpenDocument makes an item of a numbered heading, and of each level above an item that it starts with."""
-        content = self._blocks(blocks)
-        if blocks and blocks[0].kind == "heading":
-            return f"</ol>{content.replace('>', f'>{escape(marker)} ', 1)}<ol>"
-        if blocks and blocks[0].kind == "list":
-            return f"</ol>{content}<ol>"
+        marker = item.marker_label or (BULLET if style == "bullet" else f"{numeral(number, style)}.")
+        content, kind = self._blocks(item.blocks), item.blocks and item.blocks[0].kind
+        if kind in ("heading", "list"):
+            return f"</ol>{content.replace('>', f'>{escape(marker)} ', kind == 'heading')}<ol>"
         return f'<li data-marker="{escape(marker)}">{content}</li>'
 
     def _cell(self, cell: anydoc.Cell) -> str:
@@ -82,9 +75,7 @@ class Markup:
     def _inlines(self, inlines: Iterable[anydoc.Inline]) -> str:
         shown = (inline for inline in inlines if not (inline.style and inline.style.strike))
         runs = groupby(shown, key=lambda inline: bool(inline.style and inline.style.bold))
-        text = "".join(
-            ("<b>{}</b>" if is_bold else "{}").format("".join(map(self._inline, run))) for is_bold, run in runs
-        )
+        text = "".join(("<b>{}</b>" if bold else "{}").format("".join(map(self._inline, run))) for bold, run in runs)
         return _RAISED.sub(r"<sup>\1</sup>", text.replace(RAISED * 2, "")).replace(RAISED, "")
 
     def _inline(self, inline: anydoc.Inline) -> str:

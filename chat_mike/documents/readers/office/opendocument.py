@@ -11,68 +11,62 @@ from ..visible import Element
 from .markup import NEW_SLIDE, RAISED, TITLE
 from .package import HIDDEN_ROWS, Package, add, attribute, name_of, remove
 
-_PARTS = r"(?:content|styles)\.xml"
+_CONTENT = r"content\.xml"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _PRESENTATION = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}"
 _HIDING = {("display", "none"), ("display", "false"), ("is-hidden", "true")}
 _HIDING |= {("visibility", value) for value in ("hidden", "collapse", "filter")}
-_UNSEEN = ("notes", "annotation", "tracked-changes", "table-of-content")
 _STRIKES = ("text-line-through-style", "text-line-through-type")
 _RAISED_POSITION = re.compile(r"super|[1-9]")
 _WIDEST_SHEET = 16_384
 
 
 def edit(package: Package) -> list[str]:
-    """Gives the lines of a text's headers and footers."""
-    parts = list(package.trees(_PARTS))
-    styles = {attribute(style, "name"): style for part in reversed(parts) for style in part.iter("{*}style")}
+    """Edit the file, and give the lines of a text's headers and footers."""
+    styles, lists, fonts, page_styles = (
+        {attribute(each, "name"): each for part in (r"styles\.xml", _CONTENT) for each in package.elements(part, kind)}
+        for kind in ("style", "list-style", "font-face", "master-page")
+    )
     looks = {name: _looks(name, styles) for name in styles}
-    fonts = {attribute(font, "name"): attribute(font, "font-family") for font in parts[0].iter("{*}font-face")}
-    body = next(body for part in parts for body in part.iterfind("{*}body"))
-    remove(body.iter(*(f"{{*}}{name}" for name in _UNSEEN)))
+    body = next(package.elements(_CONTENT, "body"))
+    remove(body.iter("{*}notes", "{*}annotation", "{*}tracked-changes", "{*}table-of-content"))
     for table in body.iter("{*}table"):
-        if any(
-            attribute(row, "visibility", "visible") != "visible" and any(row.itertext())
-            for row in table.iter("{*}table-row")
-        ):
+        if any(_is_hidden(row) and any(row.itertext()) for row in table.iter("{*}table-row")):
             package.remarks.append((HIDDEN_ROWS, attribute(table, "name")))
         _empty_hidden_columns(table)
-    named = {attribute(element, "style-name") for element in body.iter("{*}p", "{*}h", "{*}table")}
+    used = list(page_styles)[:1]  # The first is in use, and any that the text names or goes on to.
     for element in list(body.iter("{*}*")):
         look = looks.get(attribute(element, "style-name"), {})
-        own = {(etree.QName(key).localname, value) for key, value in element.items()}
-        if not _HIDING & (own | look.items()):
+        used += filter(None, [look.get("master-page-name")])
+        if not (_is_hidden(element) or _HIDING & look.items()):
             if name_of(element) == "table-cell" and look.get(_STRIKES[0], "none") != "none":
                 spans = ((span, looks[attribute(span, "style-name")]) for span in element.iter("{*}span"))
-                _empty(element, [span for span, its in spans if "none" in map(its.get, _STRIKES)])
-            _edit_text(element, look, fonts.get(look.get("font-name", ""), ""))
+                _empty(element, kept=[span for span, its in spans if "none" in map(its.get, _STRIKES)])
+            _edit_text(element, look, attribute(fonts.get(look.get("font-name", "")), "font-family"))
         elif name_of(element) == "page":
             element.clear()
         elif name_of(element) not in ("table-column", "table-cell"):
             remove([element])
-    _number_items(body, {attribute(each, "name"): each for part in parts for each in part.iter("{*}list-style")})
+    _number_items(body, lists)
     for page in body.iter("{*}page"):
         etree.SubElement(add(page, "frame/text-box", at=0), f"{_TEXT}p").text = NEW_SLIDE
         page[0].set(f"{_PRESENTATION}class", "title")  # anydoc puts titles first.
-    # The first page style is in use unless the text names another. Each may hand on to a next one.
-    pages = {attribute(page, "name"): page for page in package.elements(_PARTS, "master-page")}
-    used = [*list(pages)[:1], *(looks[name].get("master-page-name") for name in looks if name in named)]
-    used += [attribute(pages.get(name or ""), "next-style-name") for name in used]
-    margins = (
-        margin for name in pages if name in used for margin in pages[name] if attribute(margin, "display") != "false"
-    )
+    used += [attribute(page_styles.get(name), "next-style-name") for name in used]
+    margins = (each for name in dict.fromkeys(used) for each in page_styles.get(name, ()) if not _is_hidden(each))
     lines = (line for margin in margins for line in margin.iter("{*}p") if line.find(".//{*}page-number") is None)
     return ["".join(line.itertext()) for line in lines] if name_of(body[0]) == "text" else []
 
 
+def _is_hidden(element: Element) -> bool:
+    return any((key.rpartition("}")[2], value) in _HIDING for key, value in element.items())
+
+
 def _looks(name: str, styles: dict[str, Element]) -> dict[str, str]:
-    """A style's properties, with those that it inherits. The name of each style on the way is a key too."""
+    """Give a style's properties, with those that it inherits. The name of each style on the way is a key too."""
     looks: dict[str, str] = {}
-    while name in styles and name not in looks:
-        own = {
-            etree.QName(key).localname: value for part in (styles[name], *styles[name]) for key, value in part.items()
-        }
-        looks, name = {name: ""} | own | looks, attribute(styles[name], "parent-style-name")
+    while name not in looks and (style := styles.get(name)) is not None:
+        own = {key.rpartition("}")[2]: value for part in (style, *style) for key, value in part.items()}
+        looks, name = {name: ""} | own | looks, attribute(style, "parent-style-name")
     return looks
 
 
@@ -109,12 +103,7 @@ def _number_items(body: Element, styles: dict[str, Element]) -> None:
 
 def _empty_hidden_columns(table: Element) -> None:
     columns = _spans(table.iter("{*}table-column"))
-    hidden = {
-        number
-        for column, span in columns
-        if attribute(column, "visibility", "visible") != "visible"
-        for number in span[:_WIDEST_SHEET]
-    }
+    hidden = {number for column, span in columns if _is_hidden(column) for number in span[:_WIDEST_SHEET]}
     for row in table.iter("{*}table-row") if hidden else ():
         for cell, span in _spans(row.iterchildren("{*}*")):
             if span[0] in hidden and span[-1] in hidden:
@@ -132,7 +121,7 @@ def _empty(cell: Element, kept: Iterable[Element] = ()) -> None:
 
 
 def _spans(elements: Iterator[Element]) -> Iterator[tuple[Element, range]]:
-    """Each column or cell, with the columns that it stands for."""
+    """Give each column or cell with the columns that it stands for."""
     start = 0
     for element in elements:
         yield element, (span := range(start, start + int(attribute(element, "number-columns-repeated", "1"))))

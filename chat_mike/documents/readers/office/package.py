@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lxml import etree
+from lxml.html import HtmlMixin
 
 from ...notices import UnreadableError
 from ..visible import Element
@@ -29,7 +30,7 @@ class Package:
             texts = [part for part in archive.infolist() if part.filename.endswith(_TEXT_PARTS)]
             if sum(part.file_size for part in texts) > MAX_UNPACKED_BYTES:
                 raise UnreadableError(
-                    f"its text unpacks past the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB. Split it into parts."
+                    f"unpacks past the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB. Split it into parts."
                 )
             self.parts = dict.fromkeys(archive.namelist(), b"")
             self.parts |= {part.filename: archive.open(part).read(part.file_size) for part in texts}
@@ -39,7 +40,7 @@ class Package:
         self._trees: dict[str, Element] = {}
 
     def trees(self, pattern: str) -> Iterator[Element]:
-        """The parts of these names. Changes to them are kept."""
+        """Give the parts whose names match. Changes to them are kept."""
         for name in filter(re.compile(pattern).fullmatch, self.parts):
             if name not in self._trees:
                 self._trees[name] = etree.fromstring(self.parts[name], etree.XMLParser(resolve_entities=False))
@@ -60,7 +61,7 @@ def name_of(element: Element) -> str:
 
 
 def attribute(element: Element | None, name: str, default: str = "") -> str:
-    """In whatever namespace: strict and transitional files differ in theirs."""
+    """Look in every namespace, since strict and transitional files differ in theirs."""
     found = () if element is None else element.items()
     return next((value for key, value in found if key.rpartition("}")[2] == name), default)
 
@@ -76,11 +77,6 @@ def add(parent: Element, path: str, text: str | None = None, at: int | None = No
 
 
 def remove(elements: Iterable[Element]) -> None:
-    """The text after each stays."""
+    """The text after each element stays."""
     for element in list(elements):
-        parent, before = element.getparent(), element.getprevious()
-        if element.tail and before is None:
-            parent.text = (parent.text or "") + element.tail
-        elif element.tail:
-            before.tail = (before.tail or "") + element.tail
-        parent.remove(element)
+        HtmlMixin.drop_tree(element)

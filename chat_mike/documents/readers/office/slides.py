@@ -8,7 +8,6 @@ from .markup import NEW_SLIDE, RAISED, TITLE
 from .package import Package, add, attribute, name_of, remove
 
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
-_NO = ("0", "false")
 _YES = ("1", "true")
 
 
@@ -17,7 +16,7 @@ def edit(package: Package) -> list[str]:
         notes.clear()
     for slide in package.trees(r"ppt/slides/[^/]+\.xml"):
         shapes = slide.find("*/{*}spTree")
-        if slide.get("show") in _NO:
+        if slide.get("show") in ("0", "false"):
             shapes.clear()
         remove(name.getparent().getparent() for name in shapes.iter("{*}cNvPr") if name.get("hidden") in _YES)
         for run in shapes.iter("{*}r"):

@@ -13,12 +13,11 @@ from .markup import RAISED, TITLE
 from .package import Package, add, attribute, name_of, remove
 
 _PAGE_NUMBER = re.compile(r"(?i)(?:page|of|\b\d{1,3}\b|\W)*+")
-_DEEPEST_STYLE = 20  # Styles could be based on each other in a circle.
 
 
 def edit(package: Package) -> list[str]:
-    """Gives the lines of the headers and footers, which anydoc leaves out."""
-    styles = _Styles(package)
+    """Edit the file, and give the lines of the headers and footers, which anydoc leaves out."""
+    styles = {attribute(style, "styleId"): style for style in package.elements(r"word/styles\.xml", "style")}
     for part in package.trees(r"word/(?:document|footnotes|endnotes|header|footer)\d*\.xml"):
         remove(row for row in part.iter("{*}tr") if row.find("{*}trPr/{*}del") is not None)
         for paragraph in list(part.iter("{*}p")):
@@ -27,20 +26,17 @@ def edit(package: Package) -> list[str]:
             _embolden_header(table, styles)
         for chunk in list(part.iter("{*}altChunk")):  # A file of another format, which Word shows in its place.
             add(chunk.getparent(), "p/r/t", gap("object"), at=chunk.getparent().index(chunk))
-    lines = [
-        "".join(
-            text.text or text.get("string", " ") for text in paragraph.iter("{*}t", "{*}tab", "{*}br", "{*}textpath")
-        )
-        for part in _shown_margins(package)
-        for paragraph in part.iter("{*}p")
-    ]
-    lines = [re.sub(f"[{RAISED}{TITLE}]", "", line).strip() for line in lines]
+    paragraphs = (paragraph for part in _shown_margins(package) for paragraph in part.iter("{*}p"))
+    words = (paragraph.iter("{*}t", "{*}tab", "{*}br", "{*}textpath") for paragraph in paragraphs)  # Or a watermark.
+    lines = ("".join(word.text or word.get("string", " ") for word in line) for line in words)
+    lines = (re.sub(f"[{RAISED}{TITLE}]", "", line).strip() for line in lines)
     return [line for line in lines if not _PAGE_NUMBER.fullmatch(line)]
 
 
 def _shown_margins(package: Package) -> Iterator[Element]:
     """Word keeps the header and footer of first and even pages when they are switched off."""
-    files = {link.get("Id"): link.get("Target") for link in package.elements(r"word/_rels/document\d*\.xml\.rels", "*")}
+    links = package.elements(r"word/_rels/document\d*\.xml\.rels", "Relationship")
+    files = {link.get("Id"): link.get("Target") for link in links}
     has_even = any(map(_is_on, package.elements(r"word/settings\.xml", "evenAndOddHeaders")))
     inherited: dict[tuple[str, str], str] = {}
     for section in package.elements(r"word/document\d*\.xml", "sectPr"):
@@ -51,17 +47,13 @@ def _shown_margins(package: Package) -> Iterator[Element]:
             yield from package.trees(f"word/{re.escape(file.rpartition('/')[2])}") if is_shown.get(pages, True) else ()
 
 
-class _Styles:
-    def __init__(self, package: Package) -> None:
-        self._by_id = {attribute(style, "styleId"): style for style in package.elements(r"word/styles\.xml", "style")}
-
-    def named_by(self, reference: Element | None) -> Iterator[Element]:
-        """A style, and those that it is based on."""
-        for _ in range(_DEEPEST_STYLE):
-            if reference is None or (style := self._by_id.get(attribute(reference, "val"))) is None:
-                return
-            yield style
-            reference = style.find("{*}basedOn")
+def _named_by(reference: Element | None, styles: dict[str, Element]) -> list[Element]:
+    """Give a style and those that it is based on, which may go in a circle."""
+    found: list[Element] = []
+    while (style := styles.get(attribute(reference, "val"))) is not None and style not in found:
+        found.append(style)
+        reference = style.find("{*}basedOn")
+    return found
 
 
 def _looks(owners: list[Element], path: str = "{*}rPr") -> dict[str, Element]:
@@ -73,8 +65,8 @@ def _is_on(switch: Element | None) -> bool:
     return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
 
 
-def _edit_paragraph(paragraph: Element, styles: _Styles) -> None:
-    inherited = list(styles.named_by(paragraph.find("{*}pPr/{*}pStyle")))
+def _edit_paragraph(paragraph: Element, styles: dict[str, Element]) -> None:
+    inherited = _named_by(paragraph.find("{*}pPr/{*}pStyle"), styles)
     style = attribute(inherited[0].find("{*}name"), "val").lower() if inherited else ""
     usual = _looks(inherited)
     numbering = _looks([paragraph, *inherited], "{*}pPr/{*}numPr")
@@ -82,7 +74,7 @@ def _edit_paragraph(paragraph: Element, styles: _Styles) -> None:
         remove(paragraph.findall("{*}pPr/{*}numPr"))
         add(paragraph.find("{*}pPr"), "numPr").extend(map(copy, numbering.values()))
     for run in [run for run in paragraph.iter("{*}r") if next(run.iterancestors("{*}p")) is paragraph]:
-        looks = usual | _looks([run, *styles.named_by(run.find("{*}rPr/{*}rStyle"))])
+        looks = usual | _looks([run, *_named_by(run.find("{*}rPr/{*}rStyle"), styles)])
         if style.startswith("toc") or any(_is_on(looks.get(name)) for name in ("vanish", "strike", "dstrike")):
             remove(child for child in run if name_of(child) not in ("rPr", "fldChar", "instrText"))
         elif _is_blacked_out(looks) and run.findtext("{*}t", "").strip():
@@ -122,9 +114,8 @@ def _edit_run(run: Element, looks: dict[str, Element]) -> None:
                 continue
             case _:
                 continue
-        if name_of(child) != "t":
-            child.clear()
-            child.tag = etree.QName(etree.QName(run).namespace, "t")
+        child.tag = etree.QName(etree.QName(run).namespace, "t")
+        del child[:]
         child.text = f"{RAISED}{text}{RAISED}" if attribute(looks.get("vertAlign"), "val") == "superscript" else text
 
 
@@ -137,15 +128,12 @@ def _choice(field: Element) -> str:
     return attribute(entries[chosen], "val") if chosen < len(entries) else ""
 
 
-def _embolden_header(table: Element, styles: _Styles) -> None:
+def _embolden_header(table: Element, styles: dict[str, Element]) -> None:
     """A header is marked to repeat on each page, or is set off by the table's style."""
     rows, look = table.findall("{*}tr"), table.find("{*}tblPr/{*}tblLook")
     uses_style = attribute(look, "firstRow") in ("1", "true") or int(attribute(look, "val", "0"), 16) & 0x20
-    is_styled = uses_style and any(
-        attribute(part, "type") == "firstRow"
-        for style in styles.named_by(table.find("{*}tblPr/{*}tblStyle"))
-        for part in style.iter("{*}tblStylePr")
-    )
+    parts = (part for style in _named_by(table.find("{*}tblPr/{*}tblStyle"), styles) for part in style)
+    is_styled = uses_style and any(attribute(part, "type") == "firstRow" for part in parts)
     for number, row in enumerate(rows):
         if _is_on(row.find("{*}trPr/{*}tblHeader")) or (is_styled and not number):
             for run in row.iter("{*}r"):

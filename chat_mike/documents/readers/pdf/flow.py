@@ -1,21 +1,18 @@
 """Lines in reading order to blocks."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby, takewhile
 
 from ...blocks import MINOR_LEVEL, Block, Code, Heading, Paragraph, Row, Section, Table
 from ...prose import SENTENCE_END, is_question, tidy
 from ..lists import ListBuilder, split_marker
-from .headings import Headings, wording
-from .paragraphs import Paragraphs
+from .paragraphs import LEADER, Headings, Paragraphs, wording
 from .spans import SIZE_TOLERANCE, Bookmark, Line
 from .tables import table_end, to_table
 
-# The dots in "Soup ...... 4.50".
-_LEADER = re.compile(r"(?<![.…_] )(?<![.…_])(?:[.…_] ?){4,}+\s*(?=\S)")
 _CONTENTS = re.compile(r"(?i)(?:table of )?contents|(?:\w+ )*index|list of (?:figures|tables|examples)")
-_ENTRY = re.compile(rf"{_LEADER.pattern}[\divx, –-]+$")
+_ENTRY = re.compile(rf"{LEADER.pattern}[\divx, –-]+$")
 _LONG = 10  # Pages.
 _WIDEST_CODE = 200  # Columns, so that a stray letter far to the right pads no line without end.
 _NARROWEST_LETTER = 0.25  # Times the type's size.
@@ -24,66 +21,46 @@ _DEFINITION_INDENT = 2.2  # Times the type's size: more than a paragraph's first
 
 
 def to_blocks(lines: list[Line], bookmarks: list[Bookmark]) -> list[Block]:
-    return _Flow(lines, bookmarks).read()
+    headings = Headings(lines, bookmarks)
+    paragraphs, builder = Paragraphs(lines, headings), ListBuilder()
+    lines = list(_with_footnotes_delayed(_without_contents(lines, headings), headings.body_size))
+    start = tried_as_table = 0
+    while start < len(lines):
+        first, end, marker = lines[start], start + 1, ""
+        blocks: list[Block] = []
+        if len(parts := LEADER.split(first.text)) > 1 and all(parts):
+            blocks = [Table([], [Row([part.strip() for part in parts], first.main.page)])]
+        elif first.is_fixed_width:
+            end = next((at for at in range(end, len(lines)) if not lines[at].is_fixed_width), len(lines))
+            blocks = [_code(lines[start:end])]
+        elif len(first.spans) > 1 and start >= tried_as_table and not headings.may_be_one(first):
+            tried_as_table = table_end(lines, start)
+            end = tried_as_table if (blocks := to_table(lines[start:tried_as_table])) else end
+        if not blocks:
+            while end < len(lines) and paragraphs.goes_on(lines[end - 1], lines[end]):
+                end += 1
+            marker, block = _paragraph(paragraphs, lines[start:end], lines[end : end + 1])
+            blocks = [block]
+        is_footnote = first.main.size < headings.body_size - SIZE_TOLERANCE and isinstance(blocks[-1], Paragraph)
+        indent = 0 if is_footnote else min(line.left for line in lines[start:end])
+        for block in blocks:
+            builder.add(block, round(indent / _POINTS_AN_INDENT), marker)
+        start = end
+    return builder.blocks
 
 
-class _Flow:
-    def __init__(self, lines: list[Line], bookmarks: list[Bookmark]) -> None:
-        self.headings = Headings(lines, bookmarks)
-        self.paragraphs = Paragraphs(lines, self.headings)
-        self.lines = list(_with_footnotes_delayed(_without_contents(lines, self.headings), self.headings.body_size))
-
-    def read(self) -> list[Block]:
-        builder = ListBuilder()
-        start = tried_as_table = 0
-        while start < len(self.lines):
-            first = self.lines[start]
-            blocks: list[Block] = []
-            marker = ""
-            if len(parts := _LEADER.split(first.text)) > 1 and all(parts):
-                end, blocks = start + 1, [Table([], [Row([part.strip() for part in parts], first.main.page)])]
-            elif first.is_fixed_width:
-                end = self._run_end(start, lambda _, line: line.is_fixed_width)
-                blocks = [_code(self.lines[start:end])]
-            elif len(first.spans) > 1 and start >= tried_as_table and not self.headings.may_be_one(first):
-                end = tried_as_table = table_end(self.lines, start)
-                blocks = to_table(self.lines[start:end])
-            if not blocks:
-                end = self._run_end(start, self._goes_on)
-                marker, block = self._paragraph(self.lines[start:end], self.lines[end : end + 1])
-                blocks = [block]
-            is_small = first.main.size < self.headings.body_size - SIZE_TOLERANCE
-            is_footnote = is_small and isinstance(blocks[-1], Paragraph)
-            indent = 0 if is_footnote else min(line.left for line in self.lines[start:end])
-            for block in blocks:
-                builder.add(block, round(indent / _POINTS_AN_INDENT), marker)
-            start = end
-        return builder.blocks
-
-    def _run_end(self, start: int, goes_on: Callable[[Line, Line], bool]) -> int:
-        end = start + 1
-        while end < len(self.lines) and goes_on(self.lines[end - 1], self.lines[end]):
-            end += 1
-        return end
-
-    def _goes_on(self, above: Line, line: Line) -> bool:
-        return not _LEADER.search(line.text) and self.paragraphs.goes_on(above, line)
-
-    def _paragraph(self, lines: list[Line], below: list[Line]) -> tuple[str, Block]:
-        """A paragraph with its list marker, or else a heading or a term."""
-        first, text = lines[0], self.paragraphs.text(lines)
-        page = first.main.page
-        if all(map(self.headings.may_be_one, lines)) and (level := self.headings.level(tidy(text), first)):
-            is_term = level == MINOR_LEVEL and any(
-                line.left - first.left > _DEFINITION_INDENT * first.main.size for line in below
-            )
-            if is_term and not is_question(text):
-                return "", Section("term", tidy(text), [], page)
-            return "", Heading(text, level, page)
-        if len(lines) == 1 and self.headings.names_page(first):
-            return "", Heading(text, MINOR_LEVEL, page)
-        marker, text = split_marker(text)
-        return marker, Paragraph(text, page)
+def _paragraph(paragraphs: Paragraphs, lines: list[Line], below: list[Line]) -> tuple[str, Block]:
+    """Make a paragraph with its list marker, or else a heading or a term."""
+    headings, first, text = paragraphs.headings, lines[0], paragraphs.text(lines)
+    if all(map(headings.may_be_one, lines)) and (level := headings.level(tidy(text), first)):
+        is_term = any(line.left - first.left > _DEFINITION_INDENT * first.main.size for line in below)
+        if is_term and level == MINOR_LEVEL and not is_question(text):
+            return "", Section("term", tidy(text), [], first.main.page)
+        return "", Heading(text, level, first.main.page)
+    if len(lines) == 1 and first in headings.page_names:
+        return "", Heading(text, MINOR_LEVEL, first.main.page)
+    marker, text = split_marker(text)
+    return marker, Paragraph(text, first.main.page)
 
 
 def _code(lines: list[Line]) -> Code:
@@ -107,13 +84,9 @@ def _without_contents(lines: list[Line], headings: Headings) -> list[Line]:
     last_page = lines[-1].main.page
     for _, group in groupby(lines, key=lambda line: line.main.page):
         page = list(group)
-        labels = [wording(parts[0]) for line in page if len(parts := _ENTRY.split(line.text)) > 1]
-        numbers = [
-            int(number)
-            for line in page
-            if (entry := _ENTRY.search(line.text))
-            for number in re.findall(r"\d+", entry[0])
-        ]
+        entries = [entry for line in page if (entry := _ENTRY.search(line.text))]
+        labels = [wording(entry.string[: entry.start()]) for entry in entries]
+        numbers = [int(number) for entry in entries for number in re.findall(r"\d+", entry[0])]
         # A kit's "Contents" and a "Price index" have figures too, but those do not count up, or through a long file.
         are_pages = numbers == sorted(numbers) or (last_page >= _LONG and max(numbers) <= last_page)
         is_named = are_pages and (in_contents or any(_CONTENTS.fullmatch(line.text) for line in page))
@@ -131,9 +104,7 @@ def _with_footnotes_delayed(lines: list[Line], body_size: float) -> Iterator[Lin
     is_open = False
     for _, group in groupby(lines, key=lambda line: line.main.page):
         page = list(group)
-        small = list(
-            takewhile(lambda line: line.main.size < body_size - SIZE_TOLERANCE and len(line.spans) == 1, reversed(page))
-        )
+        small = list(takewhile(lambda at: at.main.size < body_size - SIZE_TOLERANCE and len(at.spans) == 1, page[::-1]))
         for line in page[: len(page) - len(small)]:
             if waiting and not is_open:
                 yield from waiting

@@ -43,7 +43,7 @@ def entries(page: pypdfium2.PdfPage) -> Iterator[tuple[str, Box]]:
 
 
 def icons(page: pypdfium2.PdfPage) -> list[Box]:
-    """Small and roughly square pictures and drawings, each once. Many on a page are the parts of a diagram."""
+    """Find the small, roughly square pictures and drawings. Many on a page are the parts of a diagram."""
     found: list[Box] = []
     for part in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE], max_depth=1):
         left, bottom, right, top = box = part.get_bounds()
@@ -76,7 +76,7 @@ def struck_letters(page: pypdfium2.PdfPage, letters: pypdfium2.PdfTextPage) -> s
 
 
 def _level_lines(page: pypdfium2.PdfPage) -> Iterator[Box]:
-    """Whether drawn, or added by a reviewer."""
+    """Such a line is drawn, or is added by a reviewer."""
     for path in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH], max_depth=1):
         left, bottom, right, top = path.get_bounds()
         if top - bottom < _THICKEST_LINE < right - left:

@@ -1,15 +1,15 @@
-"""Which lines make one paragraph, and their text without what wrapping did to it."""
+"""Which lines are headings, which make one paragraph, and their text without what wrapping did to it."""
 
 import re
 from collections import Counter
 from itertools import pairwise
 
-from ...blocks import BULLETS
+from ...blocks import BULLETS, MINOR_LEVEL
 from ...prose import HARD_BREAK, SENTENCE_END, SOFT_HYPHEN, UNSPACED_END, is_lead_in, is_question
 from ..lists import split_marker
-from .headings import Headings
-from .spans import SIZE_TOLERANCE, Line
+from .spans import SIZE_TOLERANCE, Bookmark, Line
 
+LEADER = re.compile(r"(?<![.…_] )(?<![.…_])(?:[.…_] ?){4,}+\s*(?=\S)")  # The dots in "Soup ...... 4.50".
 _WORDS = re.compile(r"\w+(?:-\w+)?")
 _BROKEN_WORD = re.compile(r"\b[^\W\d]+-\n\w+")
 _FIRST_HALF = re.compile(r"\b([^\W\d]+)-$")
@@ -26,6 +26,57 @@ _HEADING_GAP = 0.35  # but a heading's lines may stand further apart.
 _NARROWEST_COLUMN = 12  # Anything narrower holds labels, not wrapped text.
 _INDENT = 0.6  # The least that a paragraph's first line has.
 _LETTER_WIDTH = 0.6  # On the wide side, to tell whether a word would have fitted.
+_LARGER = 1.12  # Times the body's size: 12 points stand out from 10, and 11 do not.
+_LONGEST_HEADING = 120  # Characters.
+_TOP_BOOKMARK_LEVEL = 2  # Level 1 is left for the document's title.
+_NAME = re.compile(r"[A-Z][\w-]*(?: [\w#-]+){0,3}")
+_NUMBERING = re.compile(r"^(?:(?i:Chapter|Appendix|Part) \w+|\d+|[A-Z](?=[. ]))(?:\.\d+)*\.? ")
+
+
+class Headings:
+    """The bookmarks give the levels. Without any, the sizes of type do."""
+
+    def __init__(self, lines: list[Line], bookmarks: list[Bookmark]) -> None:
+        letters: Counter[float] = Counter()
+        for line in lines:
+            letters[line.main.size] += 0 if line.main.is_fixed_width else len(line.text)
+        self.body_size = letters.most_common(1)[0][0]
+        self.sizes = sorted((size for size in letters if size > _LARGER * self.body_size), reverse=True)
+        self.depths = {(page, wording(title)): depth for page, title, depth in bookmarks}
+        self.first_page = lines[0].main.page
+        # As on a pile of invoices, a few words that open each page say what it is about.
+        openings = list({line.main.page: line for line in reversed(lines)}.values())
+        are_names = len(openings) > 1 and all(len(line.spans) == 1 and _NAME.fullmatch(line.text) for line in openings)
+        self.page_names = set(openings if are_names else ())
+
+    def stands_out(self, line: Line) -> bool:
+        is_bold = all(span.is_bold for span in line.spans) and len(line.spans) == 1
+        return line.main.size in self.sizes or (is_bold and line.main.size >= self.body_size)
+
+    def is_bookmarked(self, line: Line) -> bool:
+        return (line.main.page, wording(line.text)) in self.depths
+
+    def may_be_one(self, line: Line) -> bool:
+        return self.stands_out(line) or self.is_bookmarked(line)
+
+    def level(self, text: str, first: Line) -> int | None:
+        """Give the level of a paragraph whose lines may each be a heading, if it is one."""
+        size, page = first.main.size, first.main.page
+        if (depth := self.depths.get((page, wording(text)))) is not None:
+            return min(depth + _TOP_BOOKMARK_LEVEL, MINOR_LEVEL - 1)
+        is_statement = text.endswith((".", ":", "!")) or len(text) > _LONGEST_HEADING
+        if (is_statement and text[-1] != "?") or not any(map(str.isalpha, text)) or split_marker(text)[0] in BULLETS:
+            return None
+        if size not in self.sizes:
+            return None if ": " in text else MINOR_LEVEL
+        if self.depths and (page, size) != (self.first_page, self.sizes[0]):
+            return MINOR_LEVEL
+        return min(self.sizes.index(size) + 1, MINOR_LEVEL - 1)
+
+
+def wording(heading: str) -> str:
+    """Give what a heading has in common with its bookmark and its line in the contents."""
+    return re.sub(r"\W", "", _NUMBERING.sub("", heading)).casefold()
 
 
 class Paragraphs:
@@ -37,9 +88,9 @@ class Paragraphs:
         self.leading = leadings.most_common(1)[0][0] if leadings else _USUAL_LEADING
 
     def goes_on(self, above: Line, line: Line) -> bool:
-        """Whether two lines are of one paragraph."""
-        if _CHAPTER.fullmatch(above.text) and self.headings.stands_out(line):
-            return True
+        """Tell whether two lines are of one paragraph."""
+        if (dots := LEADER.search(line.text)) or (_CHAPTER.fullmatch(above.text) and self.headings.stands_out(line)):
+            return not dots
         is_open = not (SENTENCE_END.search(above.text) or is_lead_in(above.text))
         is_full = _is_full(above, line)
         in_mid_sentence = is_open and line.text[0].islower()
@@ -74,7 +125,7 @@ class Paragraphs:
         return "".join(texts)
 
     def _starts_anew(self, above: Line, line: Line, in_mid_sentence: bool, may_be_wrapped: bool) -> bool:
-        """Whether the line's type or its first words say so, wherever it stands."""
+        """Tell whether the line's type or its first words say so, wherever it stands."""
         if abs(line.main.size - above.main.size) > SIZE_TOLERANCE or _SPEAKER.match(line.text):
             return True
         if marker := split_marker(line.text)[0]:
@@ -85,7 +136,7 @@ class Paragraphs:
         return not may_be_wrapped and any(map(self.headings.is_bookmarked, (above, line)))
 
     def _is_compound(self, first_half: str, line: Line) -> bool:
-        """Whether a hyphen at a line's end belongs to the word, going by the rest of the document."""
+        """Tell whether a hyphen at a line's end belongs to the word, going by the rest of the document."""
         first, second = first_half.lower(), re.split(r"\W", line.text, maxsplit=1)[0]
         if not second.islower() or f"{first}-{second}" in self.words:
             return True
@@ -95,7 +146,7 @@ class Paragraphs:
 
 
 def _is_full(above: Line, line: Line) -> bool:
-    """Whether the next word had no room on the line above."""
+    """Tell whether the next word had no room on the line above."""
     next_word = len(line.text.split(maxsplit=1)[0]) * _LETTER_WIDTH * line.main.size
     edge = above.margin - _RAGGED_SHARE * (above.margin - above.left)
     return above.margin - above.left >= _NARROWEST_COLUMN * line.main.size and above.right + next_word > edge

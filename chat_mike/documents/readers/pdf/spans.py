@@ -5,10 +5,10 @@ import ctypes
 import math
 import re
 import threading
-import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -25,22 +25,22 @@ from ..symbols import in_font
 from .marks import Box, entries, icons, struck_letters
 from .unseen import address, letters_of
 
+Bookmark = tuple[int, str, int]  # Its page, title and depth.
+
 _PDFIUM = threading.Lock()  # It is not safe to call from two threads, even for different files.
 _LINE_END_HYPHEN = "\x02"
 _WORD = re.compile(rf"[^\s\0{_LINE_END_HYPHEN}]+{_LINE_END_HYPHEN}?")
 _HIDDEN = gap("word")
 _PARTLY_HIDDEN = re.compile(r"(?<![\d,.])[\d,.]*+\0(?:[\W\d]*\0)?(?:[,.]?\d)*")  # A part of a figure would mislead.
 _HIDDEN_RUN = re.compile(rf"{re.escape(_HIDDEN)}(?:\W*?{re.escape(_HIDDEN)})+")
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_LIGATURES = dict(enumerate(("ff", "fi", "fl", "ffi", "ffl", "st", "st"), start=0xFB00))
 # In the names of fonts, TeX's among them.
 _BOLD = re.compile(r"(?i)bold|black|demi|-medi\b|bx|cmb\d")
 _FIXED_WIDTH = re.compile(r"(?i)mono|monl|courier|consol|menlo|(?:cm|sf|ec)s?[li]?tt")
 _SYMBOL_FONT = re.compile(r"(?:\w+\+)?(OpenSymbol|Symbol(?![a-z])|Wingdings|Webdings)[ -]?([23])?")
-_BULLETS = "\uf0b7\uf0a7"
 _MAY_BE_SYMBOL = re.compile("[A-Za-z\uf020-\uf0ff]")
 _SECTION_NUMBER = re.compile(r"(?:\d+|[A-Z])(?:\.\d+)+\.?")
 _EXPONENT = "0123456789-−"
-_FONT_NAME_BYTES = 256
 SIZE_TOLERANCE = 1  # Type that differs by no more is of one size.
 # As shares of the type's size:
 _CELL_GAP = 1.0  # A wider gap is no space between words,
@@ -64,35 +64,19 @@ class Span:
     follows_space: bool = False  # In the same string, so the gap before it is a space that justifying stretched.
 
 
-@dataclass
 class Line:
-    """Spans that stand side by side, with more than a space between them."""
+    """A line's spans stand side by side, with more than a space between them."""
 
-    spans: list[Span]
-    margin: float = 0  # The right edge of its column.
-
-    @cached_property
-    def text(self) -> str:
-        return " ".join(span.text for span in self.spans)
-
-    @cached_property
-    def main(self) -> Span:
-        return max(self.spans, key=lambda span: len(span.text))
-
-    @property
-    def left(self) -> float:
-        return self.spans[0].left
-
-    @property
-    def right(self) -> float:
-        return self.spans[-1].right
-
-    @property
-    def is_fixed_width(self) -> bool:
-        return all(span.is_fixed_width for span in self.spans)
+    def __init__(self, spans: list[Span]) -> None:
+        self.spans = spans
+        self.text = " ".join(span.text for span in spans)
+        self.main = max(spans, key=lambda span: len(span.text))
+        self.left, self.right = spans[0].left, spans[-1].right
+        self.is_fixed_width = all(span.is_fixed_width for span in spans)
+        self.margin = 0.0  # The right edge of its column.
 
     def gap_from(self, above: "Line") -> float:
-        """As a share of the type's size. It is not positive at the top of a column or page."""
+        """The gap is a share of the type's size, and is not positive at the top of a column or page."""
         return (self.main.y - above.main.y) / self.main.size
 
 
@@ -103,12 +87,6 @@ class Page(NamedTuple):
     hides_text: bool = False
 
 
-class Bookmark(NamedTuple):
-    title: str
-    depth: int
-    page: int
-
-
 def extract(file: Path) -> tuple[list[Page], list[Bookmark]]:
     with _PDFIUM, file.open("rb") as stream:
         try:
@@ -117,11 +95,11 @@ def extract(file: Path) -> tuple[list[Page], list[Bookmark]]:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise UnreadableError("the PDF is encrypted. Save a copy without a password.") from None
             raise UnreadableError("not a readable PDF. Save or download it again.") from None
-        try:
+        with closing(pdf):
             pdf.init_forms()
-            return [_page(pdf, index) for index in range(len(pdf))], list(_bookmarks(pdf))
-        finally:
-            pdf.close()
+            targets = ((entry, (target := entry.get_dest()) and target.get_index()) for entry in pdf.get_toc())
+            bookmarks = [(index + 1, entry.get_title(), entry.level) for entry, index in targets if index is not None]
+            return [_page(pdf, index + 1) for index in range(len(pdf))], bookmarks
 
 
 def to_lines(spans: Iterable[Span]) -> list[Line]:
@@ -133,50 +111,36 @@ def to_lines(spans: Iterable[Span]) -> list[Line]:
     return [Line(_joined(sorted(row, key=lambda span: span.left))) for row in rows]
 
 
-def _bookmarks(pdf: pypdfium2.PdfDocument) -> Iterator[Bookmark]:
-    for entry in pdf.get_toc():
-        if (target := entry.get_dest()) and (index := target.get_index()) is not None:
-            yield Bookmark(entry.get_title(), entry.level, index + 1)
-
-
-def _page(pdf: pypdfium2.PdfDocument, index: int) -> Page:
+def _page(pdf: pypdfium2.PdfDocument, number: int) -> Page:
     try:
-        page = pdf[index]
+        page = pdf[number - 1]
     except pypdfium2.PdfiumError:
-        return Page(index + 1, [], is_blank=False)
-    try:
+        return Page(number, [], is_blank=False)
+    with closing(page):
         has_picture = any(page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
         words: list[Span] = []
         for letters, text, unseen in letters_of(page, has_picture):
-            words += _words(letters, text, struck_letters(page, letters), unseen, index + 1)
+            words += _words(letters, text, struck_letters(page, letters), unseen, number)
         hides_text = any(_HIDDEN in word.text for word in words)
         spans = _without_lone_gaps(words) if hides_text else _joined(words)
         marks = [*entries(page), *((gap("picture"), box) for box in icons(page) if _is_in_line(box, words))]
-        spans += [_entry(text, box, words, index + 1) for text, box in marks if text]
-        return Page(
-            index + 1, spans, not has_picture and bool(words or spans or not any(page.get_objects())), hides_text
-        )
-    finally:
-        page.close()
+        spans += [_entry(text, box, words, number) for text, box in marks if text]
+        return Page(number, spans, not has_picture and bool(words or spans or not any(page.get_objects())), hides_text)
 
 
 def _without_lone_gaps(words: list[Span]) -> list[Span]:
     """A word that is not shown leaves a gap only in a line that is, and only if no other word stands in its place."""
-    seen = [word for word in words if _says_something(word)]
+    seen = {id(word): word for word in words if any(map(str.isalnum, word.text.replace(_HIDDEN, "")))}
 
-    def is_kept(word: Span) -> bool:
-        line = [other for other in seen if abs(other.y - word.y) < _SAME_LINE * word.size]
+    def has_room(word: Span) -> bool:
+        line = [other for other in seen.values() if abs(other.y - word.y) < _SAME_LINE * word.size]
         return bool(line) and not any(other.left < word.right - 1 and word.left + 1 < other.right for other in line)
 
-    return [word for word in words if _says_something(word) or is_kept(word)]
-
-
-def _says_something(word: Span) -> bool:
-    return any(map(str.isalnum, word.text.replace(_HIDDEN, "")))
+    return [word for word in words if id(word) in seen or has_room(word)]
 
 
 def _is_in_line(box: Box, words: list[Span]) -> bool:
-    """Whether a small picture stands in a line of ordinary text, as a key or a drawn tick box does."""
+    """Tell whether a small picture stands in a line of ordinary text, as a key or a drawn tick box does."""
     left, bottom, right, top = box
     line = [word for word in words if bottom - _RAISED * word.size < -word.y < (bottom + top) / 2]
     is_free = not any(word.left < right - 1 and left + 1 < word.right for word in line)
@@ -184,7 +148,7 @@ def _is_in_line(box: Box, words: list[Span]) -> bool:
 
 
 def _entry(text: str, box: Box, words: list[Span], page: int) -> Span:
-    """On the line of the label beside it, in that label's size."""
+    """Set a mark on the line of the label beside it, in that label's size."""
     left, bottom, right, top = box
     beside = (word for word in words if bottom - _SAME_LINE * word.size < -word.y < top - _RAISED * word.size)
     label = min(beside, key=lambda word: min(abs(word.right - left), abs(word.left - right)), default=None)
@@ -216,22 +180,15 @@ def _words(page: pypdfium2.PdfTextPage, text: str, struck: set[int], unseen: set
                 letters[index] = "^" * ((step * turn).imag > _RAISED * size) + letter
             elif _MAY_BE_SYMBOL.match(letter):
                 letters[index] = _as_drawn(letter, _font(page, word.start() + index))
-        yield Span(
-            _PARTLY_HIDDEN.sub(_HIDDEN, _plain("".join(letters))),
-            left=origin.real,
-            right=end,
-            y=-origin.imag,
-            size=max(round(size, 1), 1),
-            is_bold=bool(_BOLD.search(font)),
-            is_fixed_width=bool(_FIXED_WIDTH.search(font)),
-            page=number,
-            follows_space=bool({word.start() - 1, word.start() - 2} & struck)
-            or _follows_space(page, text, word.start()),
-        )
+        shown = _PARTLY_HIDDEN.sub(_HIDDEN, "".join(letters))
+        shown = shown.encode("utf-16", "surrogatepass").decode("utf-16", "replace").translate(_LIGATURES)
+        looks = max(round(size, 1), 1), bool(_BOLD.search(font)), bool(_FIXED_WIDTH.search(font))
+        follows_space = bool({word.start() - 1, word.start() - 2} & struck) or _follows_space(page, text, word.start())
+        yield Span(shown, origin.real, end, -origin.imag, *looks, number, follows_space)
 
 
 def _font(page: pypdfium2.PdfTextPage, index: int) -> str:
-    raw.FPDFText_GetFontInfo(page.raw, index, name := ctypes.create_string_buffer(_FONT_NAME_BYTES), len(name), None)
+    raw.FPDFText_GetFontInfo(page.raw, index, name := ctypes.create_string_buffer(256), len(name), None)
     return name.value.decode(errors="replace")
 
 
@@ -239,7 +196,7 @@ def _font(page: pypdfium2.PdfTextPage, index: int) -> str:
 def _as_drawn(letter: str, font: str) -> str:
     name = _SYMBOL_FONT.match(font)
     if name and name[1] == "OpenSymbol":  # LibreOffice draws any of the others with it, and keeps their letters.
-        return letter if letter in _BULLETS else UNKNOWN_SYMBOL
+        return letter if letter in "\uf0b7\uf0a7" else UNKNOWN_SYMBOL  # These two are bullets.
     return in_font(letter, " ".join(filter(None, name.groups()))) if name else letter
 
 
@@ -253,11 +210,6 @@ def _origin(page: pypdfium2.PdfTextPage, index: int) -> complex:
     x, y = ctypes.c_double(), ctypes.c_double()
     raw.FPDFText_GetCharOrigin(page.raw, index, x, y)
     return complex(x.value, y.value)
-
-
-def _plain(word: str) -> str:
-    paired = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return _LIGATURE.sub(lambda ligature: unicodedata.normalize("NFKC", ligature[0]), paired)
 
 
 def _joined(parts: Iterable[Span]) -> list[Span]:
@@ -280,19 +232,11 @@ def _goes_on(run: list[Span], part: Span) -> bool:
     return is_near and abs(part.y - last.y) < _SAME_LINE * size
 
 
-def _space_before(last: Span, part: Span) -> str:
-    return "" if part.text[0] in ".,;:)" and part.left - last.right < _TOUCHING * part.size else " "
-
-
 def _span(run: list[Span]) -> Span:
+    text = run[0].text
+    for last, part in pairwise(run):
+        touches = part.text[0] in ".,;:)" and part.left - last.right < _TOUCHING * part.size
+        text += part.text if touches else f" {part.text}"
     main = max(run, key=lambda part: len(part.text))
-    return Span(
-        _HIDDEN_RUN.sub(_HIDDEN, run[0].text + "".join(_space_before(*pair) + pair[1].text for pair in pairwise(run))),
-        run[0].left,
-        run[-1].right,
-        main.y,
-        main.size,
-        all(part.is_bold for part in run),
-        all(part.is_fixed_width for part in run),
-        main.page,
-    )
+    looks = main.size, all(part.is_bold for part in run), all(part.is_fixed_width for part in run)
+    return Span(_HIDDEN_RUN.sub(_HIDDEN, text), run[0].left, run[-1].right, main.y, *looks, main.page)

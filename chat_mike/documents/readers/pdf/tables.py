@@ -21,7 +21,7 @@ _CELL_OPENING = 2  # A long span belongs to the column in which this much of it 
 
 
 def table_end(lines: list[Line], start: int) -> int:
-    """Where the lines end that may form a table with the one at `start`."""
+    """Find where the lines end that may form a table with the one at `start`."""
     second_column = lines[start].spans[1].left
     end = start + 1
     for number in range(start + 1, len(lines)):
@@ -40,7 +40,7 @@ def table_end(lines: list[Line], start: int) -> int:
 
 
 def to_table(lines: list[Line]) -> list[Block]:
-    """Nothing, if the gaps do not line up, as those of justified text do not."""
+    """Give nothing if the gaps do not line up, as those of justified text do not."""
     widest = max(len(line.spans) for line in lines)
     # All the lines show best where the columns are, unless a merged cell hides a gap.
     lefts = max(_column_lefts(lines), _column_lefts([line for line in lines if len(line.spans) == widest]), key=len)

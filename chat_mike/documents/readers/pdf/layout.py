@@ -1,12 +1,14 @@
-"""Page numbers, headers and footers, which would land inside a sentence that crosses pages."""
+"""A page's lines in reading order: column by column, and without the running lines that would land in a sentence."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby, pairwise
+from statistics import median
 
-from ...prose import FIELD
-from .spans import Line, Span
+from ...prose import FIELD, SENTENCE_END, UNSPACED_END, is_wrapped
+from .spans import SIZE_TOLERANCE, Line, Span, to_lines
 
 _EDGE_LINES = 2  # At the top of a page, and at its foot, so many may be running lines.
 _RECURS = 3  # A line on two pages may be chance.
@@ -18,10 +20,16 @@ _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(page )?(\d{1,4}|[ivx]{1,6})(?: ?(?:o
 _NUMBERED_NAME = re.compile(r"(?i)(?!.*\bp(?:age|\.) ?\d)\w+(?: \w+\.?)? #?\d{1,3}\b")  # "Day 2" may open page 2.
 _NOTE = re.compile(r"(\d\d?) ?([^\W\d].*)")
 _RUNNING_CHAPTER = re.compile(r"(?:CHAPTER|APPENDIX) \w+\. ")
+_GUTTERS_TRIED = 6  # The commonest left edges of a page's text.
+_DEEPEST_SPLIT = 4  # Columns within columns.
+_SHORTEST_COLUMN_LINE = 18  # In bytes, so that a Chinese character counts for three letters.
+_WRAPPED_SHARE = 0.3  # Of a column's lines, at least so many break off in mid-sentence.
+_SLACK = 2  # Points by which a line may start to the left of its column.
+_BLANK = 1.6  # Times the type's size: lines further apart have a blank between them.
 
 
 def part_running_lines(pages: list[list[Line]]) -> tuple[list[list[Line]], list[Line]]:
-    """Each page's own lines; and once each, the running lines that say something, such as a firm's address."""
+    """Give each page's own lines, and once each the running lines that say something, such as a firm's address."""
     pages = [list(_with_notes_marked(lines)) for lines in pages]
     margins = _Margins(pages)
     return [margins.body(lines) for lines in pages], list(margins.kept.values())
@@ -56,7 +64,7 @@ class _Margins:
             names_chapter = spans != line.spans and 2 * self.counts[wording] <= self.page_count
             if spans and not (names_chapter or _RUNNING_CHAPTER.match(line.text)):
                 self.kept.setdefault(wording, Line(spans))
-        return [line for line in lines if all(line is not other for other in running)]
+        return [line for line in lines if line not in running]
 
     def _is_running(self, line: Line, lines: list[Line]) -> bool:
         nearest = min((abs(other.main.y - line.main.y) for other in lines if other is not line), default=0)
@@ -86,7 +94,7 @@ class _Margins:
         return self.is_long and number.islower()
 
     def _wording(self, line: Line) -> tuple[str, int]:
-        """The line's text without the page's number, and its height."""
+        """Give the line's text without the page's number, and its height."""
         page = line.main.page
         text = _NUMBER.sub(lambda number: "" if page - int(number[0]) in self.offsets else number[0], line.text)
         return text, round(line.main.y)
@@ -97,6 +105,55 @@ def _edges(lines: list[Line]) -> list[Line]:
 
 
 def _offsets(line: Line) -> set[int]:
-    """By how much the page's place in the file would be ahead of its number, for each number in the line."""
+    """For each number in the line, tell how far the page's place in the file would be ahead of it."""
     offsets = (line.main.page - int(number) for number in _NUMBER.findall(line.text))
     return {offset for offset in offsets if 0 <= offset <= _MOST_UNNUMBERED_PAGES or line.text.isdecimal()}
+
+
+def reading_order(lines: list[Line], depth: int = 0) -> list[Line]:
+    spans = (span for line in lines for span in line.spans[1 if depth else 0 :])
+    starts = Counter(round(span.left) for span in spans if len(span.text.encode()) >= _SHORTEST_COLUMN_LINE)
+    for start, _ in starts.most_common(_GUTTERS_TRIED) if depth < _DEEPEST_SPLIT else ():
+        if parts := _split(lines, start - _SLACK):
+            return [line for part in parts for line in reading_order(part, depth + 1)]
+    margin = max((line.right for line in lines), default=0)
+    for line in lines:
+        line.margin = margin
+    return lines
+
+
+def _split(lines: list[Line], gutter: float) -> list[list[Line]]:
+    """Give the columns on either side of a gutter, and what crosses it above and below, or else nothing."""
+    parts: list[list[Line]] = [[]]
+    for crosses, group in groupby(lines, key=lambda line: any(s.left < gutter < s.right for s in line.spans)):
+        run = list(group)
+        end = _columns_end(run, gutter)
+        if not crosses and (columns := _columns(run[:end], gutter)):
+            parts += [*columns, run[end:]]
+        else:
+            parts[-1] += run
+    return parts if len(parts) > 1 else []
+
+
+def _columns_end(lines: list[Line], gutter: float) -> int:
+    """Short lines below both columns do not cross the gutter. A heading, or a blank in mid-sentence, precedes them."""
+    last_on_right = max((number for number, line in enumerate(lines) if line.spans[-1].left >= gutter), default=0)
+    for end, (above, line) in enumerate(pairwise(lines[last_on_right:]), start=last_on_right + 1):
+        is_interrupted = line.gap_from(above) > _BLANK and not SENTENCE_END.search(above.spans[0].text)
+        if is_interrupted or line.main.size > above.main.size + SIZE_TOLERANCE:
+            return end
+    return len(lines)
+
+
+def _columns(lines: list[Line], gutter: float) -> list[list[Line]]:
+    """Unlike a table's cells, the lines of columns are long, and their sentences run on from line to line."""
+    left = to_lines(span for line in lines for span in line.spans if span.left < gutter)
+    right = to_lines(span for line in lines for span in line.spans if span.left >= gutter)
+    return [left, right] if len(left) > 1 and right and _is_prose(left) and _is_prose(right) else []
+
+
+def _is_prose(lines: list[Line]) -> bool:
+    is_wide = median(len(line.main.text.encode()) for line in lines) >= _SHORTEST_COLUMN_LINE
+    unfinished = [(above.text, line.text) for above, line in pairwise(lines) if not SENTENCE_END.search(above.text)]
+    wraps = sum(is_wrapped(above, line) or bool(UNSPACED_END.search(above)) for above, line in unfinished)
+    return is_wide and wraps >= _WRAPPED_SHARE * (len(lines) - 1)
