@@ -4,13 +4,13 @@ import re
 import textwrap
 from dataclasses import dataclass, field, replace
 
-from .binding import Binder
 from .blocks import BULLET, BULLETS, Block, Code, Document, ItemList, Link, Paragraph, Section, Table, texts_of
 from .contents import CONTENTS_HEADING
 from .cues import ANNOUNCES, LEANS_BACK, QUALIFIES, RESTRICTS, YES_OR_NO
 from .footnotes import move_notes
 from .mail import with_replies
 from .outline import outline
+from .passages import Binder
 from .pieces import Kind, Piece, check_count
 from .prose import MAX_PIECE_CHARACTERS, SENTENCE_END, is_lead_in, is_question, split_sentences, without_control_codes
 from .rows import describe_rows
@@ -27,7 +27,7 @@ _CODE_CHUNK = re.compile(
 
 @dataclass(frozen=True)
 class _Setting:
-    """Where a block stands."""
+    """A setting tells where a block stands."""
 
     headings: tuple[str, ...] = ()
     title: str = ""
@@ -198,7 +198,7 @@ def _leads(sentence: str, block: Block) -> bool:
 
 
 def _needs_lead_in(block: ItemList) -> bool:
-    """Steps and scraps do, unlike a list of facts that are each a sentence."""
+    """Steps and scraps need one, unlike a list of facts that are each a sentence."""
     needs = [mark not in BULLETS or not SENTENCE_END.search(next(texts_of(rest), "")) for mark, rest in block.items]
     return 2 * sum(needs) > len(needs)
 

@@ -19,7 +19,7 @@ _KINDS_NAMED = 8
 
 
 def find_files(paths: Paths) -> tuple[list[Path], list[Notice]]:
-    """The files named and the documents in the folders named, each once and in order; and what was passed over."""
+    """List the files named and the documents in the folders named, each once and in order, and what was passed over."""
     files: dict[str, Path] = {}
     notices: list[Notice] = []
     # A lone string is iterable too, and its first character may be the root folder.

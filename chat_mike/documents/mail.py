@@ -8,7 +8,7 @@ from .gaps import CUT_SHORT
 from .prose import tidy
 
 # The line above a quotation, which mail programs word in the writer's language.
-ATTRIBUTION = re.compile(
+_ATTRIBUTION = re.compile(
     r"(?s)(?:On|Am|Le|El|Il|Op) .{3,200}?\s(?:wrote|a écrit ?|escribió|ha scritto|(?:schrieb|schreef)\s.{1,120}):$"
     r"|.{1,80}@.{1,80} (?:wrote|writes):$"
 )
@@ -29,10 +29,10 @@ def with_replies(blocks: list[Block], room: int = _LONGEST_REPLIES) -> list[Bloc
     for number, block in enumerate(blocks):
         text = block.text if isinstance(block, Paragraph) else ""
         is_marked = any(map(_is_quotation, blocks[number + 1 : number + 2]))
-        if own and room > 0 and (_EARLIER.match(text) or ("@" in text and ATTRIBUTION.match(text) and not is_marked)):
+        if own and room > 0 and (_EARLIER.match(text) or ("@" in text and _ATTRIBUTION.match(text) and not is_marked)):
             blocks = [*blocks[:number], Section("reply", "", blocks[number:])]
             break
-        if not (isinstance(block, Heading) or _is_quotation(block) or _HEADER.match(text) or ATTRIBUTION.match(text)):
+        if not (isinstance(block, Heading) or _is_quotation(block) or _HEADER.match(text) or _ATTRIBUTION.match(text)):
             own.append(block)
     quotations = [block for block in blocks if isinstance(block, Section) and _is_quotation(block)]
     said = tidy(" ".join(texts_of(own))) if quotations and room > 0 else ""
@@ -41,6 +41,10 @@ def with_replies(blocks: list[Block], room: int = _LONGEST_REPLIES) -> list[Bloc
         quotation.name = shown and f"{shown}\nIn reply to this earlier mail:\n"
         quotation.blocks = with_replies(quotation.blocks, room - len(said))
     return blocks
+
+
+def is_attribution(blocks: list[Block]) -> bool:
+    return bool(_ATTRIBUTION.match(tidy(" ".join(texts_of(blocks)))))
 
 
 def _is_quotation(block: Block) -> bool:

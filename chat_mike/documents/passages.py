@@ -1,4 +1,4 @@
-"""A piece together with what it cannot be understood without."""
+"""A passage is a piece together with what it cannot be understood without. Cutting records that in each piece."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ _LEAD_INS_READ = 2  # More would push the piece's own text past the tokens that 
 
 
 class Shown(NamedTuple):
-    """A passage, and the pieces that it is made of."""
+    """A passage knows the pieces that it is made of."""
 
     numbers: list[int]  # Of the pieces shown, in order.
     text: str
@@ -20,7 +20,7 @@ class Shown(NamedTuple):
 
 
 def passage(pieces: Sequence[Piece], pick: int, *beside: int) -> Shown:
-    """What a reply shows when `pieces[pick]` is picked, perhaps together with pieces `beside` it."""
+    """Give what a reply shows when `pieces[pick]` is picked, perhaps together with pieces `beside` it."""
     picks = (pick, *beside)
     first = min(number - pieces[number].get("before", 0) for number in picks)
     last = max(number + pieces[number].get("after", 0) for number in picks)
@@ -42,7 +42,7 @@ def passage(pieces: Sequence[Piece], pick: int, *beside: int) -> Shown:
 
 
 def selector_text(pieces: Sequence[Piece], number: int) -> str:
-    """The text for a selector to read: the piece's own, after the lead-ins that it hangs under."""
+    """Give the text for a selector to read, which is the piece's own after the lead-ins that it hangs under."""
     numbers = [number, *islice(_lead_ins(pieces, number), _LEAD_INS_READ)]
     return " ".join(pieces[each]["text"] for each in reversed(numbers))
 
@@ -57,10 +57,75 @@ def _lay_out(shown: list[Piece]) -> str:
     parts = []
     for is_code, run in groupby(shown, key=lambda piece: piece.get("kind") == "code"):
         text = "".join(piece.get("prefix", " ") + piece["text"] for piece in run)
-        parts.append(_fenced(text.lstrip("\n")) if is_code else text.lstrip(" ").lstrip("\n"))
+        if is_code:
+            fence = max(["``", *re.findall("`+", text)], key=len) + "`"
+            text = "\n".join([fence, text.lstrip("\n"), fence])
+        parts.append(text.lstrip(" ").lstrip("\n"))
     return "\n".join(parts)
 
 
-def _fenced(code: str) -> str:
-    fence = max(["``", *re.findall("`+", code)], key=len) + "`"
-    return f"{fence}\n{code}\n{fence}"
+class Binder:
+    """Pieces are bound from the inside out, so that each ends in the largest whole that fits into a passage."""
+
+    def __init__(self) -> None:
+        self.pieces: list[Piece] = []
+        self._characters_before = [0]
+        self._title_starts: list[int] = []
+
+    def add(self, piece: Piece) -> None:
+        has_same_title = self.pieces and self.pieces[-1]["title"] == piece["title"]
+        self._title_starts.append(self._title_starts[-1] if has_same_title else len(self.pieces))
+        self._characters_before.append(self._characters_before[-1] + len(piece.get("prefix", " ")) + len(piece["text"]))
+        self.pieces.append(piece)
+
+    def share_title(self, first: int, last: int) -> bool:
+        return self._title_starts[last] <= first
+
+    def passage_start(self, number: int) -> int:
+        return number - self.pieces[number].get("before", 0)
+
+    def passage_end(self, number: int) -> int:
+        return number + self.pieces[number].get("after", 0) + 1
+
+    def bind(self, start: int) -> bool:
+        """Have all pieces from `start` on shown together, if they fit."""
+        end = len(self.pieces)
+        if not self._fits(start, end):
+            return False
+        first = self.passage_start(start) if self._fits(self.passage_start(start), end) else start
+        for number in range(start, end):
+            self._record(number, first, end)
+        return True
+
+    def show_back_to(self, start: int) -> bool:
+        """Have the last piece shown with those from `start` on, if they fit."""
+        end = len(self.pieces)
+        if fits := self._fits(start, end):
+            self._record(end - 1, start, end)
+        return fits
+
+    def show_onwards(self, number: int, limit: int) -> None:
+        """Have one piece shown with the next, and with as many more of those before `limit` as fit."""
+        if number + 1 >= limit or not self.share_title(number, number + 1):
+            return
+        start, end = self.passage_start(number), number + 2
+        if not self._fits(start, end):
+            start = number
+        while end < limit and self._fits(start, end + 1):
+            end += 1
+        self._record(number, start, end)
+        if end < limit:
+            self.pieces[number]["continues"] = True
+
+    def _fits(self, start: int, end: int) -> bool:
+        length = self._characters_before[end] - self._characters_before[start]
+        return length <= MAX_PASSAGE_CHARACTERS and self.share_title(start, end - 1)
+
+    def _record(self, number: int, start: int, end: int) -> None:
+        piece = self.pieces[number]
+        for key in ("before", "after", "continues"):
+            piece.pop(key, None)
+        if start < number:
+            piece["before"] = number - start
+        if end > number + 1:
+            piece["after"] = end - number - 1

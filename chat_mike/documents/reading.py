@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 
 
 def read_documents(paths: Paths) -> list[Sentence]:
-    """As `read_paths`, but giving only each piece's title, text and source, and logging the notices."""
+    """Read as `read_paths` does, but give only each piece's title, text and source, and log the notices."""
     pieces, notices = read_paths(paths)
     for notice in notices:
         logger.warning("%s", notice)

@@ -6,6 +6,7 @@ field becomes a term. What only the builder could fill in, such as a variable or
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from html import escape
 
 from ..gaps import gap
@@ -29,11 +30,18 @@ _LITERAL = re.compile(
     r"(?<!`)(`++)(?:.|\n(?!\n)){1,999}?(?<!`)\1(?!`)|\\[{<%]|\$\$[^$]++\$\$|\$(?![\s{\d])[^\n$]*+(?<! )\$"
     r"|(?<=raw %\})(?<!endraw %\})(?s:.*?)(?=\{%-? ?endraw|\Z)"
 )
-_COMMENT = re.compile(
-    r"(?ms)\{ */\*.*?(?:\*/ *\}|\Z)|\{\{[- ]*/\*.*?(?:\}\}|\Z)|\{#-?\s.*?(?:#\}|\Z)"  # MDX, Hugo and Jinja
-    r"|\{(?:%-?|::|\{[<%]) *comment\b.*?(?:(?:end|/ ?)comment *-?[%>]\}+|\{:/\w*\}|\Z)|\{%-? *#.*?(?:%\}|\Z)"  # Jekyll
-    r"|%%(?![A-Z_]+%%)[^%\n]++%%|(?<![%\w])(?<!    )%%(?!%).*?%%|(?:^|(?<=\S) )\^[a-z\d][\w-]{2,} *$"  # Obsidian
-    r"""|^import [^;"']{0,500}?["'][\w@./~-]+["'];? *$|^export (?:const|default|function) [^\n]*(?:\n[^\n]+)*"""
+_COMMENT_MARKS = {
+    r"\{ */\*": r"\*/ *\}",  # MDX
+    r"\{\{[- ]*/\*": r"\}\}",  # Hugo
+    r"\{#-?\s|\{%-? *#": r"[#%]\}",  # Jinja and Liquid
+    r"\{(?:%-?|::|\{[<%]) *comment\b": r"(?:end|/ ?)comment *-?[%>]\}+|\{:/\w*\}",  # Jekyll
+    r"(?<![%\w])(?<!    )%%(?!%|[A-Z_]+%%)|%%(?=[ a-z][^%\n]*%%)": "%%",  # Obsidian
+}
+_COMMENT = re.compile(  # Or an Obsidian block's name, or a program's line in MDX.
+    "".join(rf"(?:{start})(?s:(?!{start}).)*?(?:{end})|" for start, end in _COMMENT_MARKS.items())
+    + r"""(?<!\S)\^[a-z\d][\w-]{2,} *$|^import (?:[\w\s{},*]{1,500} from )?["'][\w@./~-]+["'];? *$"""
+    r"|^export (?:const|default|function) .*(?:\n.+)*",
+    re.MULTILINE,
 )
 _CONSTANT = re.compile(r"""(?m)^export const (\w+) *= *(?:["'`](.*)["'`]|([\d.]+));? *$""")
 _VARIABLE = re.compile(r"(?<![$=\w])\{(\{-?)? *([A-Za-z][\w.]*+)(?(1)[^{}\n]*\}| *)\}")
@@ -45,7 +53,8 @@ _TAGS = (  # A component of MDX, and a tag of a template.
 )
 _ATTRIBUTE = re.compile(rf"(?:([\w-]+)=)?({_QUOTED}|{_BRACES}|[^\s/]\S*)")
 _TITLES = ("label", "title", "header", "heading", "summary", "path", "query", "body", "param", "name", "value")
-_FACTS = ("type", "default", "required", "deprecated")
+_LOOKS = re.compile(r"(?i).*(?:icon\w*|colou?r|id|class\w*|style|href|src|open|size|cols|width|height|description)")
+_FLAGS = ("required", "deprecated")
 _CONDITIONS = ("if", "unless", "when", "ifversion", "elif", "elsif", "else")
 _ASIDE = re.compile(r"note|tip|hint|info|warning|caution|danger|important|callout|admonition|alert|aside")
 _SILENT = re.compile(r"assign|set|extends|load|\w*(?:toc|icon)|doccardlist|br|hr")
@@ -67,8 +76,7 @@ def plain_markdown(text: str, properties: dict[str, str], is_mdx: bool) -> str:
     values = {f"{scope}.{key}": value for key, value in properties.items() for scope in ("page", "frontmatter")}
     values |= {name.lower(): words or figure for name, words, figure in _CONSTANT.findall(text)}
 
-    def value(found: re.Match[str]) -> str:
-        """Where no builder is at work, braces are shown as they stand."""
+    def value(found: re.Match[str]) -> str:  # Where no builder is at work, braces are shown as they stand.
         is_filled = (is_template or found[2].startswith(("site.", "page."))) if found[1] else is_mdx
         return values.get(found[2].lower(), gap("value", found[2])) if is_filled else found[0]
 
@@ -78,14 +86,14 @@ def plain_markdown(text: str, properties: dict[str, str], is_mdx: bool) -> str:
     is_template = bool(properties) or "{%" in text
     closed = set(re.findall(r"(?:</|[%<]-? *(?:/ ?|end))([\w.-]+)", text))
     for tags in _TAGS:
-        text = tags.sub(lambda tag: _tag(tag, closed), text)
+        text = tags.sub(partial(_tag, closed=closed, tab_names=[]), text)
     for pattern, rewriting in _REWRITINGS.items():
         text = re.sub(pattern, rewriting, text)
     return _VARIABLE.sub(value, text).translate(_UNMASK)
 
 
 def _label(kind: str, title: str) -> str:
-    """Such as "Warning: Hot water:", or "New in version 2:"."""
+    """Give a label such as "Warning: Hot water:", or "New in version 2:"."""
     kind = "" if kind in _GROUPS else LABELS.get(kind, kind.strip().capitalize())
     return as_lead_in((" " if "version" in kind else ": ").join(filter(None, [kind, title.strip()])))
 
@@ -101,8 +109,7 @@ def _without_containers(lines: Iterable[str]) -> Iterator[str]:
     takes_options = False
     for line in lines:
         ended = ""
-        if margins:
-            line = re.sub(r"^\t+", lambda tabs: _INDENT * len(tabs[0]), line)
+        line = re.sub(r"^\t+", lambda tabs: _INDENT * len(tabs[0]), line) if margins else line
         for depth, (margin, _) in enumerate(margins):
             if line.startswith(margin + _INDENT):
                 line = line.removeprefix(_INDENT)
@@ -116,13 +123,11 @@ def _without_containers(lines: Iterable[str]) -> Iterator[str]:
         elif fences and fences[-1][1] is None:
             line = line.translate(_MASK)
         elif fence:
-            margin, marks, brace, name, title = fence.groups()
+            (margin, marks, brace, name, title), ending = fence.groups(), None
             if name in ("tab", "tab-item") and (brace or ":" in marks):
                 line, ending = margin + _HTML + _term(title), f"{_HTML}</{TERM}>"
             elif ":" in marks or (brace and (name in LABELS or name in _GROUPS)):
                 line, ending = margin + _label(name, title), ""
-            else:
-                ending = None
             fences.append((marks, ending))
             takes_options = ending is not None
         elif opening := _INDENTED.fullmatch(line):
@@ -134,7 +139,7 @@ def _without_containers(lines: Iterable[str]) -> Iterator[str]:
         yield ended + line
 
 
-def _tag(tag: re.Match[str], closed: set[str]) -> str:
+def _tag(tag: re.Match[str], closed: set[str], tab_names: list[str]) -> str:
     """A tag that is never closed, as in "press <Enter>", was meant to be read, unless it closes itself."""
     margin, end, name, written, line_end = tag.groups()
     kind, is_alone = name.lower(), margin is not None and line_end is not None
@@ -144,24 +149,24 @@ def _tag(tag: re.Match[str], closed: set[str]) -> str:
         unknown = gap("condition", f"{kind} {written}")
         html = f"</{TERM}>" * bool(end or kind.startswith("el")) + _term(unknown) * (not end)
         html = html if is_alone else "" if end else f"{unknown} "
-    elif end:
-        html = {"Step": "</li>", "Steps": "</ol>" * ("Step" in closed)}.get(name, f"</{TERM}>")
-    elif _SILENT.fullmatch(kind):
-        html = ""
+    elif end or _SILENT.fullmatch(kind):
+        html = {"Step": "</li>", "Steps": "</ol>" * ("Step" in closed)}.get(name, f"</{TERM}>") * bool(end)
+    elif name not in closed and tag.re is _TAGS[0] and not written.endswith("/"):
+        return tag[0]
     elif name not in closed and "description" not in fields:
-        is_placeholder = tag.re is _TAGS[0] and not written.endswith("/")
-        html = (
-            tag[0].strip(" >") + ">" if is_placeholder else gap("object", f"{name} {title or written.rstrip('/')}"[:80])
-        )
-        is_alone = False
+        html, is_alone = gap("object", f"{name} {title or written.rstrip('/')}"[:80]), False
     elif name in ("Step", "Steps"):
         html = f"<li>{escape(as_lead_in(title))}" if name == "Step" else "<ol>" * ("Step" in closed)
     elif _ASIDE.fullmatch(kind):
         style = fields.get("type") or fields.get("style") or (kind if kind in LABELS else "")
         html = f"{_term('')}{escape(_label(style, title))} "
     else:
-        title = title or (next(iter(fields), "").strip("\"'") if kind == "tab" else "")
-        facts = ", ".join(f"{key} {fields[key]}".strip() for key in _FACTS if key in fields)
-        html = _term(f"{title} ({facts})" if title and facts else title) + escape(fields.get("description", ""))
+        if kind == "tabs":  # It may name its tabs for them.
+            tab_names[:] = re.findall(rf"(?:label: *|[\[,]\s*)({_QUOTED})", written)
+        elif kind.endswith(("tab", "tabitem")):
+            title = (tab_names.pop(0) if tab_names else title or next(iter(fields), gap("value", name))).strip("\"'")
+        keys = (key for key in fields if key not in _TITLES and not _LOOKS.fullmatch(key))
+        said = ", ".join(f"{key} {fields[key]}".strip() for key in keys if fields[key] or key in _FLAGS)
+        html = _term(f"{title} ({said})" if title and said else title) + escape(fields.get("description", ""))
         html += f"</{TERM}>" * written.endswith("/")
     return (margin or "") + _HTML * is_alone + html + "\n" * (written.count("\n") * is_alone)

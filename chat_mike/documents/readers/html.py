@@ -2,42 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator
-from html import escape
 from itertools import islice
-from pathlib import Path
 from typing import Literal
 
 from lxml import etree
-from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
-from ..blocks import (
-    BULLET,
-    MINOR_LEVEL,
-    TITLE_LEVEL,
-    Block,
-    Code,
-    Document,
-    Heading,
-    Item,
-    ItemList,
-    Link,
-    Paragraph,
-    Row,
-    Section,
-    texts_of,
-)
+from ..blocks import BULLET, MINOR_LEVEL, Block, Code, Heading, Item, ItemList, Link, Paragraph, Row, Section, texts_of
 from ..gaps import gap
-from ..mail import ATTRIBUTION
+from ..mail import is_attribution
 from ..notices import UnreadableError
 from ..prose import FIELD, HARD_BREAK, SENTENCE_END, as_lead_in, is_question, tidy
-from .confluence import without_macros
-from .decoding import check_paragraphs, plain_lines, read_as_text
 from .lists import numeral
-from .menus import remove_contents, remove_menus
 from .tables import Cell, spread, table_blocks
-from .visible import TERM, Element, keep_visible, mark_footnotes
+from .visible import TERM, Element, keep_visible, mark_footnotes, remove_contents
 
-_HEADINGS = {f"h{level}": level for level in range(TITLE_LEVEL, MINOR_LEVEL)}  # The Word reader gives a title as h0.
+_HEADINGS = {f"h{level}": level for level in range(MINOR_LEVEL + 1)}  # The Word reader gives a title as h0.
 _CONTAINERS = {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div", "dt"),
     *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "p"),
@@ -51,44 +30,24 @@ _WRAPPING_BREAK = re.compile(rf"{HARD_BREAK}(?<=[^\n{HARD_BREAK}]{{50}}[\w,]{HAR
 _LONGEST_BOLD_HEADING = 80
 _EXPONENT = re.compile(r"[-+−]?\d+(?:\.\d+)?|[a-z]")
 _PLAIN_TEXT = etree.XPath(".//img | .//text()[normalize-space()][not(ancestor::b or ancestor::strong)]")
-_OPENS_TEXT = re.compile(r"(?i)<(?:p|div|li|tr)\b[^<>]*+>(?:<td>)?\s*\w")
-_CDATA = re.compile(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)")
 _DEEPEST_IN_SECTION = 5  # DocBook puts a heading three elements deep into its section.
 
 
-def read(file: Path) -> Document:
-    raw = file.read_bytes()
-    if html_body_declared_encoding(raw):
-        return Document(_page_blocks(plain_lines(html_to_unicode(None, raw)[1])))
-    return read_as_text(file, _page_blocks)
-
-
 def html_blocks(html: str) -> list[Block]:
-    """For HTML made from another format. `data-line` gives an element's place in that file."""
-    page = _parse(html)
+    """Read HTML that was made from another format. `data-line` gives an element's place in that file."""
+    page = parse(html)
     mark_footnotes(page)
     keep_visible(page)
     remove_contents(page)
     return _Walker(lambda element: _number(element, "data-line", 0)).blocks_in(page)
 
 
-def _page_blocks(html: str) -> list[Block]:
-    check_paragraphs(html, _OPENS_TEXT)
-    page = _parse(_CDATA.sub(lambda data: escape(data[1]), html) if "<ac:" in html else html)
-    title = tidy(page.findtext("head/title") or "")
-    without_macros(page)
-    mark_footnotes(page)
-    remove_menus(page)
+def page_blocks(page: Element) -> list[Block]:
     keep_visible(page)
-    blocks = _Walker(lambda element: element.sourceline or 0).blocks_in(page)
-    top_headings = [block for block in blocks if isinstance(block, Heading) and block.level == 1]
-    # Unlike the page's title, its one top heading comes without the site's name.
-    if len(top_headings) == len(page.xpath("//h1[normalize-space()]")) == 1:
-        title = top_headings[0].text
-    return [Heading(title, TITLE_LEVEL), *blocks] if title and blocks else blocks
+    return _Walker(lambda element: element.sourceline or 0).blocks_in(page)
 
 
-def _parse(html: str) -> Element:
+def parse(html: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # The parser would drop whatever follows the end of the page, where a browser shows it.
     page = etree.fromstring(re.sub(r"(?i)</(?:body|html)>", "", html).encode(errors="replace") or b" ", parser)
@@ -98,7 +57,7 @@ def _parse(html: str) -> Element:
 
 
 class _Walker:
-    """Gathers loose text into paragraphs, between the elements that have a structure of their own."""
+    """A walker gathers loose text into paragraphs, between the elements that have a structure of their own."""
 
     def __init__(self, place_of: Callable[[Element], int], place: int = 0) -> None:
         self.place_of = place_of
@@ -129,14 +88,15 @@ class _Walker:
             self.blocks += self._structure(element)
         elif term:
             self.blocks.append(_defined(term, self.blocks_in(element), self.place))
-        elif tag == "blockquote" and self._quotes_mail(element):
+        elif tag == "blockquote" and (element.get("type") == "cite" or is_attribution(self.blocks[-1:])):
             self.blocks.append(Section("reply", "", self.blocks_in(element)))
         elif tag in _CONTAINERS and _is_asked(element):
             self.blocks.append(Heading(f"Q: {self._text_in(element)}", MINOR_LEVEL, self.place, _link(element)))
         elif tag in _CONTAINERS:
             self._visit_children(element)
             if tag in ("summary", "caption") or _LABEL_CLASS.search(element.get("class", "")):
-                self._end_label()
+                label = "".join(self.texts).strip()
+                self.texts, self.bold_opening = [as_lead_in(label)], label if is_question(label) else self.bold_opening
             self._end_paragraph()
         elif tag == "br":
             self._write(HARD_BREAK)
@@ -150,27 +110,17 @@ class _Walker:
             if opens_paragraph and tag in ("b", "strong"):
                 self.bold_opening = "".join(self.texts).strip()
 
-    def _quotes_mail(self, quotation: Element) -> bool:
-        return quotation.get("type") == "cite" or bool(ATTRIBUTION.match(tidy("".join(texts_of(self.blocks[-1:])))))
-
     def _write(self, text: str | None) -> None:
         if text and (self.texts or text.strip()):
             self.texts.append(text)
 
     def _write_picture(self, picture: Element) -> None:
-        """One that stands for words does so within a sentence, or to open an item. Any other is a figure."""
+        """A picture that stands for words does so within a sentence, or to open an item. Any other is a figure."""
         before, alt = "".join(self.texts[-3:]).strip(" \n"), picture.get("alt")
         is_within = before and not (SENTENCE_END.search(before) or before.endswith(HARD_BREAK))
         opens_item = alt and not before and picture.getparent().tag == "li" and (picture.tail or "").strip()
         if (is_within or opens_item) and next(picture.iterancestors(*_HEADINGS), None) is None:
             self._write(gap("picture") if alt is None else alt and f" {alt} ")
-
-    def _end_label(self) -> None:
-        label = "".join(self.texts).strip()
-        if is_question(label):
-            self.bold_opening = label
-        else:
-            self.texts = [as_lead_in(label)]
 
     def _end_paragraph(self) -> None:
         text, bold = _WRAPPING_BREAK.sub(" ", "".join(self.texts).strip()), self.bold_opening
@@ -187,7 +137,9 @@ class _Walker:
     def _structure(self, element: Element) -> list[Block]:
         match element.tag:
             case "pre":
-                return [Code(_code_text(element), self.place)]
+                for line_break in element.iter("br"):
+                    line_break.tail = f"\n{line_break.tail or ''}"
+                return [Code("".join(element.itertext()), self.place)]
             case "ul" | "ol":
                 items = list(self._items(element))
                 return [*self._loose(element.text), *[ItemList(items)] * bool(items)]
@@ -242,10 +194,7 @@ class _Walker:
             return self.blocks_in(element)
 
         grid = spread([self._cell(cell) for cell in row] for row in cells)
-        rows = [
-            Row(texts, self.place_of(line), _look(line, row))
-            for line, row, texts in zip(lines, cells, grid, strict=True)
-        ]
+        rows = list(map(Row, grid, map(self.place_of, lines), map(_look, lines, cells)))
         captions = filter(None, map(self._text_in, element.findall("caption")))
         return [*(Paragraph(f"{caption.rstrip('.:')}:", self.place) for caption in captions), *table_blocks(rows)]
 
@@ -264,7 +213,7 @@ def _defined(term: str, blocks: list[Block], place: int) -> Section:
 
 
 def _link(heading: Element) -> Link:
-    """The nearest anchor: its own, one inside it, an empty one just before it, or that of what it opens."""
+    """Take the nearest anchor: the heading's own, one inside it, an empty one just before it, or that of what it opens."""
     holders = [heading, *heading.iter("a")]
     if (above := heading.getprevious()) is not None and not any(map(str.strip, above.itertext())):
         holders += above.iter("a")
@@ -300,9 +249,3 @@ def _look(line: Element, cells: list[Element]) -> Literal["", "bold", "header"]:
     if line.getparent().tag == "thead" or (len(filled) > 1 and all(cell.tag == "th" for cell in filled)):
         return "header"
     return "bold" if filled and all(cell.tag == "th" or not _PLAIN_TEXT(cell) for cell in filled) else ""
-
-
-def _code_text(element: Element) -> str:
-    for line_break in element.iter("br"):
-        line_break.tail = f"\n{line_break.tail or ''}"
-    return "".join(element.itertext())

@@ -11,6 +11,7 @@ from mdit_py_plugins.deflist import deflist_plugin
 
 from ..blocks import STAR, TITLE_LEVEL, Block, Document, Heading, Row, Table
 from ..outline import document_name, humanised
+from ..prose import tidy
 from .decoding import check_paragraphs, read_as_text
 from .dialects import ADDED_BREAK, plain_markdown
 from .html import html_blocks
@@ -23,17 +24,17 @@ _MDX_PARSER = MarkdownIt("js-default", _OPTIONS).use(deflist_plugin).disable("co
 _IN_COMPONENT = re.compile(rf"(?m)^ {{4,}}<!---->|^ *<!----><(?:{TERM}|li).*\n+ {{4}}")
 _KEY = r"""["']?[\w.-]+(?: [\w-]+){0,2}["']? ?"""
 _FRONT_MATTER = re.compile(
-    rf"\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+{_KEY}:.*\n(?:(?:{_KEY}:|[ \t#\]}}]|- ).*\n|\n)*+(?:---|\.\.\.)[ \t]*$"
-    r"|\s*+\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+[ \t]*$",
-    re.MULTILINE,
+    rf"(?m)\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+{_KEY}:.*\n(?:(?:{_KEY}:|[ \t#\]}}]|- ).*\n|\n)*+(?:---|\.\.\.)[ \t]*$"
+    r"|\s*+\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+[ \t]*$"
 )
 # Much front matter is not valid YAML, as in "title: Tea: a guide", so it is read by its lines.
 _PROPERTY = re.compile(rf"(?m)^({_KEY})[:=](.*(?:\n+(?:[ \t]|- ).*)*)")
 _SYNTAX = re.compile(r"""(?m)"([^"\n]*)"|(?<!\w)'(.*?)'(?!\w)|(?<!\S)#(?!\w).*|\A *[>|][-+]?$|[][]""")
 # These tell a site builder how to show the page.
 _SETTING = re.compile(
-    r"(?i)title|alias(?:es)?|layout|template|slug|permalink|u?id|weight|order|position|parent|draft|published|icon|image"
-    r"|cover|lang|comments|math|hide.*|.*toc.*|(?:side|nav|menu|css|redirect|pagination|custom|og|seo|link|ms\.).*"
+    r"(?:title|alias(?:es)?|layout|template|slug|permalink|uid|icon|image|lang|cssclass\w*|toc\w*|hide\w*|seo|og_\w+"
+    r"|(?:sidebar|nav|redirect|pagination)\w*|custom_edit_url|linktitle): .*|(?:weight|order|position): \d+"
+    r"|draft: false|(?:published|comments|math): (?:true|false)|.*: "
 )
 _HEADING_ID = re.compile(r"\{:? ?#([\w.:-]+) ?\}(?=</h\d>)")  # "Care {#care}"
 _PRODUCT = re.compile(r"(?<=\w)<em>([^<]*)</em>(?=\w)")  # The stars in "2*3*4" were meant to be read.
@@ -58,16 +59,15 @@ def _markdown_blocks(text: str, file: Path) -> list[Block]:
 
 
 def _value(written: str) -> str:
-    value = re.sub(r"\n\s*- ", ", ", _SYNTAX.sub(r"\1\2", written))
-    return " ".join(value.split()).strip(", ")
+    return tidy(re.sub(r"\n\s*- ", ", ", _SYNTAX.sub(r"\1\2", written))).strip(", ")
 
 
 def _with_properties(blocks: list[Block], properties: dict[str, str], name: str) -> list[Block]:
     """Put the front matter under the page's title as a table, and the page's other names into that title."""
     titles = [block for block in blocks[:1] if isinstance(block, Heading) and block.level == 1]
-    facts = [[humanised(key), value] for key, value in properties.items() if value and not _SETTING.fullmatch(key)]
-    if facts:
-        blocks.insert(len(titles), Table([], [Row(fact, 1) for fact in facts]))
+    facts = (fact for fact in properties.items() if not _SETTING.fullmatch(": ".join(fact)))
+    if rows := [Row([humanised(key), value], 1) for key, value in facts]:
+        blocks.insert(len(titles), Table([], rows))
     aliases = properties.get("aliases") or properties.get("alias", "")
     also = f" ({aliases})" if aliases and "/" not in aliases else ""  # Hugo's aliases are addresses.
     if title := properties.get("title") or (also and (titles[0].text if titles else name)):
@@ -94,10 +94,7 @@ def _render(markdown: str, is_mdx: bool) -> str:
             token.type = "html_block"
             token.content = f"<pre data-line={places[token.map[0]]}>{escape(token.content)}</pre>"
     page = parser.renderer.render(tokens, parser.options, {}).replace(' alt=""', "")
-    return _with_placeholders_as_text(_HEADING_ID.sub(r'<a id="\1"></a>', _PRODUCT.sub(r"*\1*", page)))
-
-
-def _with_placeholders_as_text(page: str) -> str:
-    """A tag that is never closed, as in "cp <file> backup", was meant to be read."""
+    page = _HEADING_ID.sub(r'<a id="\1"></a>', _PRODUCT.sub(r"*\1*", page))
+    # A tag that is never closed, as in "cp <file> backup", was meant to be read.
     markup = _NEED_NO_CLOSING | {name.lower() for name in _CLOSING_TAG.findall(page)}
     return _OPENING_TAG.sub(lambda tag: tag[0] if tag[1].lower() in markup else f"&lt;{tag[1]}", page)

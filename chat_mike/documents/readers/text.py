@@ -110,7 +110,7 @@ def _chunks(lines: list[_Line]) -> Iterator[Heading | Code | list[_Line]]:
     for line in rest:
         found: Heading | Code | None = None
         if line.text.startswith(_FENCE) and _FENCE not in line.text.lstrip("`"):
-            found = _code(list(iter(lambda: _unless_fence(next(rest, None)), None)))
+            found = _code(list(takewhile(lambda inner: not inner.text.startswith(_FENCE), rest)))
         elif (hashes := _HASH_HEADING.fullmatch(line.text)) and not line.indent and not (levels and hashes[1] == "#"):
             # Where headings are underlined, one hash marks a comment.
             found = Heading(re.sub(r" #+$", "", hashes[2]), len(hashes[1]), line.place)
@@ -139,14 +139,8 @@ def _with_chapters(chunks: list[Heading | Code | list[_Line]]) -> Iterator[Headi
     numbered = [(line, number[1]) for line in lone if (number := _NUMBERED_LINE.fullmatch(line.text))]
     chapters = {line for (line, own), (_, below) in pairwise(numbered) if own == below.split(".")[0] != below}
     for chunk in chunks:
-        if isinstance(chunk, list) and chunk[0] in chapters:
-            yield Heading(chunk[0].text, _FIRST_NUMBERED_LEVEL, chunk[0].place)
-        else:
-            yield chunk
-
-
-def _unless_fence(line: _Line | None) -> _Line | None:
-    return None if line is None or line.text.startswith(_FENCE) else line
+        line = chunk[0] if isinstance(chunk, list) else None
+        yield Heading(line.text, _FIRST_NUMBERED_LEVEL, line.place) if line and line in chapters else chunk
 
 
 def _is_code(chunk: list[_Line], above: _Line) -> bool:
@@ -178,17 +172,15 @@ def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object, newl
             builder.add(Heading(first.text, MINOR_LEVEL, first.place), 0)
             lines = lines[1:]
         for marker, part in _items(lines):
-            paragraph = Paragraph(_unwrap(part, newline), part[0].place)
-            builder.add(paragraph, part[0].indent, marker)
+            builder.add(Paragraph(_unwrap(part, newline), part[0].place), part[0].indent, marker)
 
 
 def _rows(lines: list[_Line]) -> list[Row]:
-    """Nothing, unless all lines have as many cells. Only single tabs and bars can show that a cell is empty."""
+    """Give nothing unless all lines have as many cells. Only single tabs and bars can show that a cell is empty."""
     is_tabbed = len({line.raw.count("\t") for line in lines}) == 1 and _INNER_TAB.search(lines[0].raw)
     texts = [line.raw.split("\t") if is_tabbed else _COLUMN_GAP.split(line.text.strip("| ")) for line in lines]
-    if len(texts) < 2 or len(texts[0]) < 2:
-        return []
-    if any(len(cells) != len(texts[0]) or split_marker(f"{next(filter(None, cells), '')} x")[0] for cells in texts):
+    is_grid = len(texts) > 1 and len(texts[0]) > 1 and len(set(map(len, texts))) == 1
+    if not is_grid or any(split_marker(f"{next(filter(None, cells), '')} x")[0] for cells in texts):
         return []
     rows = [Row([cell.strip() for cell in cells], line.place) for cells, line in zip(texts, lines, strict=True)]
     if lines[0].is_underlined and not lines[1].is_underlined:
@@ -197,7 +189,7 @@ def _rows(lines: list[_Line]) -> list[Row]:
 
 
 def _terms(lines: list[_Line]) -> list[_Line]:
-    """The short lines that a definition is indented under, as a command's options are."""
+    """Give the short lines that a definition is indented under, as a command's options are."""
     terms = list(takewhile(lambda line: line.indent <= lines[0].indent + 1, lines))
     if len(terms) == len(lines) or lines[len(terms)].indent < lines[0].indent:
         return []
@@ -206,17 +198,17 @@ def _terms(lines: list[_Line]) -> list[_Line]:
 
 
 def _is_heading(lines: list[_Line], following: object) -> bool:
-    """A few words that stand alone before sentences or a list, or a line with a section's number."""
+    """A heading is a few words that stand alone before sentences or a list, or has a section's number."""
     text = lines[0].text
     if not (isinstance(following, list) and following):
         return False
     if _SECTION_NUMBER.match(text) and len(lines) <= 2 and not lines[-1].text.endswith("."):
         return True
     marker = split_marker(following[0].text)[0]
-    if split_marker(text)[0] and marker:
-        return False
     has_body = marker or SENTENCE_END.search(following[-1].text) or is_lead_in(following[-1].text)
-    return len(lines) == 1 and bool(has_body and _BARE_HEADING.fullmatch(text))
+    return len(lines) == 1 and bool(
+        has_body and _BARE_HEADING.fullmatch(text) and not (marker and split_marker(text)[0])
+    )
 
 
 def _items(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:

@@ -15,7 +15,7 @@ Element: TypeAlias = etree._Element
 TERM = "named-part"  # Our own tag, for a tab or a field. Its `title` is shown with all that is in it.
 _UNSEEN = ("script", "style", "template", "noscript", "iframe", "title", "del", "s", "strike", "rt", "datalist")
 _HIDES = re.compile(r"(?i)(?<![\w-])(?:display|visibility|mso-hide)\s*:\s*(?:none|hidden|collapse|all)\b")
-_STRIKES = re.compile(r"line-through|(?<![\w-])strike-?(?:through|out)?(?![\w-])")  # In a style, or a class's name.
+_STRIKES = re.compile("(?:line|strike)-?through")  # In a style, or in a class's name.
 _MARKS = re.compile("line-through|list-style")
 _SHOWS = re.compile(r"(?i)(?<![\w-])(?:display|visibility)\s*:\s*+(?!none|hidden|collapse)")
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
@@ -28,6 +28,7 @@ _NOTE_LABELS = (  # A note's own number, and its links back.
     ".//a[starts-with(@href, '#') or @name][string-length(normalize-space()) < 6]"
     " | .//*[@class='label' or @class='backrefs'] | self::dd/preceding-sibling::dt[1]"
 )
+_CONTENTS_SHARE = 0.9  # Of a list's letters, so many must be in links.
 _FONT = re.compile(r"font-family:([^;]+)")
 _FORMULAS = {"mfrac": "{}/{}", "msup": "{}^{}", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mroot": "{}^(1/{})"}
 _TERMS = ("math", "semantics", "mrow", "mstyle", "mpadded", "mspace", "mi", "mn", "mo", "mtext")
@@ -80,26 +81,40 @@ def mark_footnotes(page: Element) -> None:
             first.text = f"[^{mark[1]}]: {first.text or ''}"
 
 
+def remove_contents(page: Element) -> None:
+    """Remove each list of links to places on this very page."""
+    anchors = set(page.xpath("//@id | //a/@name")) - {""}
+    for element in list(page.iter("dl", "ol", "ul")):
+        targets = ((link, link.get("href", "").partition("#")) for link in element.iter("a"))
+        links = [link for link, (file, _, anchor) in targets if (anchor and not file) or anchor in anchors]
+        entries = sum(letters_in(a) == letters_in(a.getparent()) > 0 for a in links if a.getparent().tag == "li")
+        is_mostly_entries = entries > max(len(element.findall(".//li")) / 2, 1)
+        if links and (is_mostly_entries or sum(map(letters_in, links)) > _CONTENTS_SHARE * letters_in(element)):
+            element.clear(keep_tail=True)
+
+
+def letters_in(element: Element) -> int:
+    return sum(map(str.isalnum, "".join(element.itertext())))
+
+
 def _remove_hidden(page: Element) -> None:
     """What a click reveals, such as a tab or a folded answer, is there to be read."""
-    openers = [
-        value for name in ("aria-controls", "data-target", "data-bs-target") for value in page.xpath(f"//@{name}")
-    ]
+    openers = page.xpath("//@aria-controls | //@data-target | //@data-bs-target")
     opened = {name.lstrip("#") for opener in openers for name in opener.split()}
-    hidden = [
-        element
-        for element in page.xpath(
-            "/*/*//*[@hidden or @style or contains(@class, 'strike') or contains(@class, 'line-through')]"
-        )
-        if _is_struck(element)
-        or (_is_hidden(element) and element.get("id") not in opened and element.get("role") != "tabpanel")
-    ]
+    hidden = []
+    for element in page.xpath("/*/*//*[@hidden or @style or contains(@class, 'through')]"):
+        is_hidden = element.get("hidden", "until-found") != "until-found" or _HIDES.search(element.get("style", ""))
+        if _is_struck(element) or (is_hidden and element.get("id") not in opened and element.get("role") != "tabpanel"):
+            hidden.append(element)
     # KaTeX draws each equation a second time, letter by letter.
     hidden += page.xpath("//math/../following-sibling::*[1][@aria-hidden='true']")
     alternatives = _show_alternatives(set(hidden)) if page.find(".//script") is not None else set()
-    for element in hidden:
-        if element not in alternatives:
-            _remove(element)
+    # An empty cell keeps the others in their columns, and an item that is only struck out keeps its number.
+    for element in (element for element in hidden if element not in alternatives):
+        spans = {name: element.get(name) for name in ("colspan", "rowspan") if name in element.attrib}
+        element.tag = element.tag if element.tag in ("td", "th") or _is_struck(element) else "template"
+        element.clear(keep_tail=True)
+        element.attrib.update(spans)
 
 
 def _apply_styles(page: Element) -> None:
@@ -120,10 +135,6 @@ def _apply_styles(page: Element) -> None:
 
 def _is_struck(element: Element) -> bool:
     return bool(_STRIKES.search(f"{element.get('style', '')} {element.get('class', '')}"))
-
-
-def _is_hidden(element: Element) -> bool:
-    return element.get("hidden", "until-found") != "until-found" or bool(_HIDES.search(element.get("style", "")))
 
 
 def _show_alternatives(hidden: set[Element]) -> set[Element]:
@@ -149,7 +160,7 @@ def _value(control: Element) -> str:
 
 
 def _formula(element: Element) -> str:
-    """MathML on one line."""
+    """Put MathML on one line."""
     parts = [_formula(child) for child in element if not child.tag.startswith("annotation")]
     if element.tag in _TERMS:
         return (element.text or "").strip() + "".join(parts)
@@ -158,16 +169,6 @@ def _formula(element: Element) -> str:
     if parts and (layout := _FORMULAS.get(element.tag, "")).count("{}") == len(parts):
         return layout.format(*(part if part.isalnum() else f"({part})" for part in parts))
     return gap("equation")
-
-
-def _remove(element: Element) -> None:
-    """An empty cell keeps the others in their columns, and an item that is only struck out keeps its number."""
-    spans = {name: element.get(name) for name in ("colspan", "rowspan") if name in element.attrib}
-    keeps_place = element.tag in ("td", "th") or _is_struck(element)
-    element.clear(keep_tail=True)
-    element.attrib.update(spans)
-    if not keeps_place:
-        element.tag = "template"
 
 
 def set_text(element: Element, text: str) -> None:
