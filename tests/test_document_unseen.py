@@ -70,6 +70,9 @@ def test_comments_and_struck_words_are_left_out(reading, name, content):
         ("{% raw %}Write {{ site.name }}.{% endraw %}", "Write {{ site.name }}."),
         ("Press <Enter> to get {name}, {{ name }} or a[[1]].", "Press <Enter> to get {name}, {{ name }} or a[[1]]."),
         ("# A\nIt reads `test_*.py` and `old*` too.\n# B\n* One thing\n\nMore.", "It reads test_*.py and old* too."),
+        ("Match `ab*` here.\n\n* One thing", "Match ab* here."),
+        ("Type {# or {/* to begin.\n\nimport it as\n'csv'", "import it as 'csv'"),
+        ("<td class=strike>£5</td>", "£5"),
         ("It is 4 m<sup>2</sup> and 10<sup>2</sup> kg.\n\n2 Adults fit.", "It is 4 m^2 and 10^2 kg."),
     ],
 )
@@ -136,6 +139,7 @@ def test_a_long_note_is_begun_where_it_is_cited_and_kept_whole(reading):
         ("a.md", '=== "{}"\n\n    Close it.\n\n    {}\n'),
         ("a.md", '{{% tabs %}}\n{{% tab title="{}" %}}\nClose it.\n\n{}\n{{% endtab %}}\n{{% endtabs %}}\n'),
         ("a.md", '{{{{< tab "{}" >}}}}\nClose it.\n\n{}\n{{{{< /tab >}}}}\n'),
+        ("a.mdx", "<Tabs items={{['{}']}}>\n  <Tabs.Tab>Close it. {}</Tabs.Tab>\n</Tabs>\n"),
         ("a.md", ":::{{tab-item}} {}\nClose it.\n\n{}\n:::\n"),
         (
             "a.html",
@@ -227,6 +231,11 @@ def test_front_matter_gives_properties_and_other_names(reading, front_matter):
     pieces = reading("a.md", f"{front_matter}\n# Kettle\nIt boils.").pieces
     assert [piece["text"] for piece in pieces] == ["Status: superseded", "Owned by: Ann, Tom", "It boils."]
     assert {piece["title"] for piece in pieces} == {"Kettle (Urn)"}
+
+
+def test_only_a_site_builders_own_settings_are_left_out(reading):
+    pieces = reading("a.md", "---\nstock: 4\ncustomer: Ann\nweight: 2 kg\nsidebar_position: 3\ndraft: true\n---").pieces
+    assert [piece["text"] for piece in pieces] == ["Stock: 4", "Customer: Ann", "Weight: 2 kg", "Draft: true"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,4 @@
-"""The structure that every reader gives.
-
-A block's `place` is its line or page, counted from 1, or 0 where the format has neither.
-"""
+"""The structure that every reader gives. A `place` is a line or page from 1, or 0 if the format has neither."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,28 +11,22 @@ STAR = "*"  # A bullet that may open a footnote instead.
 BULLETS = (BULLET, STAR)
 
 
-class Link(TypedDict, total=False):
-    """Where a section is to be found. Its pieces carry these keys."""
-
+class Link(TypedDict, total=False):  # Where a section is to be found. Its pieces carry these keys.
     url: str
     anchor: str
 
 
 @dataclass(slots=True)
 class Heading:
-    """One of `TITLE_LEVEL` names a whole document, in place of the file's name."""
-
     text: str
-    level: int
+    level: int  # With `TITLE_LEVEL` it names a whole document, in place of the file's name.
     place: int = 0
     link: Link = field(default_factory=Link)
 
 
 @dataclass(slots=True)
 class Paragraph:
-    """Each newline in the text moves the place on by one. `HARD_BREAK` marks a break that the author meant."""
-
-    text: str
+    text: str  # Each newline moves the place on by one. `HARD_BREAK` marks a break that the author meant.
     place: int = 0
     is_whole: bool = False  # It is known to be one sentence.
 
@@ -64,19 +55,15 @@ class Row(NamedTuple):
 
 @dataclass(slots=True)
 class Table:
-    """`columns` is empty if they have no names."""
-
-    columns: list[str]
+    columns: list[str]  # It is empty if they have no names.
     rows: list[Row]
 
 
 @dataclass(slots=True)
 class Section:
-    """A question with its answer, a term with its definition, a heading with text, or a reply with what it quotes."""
-
     role: Literal["question", "term", "heading", "reply"]
     name: str
-    blocks: list["Block"]
+    blocks: list["Block"]  # The answer, the definition, the heading's text, or the mail that a reply quotes.
     place: int = 0
     link: Link = field(default_factory=Link)
 
@@ -86,11 +73,9 @@ Block = Heading | Paragraph | Code | ItemList | Table | Section
 
 @dataclass
 class Document:
-    """`remarks` become notices. Each is a cause, and its place in words or else nothing."""
-
     blocks: list[Block]
     unit: Literal["line", "page"] = "line"
-    remarks: list[tuple[str, str]] = field(default_factory=list)
+    remarks: list[tuple[str, str]] = field(default_factory=list)  # For notices: a cause, and a place or nothing.
 
 
 def with_running_lines(blocks: list[Block], lines: list[Paragraph]) -> list[Block]:
@@ -100,7 +85,7 @@ def with_running_lines(blocks: list[Block], lines: list[Paragraph]) -> list[Bloc
 
 
 def texts_of(blocks: list[Block]) -> Iterator[str]:
-    """All that the blocks say, without their structure."""
+    """Give all that the blocks say, without their structure."""
     for block in blocks:
         match block:
             case ItemList():

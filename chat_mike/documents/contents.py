@@ -5,12 +5,11 @@ import re
 from .blocks import Block, Heading, ItemList, Section, texts_of
 from .prose import is_question, tidy
 
-CONTENTS_HEADING = re.compile(
-    r"(?i)(?:(?P<of_anything>contents)|table of contents|on this page"
-    r"|in this (?:article|chapter|guide|section|topic)):?"
-)
+_OF_TEXT = r"table of contents|on this page|in this (?:article|chapter|guide|section|topic)"
+CONTENTS_HEADING = re.compile(rf"(?i)(?:(?P<of_anything>contents)|{_OF_TEXT}):?")
 _SHARE_IN_HEADINGS = 0.9  # Of its words. A few may be its own, such as "page".
 _FEWEST_ENTRIES = 3
+_WORD = re.compile(r"[^\W\d_]+")
 _NUMBERED = re.compile(r"\d[\d.]*[.)]? +\w+")
 
 
@@ -18,7 +17,7 @@ def without_contents(blocks: list[Block]) -> list[Block]:
     """Leave out what only repeats the headings. So may a kit's "Contents", so one more sign is needed."""
     headings = [block.text for block in blocks if isinstance(block, Heading)]
     headings += [block.name for block in blocks if isinstance(block, Section)]
-    known = {word for heading in headings for word in _words(heading)}
+    known = {word for heading in headings for word in _WORD.findall(heading.casefold())}
     numbered = {found[0] for heading in headings if (found := _NUMBERED.match(tidy(heading)))}
     kept: list[Block] = []
     name = None
@@ -30,7 +29,7 @@ def without_contents(blocks: list[Block]) -> list[Block]:
         elif name or _looks_like_contents(block, kept):
             text = tidy(" ".join(texts_of([block])))
             is_sure = (name and not name["of_anything"]) or "?" in text or numbered & set(_NUMBERED.findall(text))
-            words = _words(text)
+            words = _WORD.findall(text.casefold())
             if is_sure and words and sum(word in known for word in words) >= _SHARE_IN_HEADINGS * len(words):
                 continue
         kept.append(block)
@@ -42,7 +41,3 @@ def _looks_like_contents(block: Block, above: list[Block]) -> bool:
         return False
     is_opening = len(above) <= 1 and all(isinstance(each, Heading) for each in above)
     return is_opening or is_question(" ".join(texts_of([block])))
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", text.casefold())

@@ -4,9 +4,9 @@ import re
 import textwrap
 from dataclasses import dataclass, field, replace
 
+from . import prose
 from .blocks import BULLET, BULLETS, Block, Code, Document, ItemList, Link, Paragraph, Section, Table, texts_of
 from .contents import CONTENTS_HEADING
-from .cues import ANNOUNCES, LEANS_BACK, QUALIFIES, RESTRICTS, YES_OR_NO
 from .footnotes import move_notes
 from .mail import with_replies
 from .outline import outline
@@ -26,9 +26,7 @@ _CODE_CHUNK = re.compile(
 
 
 @dataclass(frozen=True)
-class _Setting:
-    """A setting tells where a block stands."""
-
+class _Setting:  # Where a block stands.
     headings: tuple[str, ...] = ()
     title: str = ""
     shown_heading: str = ""
@@ -46,12 +44,10 @@ def cut_into_pieces(document: Document, name: str, source: str) -> list[Piece]:
     return cutter.pieces
 
 
-class _Cutter:
+class _Cutter(Binder):
     def __init__(self, document: Document, source: str) -> None:
-        self.unit = document.unit
-        self.source = source
-        self.binder = Binder()
-        self.pieces = self.binder.pieces
+        super().__init__()
+        self.unit, self.source = document.unit, source
 
     def add_blocks(self, blocks: list[Block], setting: _Setting) -> None:
         sentence_above: int | None = None
@@ -76,7 +72,7 @@ class _Cutter:
                         self._add(text, inner, place, f"\n{setting.indent}", "row")
             if len(self.pieces) > start:
                 if lead_in is not None:
-                    self.binder.show_onwards(lead_in, len(self.pieces))
+                    self.show_onwards(lead_in, len(self.pieces))
                 sentence_above = len(self.pieces) - 1 if isinstance(block, Paragraph) else None
 
     def _add_section(self, section: Section, outer: _Setting) -> None:
@@ -92,20 +88,16 @@ class _Cutter:
         if len(self.pieces) == start and not (CONTENTS_HEADING.fullmatch(name) or _NOTES_HEADING.fullmatch(name)):
             self._add_paragraph(as_text, outer if outer.headings else inner)
         elif len(self.pieces) > body and self.pieces[body]["title"] == inner.title:
-            if section.role == "question" and YES_OR_NO.match(self.pieces[body]["text"]):
+            if section.role == "question" and prose.YES_OR_NO.match(self.pieces[body]["text"]):
                 self.pieces[body].setdefault("heading", name)
-            is_bound = section.role == "question" and self.binder.bind(body)
+            is_bound = section.role == "question" and self.bind(body)
             if section.role != "heading" and not is_bound:
-                self._show_paragraph(body)
+                last = body  # The opening paragraph of a long answer or a definition stands for the whole.
+                while last + 1 < len(self.pieces) and "prefix" not in self.pieces[last + 1]:
+                    last += 1
+                self.show_onwards(body, self.passage_end(last))
             if body > start:
-                self.binder.show_onwards(body - 1, self.binder.passage_end(body))
-
-    def _show_paragraph(self, start: int) -> None:
-        """The opening of a long answer or a definition stands for the whole."""
-        last = start
-        while last + 1 < len(self.pieces) and "prefix" not in self.pieces[last + 1]:
-            last += 1
-        self.binder.show_onwards(start, self.binder.passage_end(last))
+                self.show_onwards(body - 1, self.passage_end(body))
 
     def _add_paragraph(self, paragraph: Paragraph, setting: _Setting) -> None:
         sentences = split_sentences(paragraph.text, paragraph.is_whole)
@@ -124,11 +116,10 @@ class _Cutter:
         if opens_paragraph and not follows_code and ("kind" in above or "under" in piece):
             return
         answers = not opens_paragraph and is_question(above["text"])
-        if answers or LEANS_BACK.match(piece["text"]) or (follows_code and piece["text"][0].islower()):
-            show = self.binder.bind if answers or QUALIFIES.match(piece["text"]) else self.binder.show_back_to
-            number_above = len(self.pieces) - 2
-            if not show(self.binder.passage_start(number_above)):
-                show(number_above)
+        if answers or prose.LEANS_BACK.match(piece["text"]) or (follows_code and piece["text"][0].islower()):
+            show = self.bind if answers or prose.QUALIFIES.match(piece["text"]) else self.show_back_to
+            if not show(self.passage_start(len(self.pieces) - 2)):
+                show(len(self.pieces) - 2)
 
     def _add_code(self, code: Code, setting: _Setting, lead_in: int | None) -> None:
         start = len(self.pieces)
@@ -142,7 +133,7 @@ class _Cutter:
         for piece in self.pieces[start:-1]:
             piece["continues"] = True
         if len(self.pieces) > start:
-            self.binder.bind(start if lead_in is None else lead_in)
+            self.bind(start if lead_in is None else lead_in)
 
     def _add_list(self, block: ItemList, setting: _Setting, lead_in: int | None) -> None:
         start = len(self.pieces)
@@ -151,9 +142,9 @@ class _Cutter:
         if len(self.pieces) == start:
             return
         is_one_thought = (lead_in is not None or _needs_lead_in(block)) and len(block.items) <= _LONGEST_SHORT_LIST
-        is_bound = is_one_thought and self.binder.bind(start if lead_in is None else lead_in)
+        is_bound = is_one_thought and self.bind(start if lead_in is None else lead_in)
         if not is_bound and block.items[0].marker not in BULLETS:
-            self.binder.show_onwards(start, len(self.pieces))
+            self.show_onwards(start, len(self.pieces))
 
     def _add_item(self, marker: str, blocks: list[Block], setting: _Setting) -> None:
         start = len(self.pieces)
@@ -163,12 +154,12 @@ class _Cutter:
         for distance, piece in enumerate(self.pieces[start:]):
             piece.setdefault("kind", "item")
             hangs_within = piece.get("under", distance + 1) <= distance
-            if distance and not hangs_within and self.binder.share_title(start, start + distance):
+            if distance and not hangs_within and self.share_title(start, start + distance):
                 piece["under"] = distance
         if self.pieces[start]["kind"] != "code":
             self.pieces[start]["prefix"] = f"\n{setting.indent}{marker} "
-        if not self.binder.bind(start):
-            self.binder.show_onwards(start, len(self.pieces))
+        if not self.bind(start):
+            self.show_onwards(start, len(self.pieces))
 
     def _add(self, text: str, setting: _Setting, place: int, prefix: str, kind: Kind | None = None) -> None:
         check_count(len(self.pieces) + 1)
@@ -183,7 +174,7 @@ class _Cutter:
             piece["heading"] = heading
         if setting.under is not None:
             piece["under"] = len(self.pieces) - setting.under
-        self.binder.add(piece)
+        self.append(piece)
 
 
 def _leads(sentence: str, block: Block) -> bool:
@@ -191,7 +182,7 @@ def _leads(sentence: str, block: Block) -> bool:
         case ItemList() if _needs_lead_in(block):
             return True
         case ItemList() | Table():
-            return not SENTENCE_END.search(sentence) or bool(ANNOUNCES.search(sentence))
+            return not SENTENCE_END.search(sentence) or bool(prose.ANNOUNCES.search(sentence))
         case Paragraph():
             return is_lead_in(sentence)
     return isinstance(block, Code)
@@ -205,8 +196,8 @@ def _needs_lead_in(block: ItemList) -> bool:
 
 def _under_heading(outer: _Setting, name: str, role: str) -> _Setting:
     headings = (*outer.headings, name)
-    shown = [outer.shown_heading] if RESTRICTS.search(outer.shown_heading) else []
-    if shown or role == "term" or (role == "heading" and outer.headings and RESTRICTS.search(name)):
+    shown = [outer.shown_heading] if prose.RESTRICTS.search(outer.shown_heading) else []
+    if shown or role == "term" or (role == "heading" and outer.headings and prose.RESTRICTS.search(name)):
         shown.append(name)
     return _Setting(headings, join_headings(headings), join_headings(shown), outer.replies)
 
@@ -215,5 +206,5 @@ def _headed(setting: _Setting) -> _Setting:
     """A list or code with no lead-in has only its heading to say what it is. A document's title seldom does."""
     if setting.under is not None or setting.indent or setting.shown_heading:
         return setting
-    is_telling = len(setting.headings) > 1 or RESTRICTS.search(setting.title)
+    is_telling = len(setting.headings) > 1 or prose.RESTRICTS.search(setting.title)
     return replace(setting, shown_heading=setting.headings[-1]) if is_telling else setting

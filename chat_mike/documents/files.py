@@ -13,7 +13,6 @@ MAX_ILLUSTRATED_BYTES = 200_000_000
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_ILLUSTRATED = ("pdf", "office", "office.excel")
 _HIDDEN = (".", "~$")  # Office keeps a "~$" file beside each open document.
 _KINDS_NAMED = 8
 
@@ -28,10 +27,6 @@ def find_files(paths: Paths) -> tuple[list[Path], list[Notice]]:
         for file in _documents_in(root, notices) if os.path.isdir(root) else [root]:
             files.setdefault(os.path.realpath(file), file)
     return list(files.values()), notices
-
-
-def size_limit(file: Path) -> int:
-    return MAX_ILLUSTRATED_BYTES if READERS.get(file.suffix.lower()) in _ILLUSTRATED else MAX_TEXT_BYTES
 
 
 def _documents_in(root: Path, notices: list[Notice]) -> list[Path]:

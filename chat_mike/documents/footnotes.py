@@ -48,7 +48,7 @@ class _Notes:
         self.ends = [0]  # Of each text, among the parts.
         self.marked: dict[str, list[int]] = defaultdict(list)  # Each mark's notes, among the parts.
         self.moved: set[int] = set()
-        self.is_starred = False  # Whether a star has been cited since the last heading.
+        self.is_starred = False  # Whether a star has been cited since the last heading or term.
 
     def collect(self, text: str, place: int, holder: Block | None) -> str:
         """A list of one starred item is a note only in the section that cites it, or at the document's end."""
@@ -56,7 +56,7 @@ class _Notes:
             isinstance(holder, ItemList) and (self.is_starred or holder is self.document.blocks[-1])
         )
         is_starred = STAR in text and any(found["mark"] == STAR for found in _CITATION.finditer(text))
-        self.is_starred = is_starred or (self.is_starred and not isinstance(holder, Heading))
+        self.is_starred = is_starred or (self.is_starred and not isinstance(holder, Heading | Section))
         start = 0
         for found in _NOTE_START.finditer(text) if may_be_note else ():
             self.parts.append((text[start : (start := found.start())], place))
@@ -92,7 +92,7 @@ def _rewrite(blocks: list[Block], change: Callable[[str, int, Block | None], str
             case Heading() | Paragraph():
                 block.text = change(block.text, block.place, block)
             case Section():
-                block.name = change(block.name, block.place, None)
+                block.name = change(block.name, block.place, block)
                 _rewrite(block.blocks, change)
             case ItemList([(marker, [Paragraph() as lone])]) if marker == STAR:
                 lone.text = change(f"{STAR} {lone.text}", lone.place, block).removeprefix(f"{STAR} ")

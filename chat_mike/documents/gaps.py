@@ -30,7 +30,7 @@ def has_gap(text: str) -> bool:
 
 
 def gap_notices(pieces: list[Piece]) -> Iterator[Notice]:
-    """One for each kind of gap in a file, at the first of them."""
+    """Give one notice for each kind of gap in a file, at the first of them."""
     holders: dict[str, list[tuple[str, Piece]]] = {}
     for piece in pieces:
         for found in _GAP.finditer(f"{piece['title']} {piece['text']}"):

@@ -14,17 +14,12 @@ class DocumentError(ValueError):
 
 
 class UnreadableError(Exception):
-    """A reader gives up on its file, which becomes a notice."""
-
-    def __init__(self, cause: str, place: str = "") -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.place = place
+    """A reader gives up on its file. The cause, and the place if one is given after it, become a notice."""
 
 
 @dataclass(frozen=True)
 class Notice:
-    """A file, or a part of one, that was left out or may be misread. Its `str` is one line that is safe to print."""
+    """A notice names what was left out or may be misread. Its `str` is one line that is safe to print."""
 
     source: str
     cause: str

@@ -30,9 +30,7 @@ def outline(blocks: list[Block], name: str) -> list[Block]:
 
 def _with_checklists(blocks: list[Block]) -> Iterator[Block]:
     """Paragraphs that each open with a tick box are one list."""
-    for are_ticked, run in groupby(
-        blocks, key=lambda block: isinstance(block, Paragraph) and block.text.startswith(_BOXES)
-    ):
+    for are_ticked, run in groupby(blocks, key=lambda each: isinstance(each, Paragraph) and each.text[:1] in _BOXES):
         parts = list(run)
         yield from [ItemList([Item(BULLET, [block]) for block in parts])] if are_ticked else parts
 
@@ -60,7 +58,7 @@ def _nest(blocks: list[Block]) -> list[Block]:
 
 
 def document_name(file: Path) -> str:
-    """For example "Green tea" for green_tea.txt, and for green-tea/README.md."""
+    """Give "Green tea" for green_tea.txt, and for green-tea/README.md."""
     folder = file.parent.name
     return humanised(folder if folder and file.stem.lower() in _UNTELLING_NAMES else file.stem)
 

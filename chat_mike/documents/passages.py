@@ -12,9 +12,7 @@ _LEAD_INS_READ = 2  # More would push the piece's own text past the tokens that 
 
 
 class Shown(NamedTuple):
-    """A passage knows the pieces that it is made of."""
-
-    numbers: list[int]  # Of the pieces shown, in order.
+    numbers: list[int]  # Of the pieces that the passage shows, in order.
     text: str
     is_layout: bool  # Code, a list, a table or text under its heading: to be quoted, never reworded.
 
@@ -72,7 +70,7 @@ class Binder:
         self._characters_before = [0]
         self._title_starts: list[int] = []
 
-    def add(self, piece: Piece) -> None:
+    def append(self, piece: Piece) -> None:
         has_same_title = self.pieces and self.pieces[-1]["title"] == piece["title"]
         self._title_starts.append(self._title_starts[-1] if has_same_title else len(self.pieces))
         self._characters_before.append(self._characters_before[-1] + len(piece.get("prefix", " ")) + len(piece["text"]))

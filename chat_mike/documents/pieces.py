@@ -17,7 +17,7 @@ class Sentence(TypedDict):
 
 
 class Piece(Sentence, total=False):
-    """A sentence, list item, table row or code block, as plain JSON. Without the optional keys it is a lone sentence.
+    """A piece is a sentence, list item, table row or code block, as plain JSON. Without optional keys it stands alone.
 
     Other pieces are named by their distance, so a file's pieces stay valid wherever they stand together.
     """
@@ -28,7 +28,7 @@ class Piece(Sentence, total=False):
     anchor: str  # Of the nearest heading above that has one, without "#".
     kind: Kind  # Prose has none.
     prefix: str  # The layout before the text, such as "\n2. ", where that is not one space.
-    heading: str  # A heading, question or term without which the text would mislead.
+    heading: str  # A heading, question, term or later mail without which the text would mislead.
     under: int  # The lead-in or outer item that this hangs under is so many pieces back.
     before: int  # So many pieces before this one are shown with it,
     after: int  # and so many after it.
@@ -42,7 +42,7 @@ def check_count(count: int) -> None:
 
 
 def as_piece(entry: str | Mapping[str, Any]) -> Piece:
-    """A lone piece from a string, or from a dict with a `text` and perhaps `title`, `source`, `line`, `page`, `url`."""
+    """Make a lone piece of a string, or of a dict with `text` and perhaps `title`, `source`, `line`, `page`, `url`."""
     fields = {"text": entry} if isinstance(entry, str) else entry
     if not isinstance(fields, Mapping) or not isinstance(fields.get("text"), str):
         raise DocumentError('A piece of knowledge is a string, or a dict whose "text" is a string.')

@@ -1,8 +1,7 @@
-"""Running text to sentences, and what their wording tells."""
+"""Running text to sentences, and what their English wording shows that they depend on."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 MAX_PIECE_CHARACTERS = 700  # Leaves room for a lead-in within a passage.
 SOFT_HYPHEN = "\u00ad"
@@ -15,15 +14,10 @@ UNSPACED_END = re.compile(rf"[{_UNSPACED}]$")
 _CLOSERS = r"""["'”’»)\]」』）]*"""
 SENTENCE_END = re.compile(rf"[.!?。！？؟।]{_CLOSERS}$")
 # What Sphinx, and the builders that follow it, write above each kind of note.
-LABELS = {
-    **{name: name.capitalize() for name in ("attention", "caution", "danger", "error", "hint", "important")},
-    **{name: name.capitalize() for name in ("note", "tip", "warning", "todo", "availability")},
-    "seealso": "See also",
-    "versionadded": "New in version",
-    "versionchanged": "Changed in version",
-    "deprecated": "Deprecated since version",
-    "deprecated-removed": "Deprecated and removed in versions",
-}
+_ASIDES = "attention caution danger error hint important note tip warning todo availability"
+LABELS = {name: name.capitalize() for name in _ASIDES.split()} | {"seealso": "See also"}
+LABELS |= {"versionchanged": "Changed in version", "deprecated": "Deprecated since version"}
+LABELS |= {"versionadded": "New in version", "deprecated-removed": "Deprecated and removed in versions"}
 FIELD = re.compile(r"[A-Z][\w ]{0,24}: \S")  # "Phone: 555"
 _NOTE = r"\[Note: (?:[^][]|\[[^][]*\])*+\]"  # It stays in its sentence.
 _BOUNDARY = re.compile(rf"{_NOTE}|[.!?؟।]{_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*|{HARD_BREAK}\s*")
@@ -77,12 +71,23 @@ _SHORT_ENOUGH = re.compile(
     rf"(?s).{{1,{MAX_PIECE_CHARACTERS}}}\Z|.{{{MAX_PIECE_CHARACTERS // 2},{MAX_PIECE_CHARACTERS - 1}}}[;,；，](?!\d)"
     rf"|.{{1,{MAX_PIECE_CHARACTERS}}}\s|.{{{MAX_PIECE_CHARACTERS}}}"
 )
-
-
-class Segment(NamedTuple):
-    text: str
-    newlines_before: int
-    starts_line: bool
+# A sentence that opens so makes the one before it untrue alone.
+QUALIFIES = re.compile(r"(?:However|But|Instead|Otherwise|Except|Unless|If not|Or|Alternatively|Failing that)\b")
+# One that opens so cannot be understood without the one before it.
+LEANS_BACK = re.compile(
+    rf"{QUALIFIES.pattern}|(?:This|That|These|Those|Such|Then|So|Thus|Hence|Therefore|[\w ]{{2,20}}, (?:this|these)"
+    r"|If so|If (?:it|they) (?:is|are|do|does)|In (?:that|this|which) case|In other words|As a result|Doing so"
+    r"|For (?:example|instance|this reason)|To do (?:so|this)|The (?:former|latter)|(?:After|Above|Below) that)\b"
+)
+# A sentence leads into a list or table even without a colon.
+ANNOUNCES = re.compile(r"(?i)\b(?:following|follows|below|these|steps)\b")
+# A heading turns round the sense of what stands under it.
+RESTRICTS = re.compile(
+    r"(?i)\b(?:not|no|never|\w+n['’]ts?|cannot|avoid|banned|forbidden|prohibited|disallowed|exclu(?:ded|sions?)"
+    r"|unsupported|incompatible|ineligible|non-\w+|deprecated|discontinued|removed|myths?|only)\b|\[(?:Note:|unread) "
+)
+# An answer would be false to its question put the other way round.
+YES_OR_NO = re.compile(r"(?i)(?:yes|no|nope|sure|maybe|never|not \w+|of course|it depends)\s*[.,!;:—–-]")
 
 
 def without_control_codes(text: str) -> str:
@@ -94,13 +99,6 @@ def tidy(text: str) -> str:
     if not text.isprintable():
         text = without_control_codes(_WRAP_WITHOUT_SPACE.sub("", text))
     return " ".join(text.split())
-
-
-def cut(sentence: str) -> list[str]:
-    """Cut a run-on sentence between clauses or words: a selector would otherwise see only its beginning."""
-    if len(re.sub(_NOTE, "", sentence)) <= MAX_PIECE_CHARACTERS:
-        return [sentence] if sentence else []
-    return [part.strip() for part in _SHORT_ENOUGH.findall(sentence)]
 
 
 def is_question(text: str) -> bool:
@@ -116,21 +114,21 @@ def as_lead_in(label: str) -> str:
 
 
 def is_wrapped(line: str, following: str) -> bool:
-    """Whether the wording shows that a sentence runs on from one line to the next."""
+    """Tell whether the wording shows that a sentence runs on from one line to the next."""
     return following[:1].islower() or bool(_BREAKS_OFF.search(line))
 
 
-def split_sentences(paragraph: str, is_whole: bool = False) -> Iterator[Segment]:
-    start = newlines = 0
-    starts_line = False
+def split_sentences(paragraph: str, is_whole: bool = False) -> Iterator[tuple[str, int, bool]]:
+    """Give each sentence, the number of newlines before it, and whether the author began a line with it."""
+    start, newlines, starts_line = 0, 0, False
     for end in [len(paragraph)] if is_whole else _sentence_ends(paragraph):
         raw = paragraph[start:end]
-        lines = filter(None, map(tidy, raw.split(HARD_BREAK)))
-        for part in cut("\n".join(lines)):
-            yield Segment(part, newlines, starts_line)
-            starts_line = False
-        start, newlines = end, newlines + raw.count("\n")
-        starts_line = HARD_BREAK in raw[len(raw.rstrip()) :]
+        text = "\n".join(filter(None, map(tidy, raw.split(HARD_BREAK))))
+        # A run-on sentence is cut between clauses or words, since a selector would see only its beginning.
+        is_short = 0 < len(re.sub(_NOTE, "n", text)) <= MAX_PIECE_CHARACTERS
+        for number, part in enumerate([text] if is_short else _SHORT_ENOUGH.findall(text)):
+            yield part.strip(), newlines, starts_line and not number
+        start, newlines, starts_line = end, newlines + raw.count("\n"), HARD_BREAK in raw[len(raw.rstrip()) :]
 
 
 def _sentence_ends(text: str) -> Iterator[int]:

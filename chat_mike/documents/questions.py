@@ -86,15 +86,11 @@ def _taken_apart(block: Block) -> Iterator[Block]:
 
 def _is_faq(block: ItemList) -> bool:
     """Most items ask and all have an answer, unlike a checklist's. A lone numbered question has its answer below it."""
-    asks = [
-        bool(blocks) and (_opens_with_question(blocks[0]) or is_question(next(texts_of(blocks), "")))
-        for _, blocks in block.items
-    ]
+    items = [blocks for _, blocks in block.items]
+    asks = [any(map(_opens_with_question, item[:1])) or is_question(next(texts_of(item), "")) for item in items]
     if 2 * sum(asks) <= len(asks):
         return False
     if len(block.items) == 1:
         return block.items[0].marker not in BULLETS
-    return all(
-        len(blocks) > 1 or (is_asked and not is_question("".join(texts_of(blocks))))
-        for is_asked, (_, blocks) in zip(asks, block.items, strict=True)
-    )
+    is_answered = (asked and not is_question("".join(texts_of(item))) for asked, item in zip(asks, items, strict=True))
+    return all(answered or len(item) > 1 for answered, item in zip(is_answered, items, strict=True))

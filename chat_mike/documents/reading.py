@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from .blocks import TITLE_LEVEL, Document, Heading
 from .cutting import cut_into_pieces
-from .files import MAX_TEXT_BYTES, Paths, find_files, size_limit
+from .files import MAX_ILLUSTRATED_BYTES, MAX_TEXT_BYTES, Paths, find_files
 from .gaps import gap_notices
 from .notices import DocumentError, Notice, UnreadableError, one_printable_line
 from .outline import document_name
 from .pieces import MAX_PIECES, Piece, Sentence
-from .readers import reader_for
+from .readers import READERS, reader_for
 from .readers.text import text_blocks
 from .titles import with_distinct_titles
 
+_TOO_LARGE = "larger than the limit of {:g} MB. Split it into parts."
 logger = logging.getLogger(__name__)
 
 
@@ -53,7 +54,7 @@ def read_file(file: str | os.PathLike[str], source: str | None = None) -> Readin
         document = reader_for(file)(file)
         pieces = cut_into_pieces(document, name, source)
     except UnreadableError as error:
-        return Reading([], [Notice(source, error.cause, error.place)])
+        return Reading([], [Notice(source, *error.args)])
     except Exception as error:  # On a damaged file, parsers raise KeyError, TypeError and whatever else they run into.
         logger.debug("%s could not be read", source, exc_info=True)
         return Reading([], [Notice(source, _cause(error))])
@@ -78,7 +79,7 @@ def combine(readings: Iterable[Reading], notices: Iterable[Notice] = ()) -> Read
 def split_text(text: str, title: str, source: str) -> list[Piece]:
     """Read pasted text as a text file, in which a line such as "# Tea" starts a document of that title."""
     if len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
-        raise DocumentError(f"{source}: {_too_large(MAX_TEXT_BYTES)}")
+        raise DocumentError(f"{source}: {_TOO_LARGE.format(MAX_TEXT_BYTES / 1e6)}")
     try:
         blocks = text_blocks(text)
         for block in blocks:
@@ -86,7 +87,7 @@ def split_text(text: str, title: str, source: str) -> list[Piece]:
                 block.level = TITLE_LEVEL
         return cut_into_pieces(Document(blocks), title, source)
     except UnreadableError as error:
-        raise DocumentError(f"{source}: {error.cause}") from None
+        raise DocumentError(f"{source}: {error.args[0]}") from None
 
 
 def _check(file: Path) -> None:
@@ -95,12 +96,9 @@ def _check(file: Path) -> None:
         raise UnreadableError("not an ordinary file.")
     if not status.st_size:
         raise UnreadableError("the file is empty.")
-    if status.st_size > size_limit(file):
-        raise UnreadableError(_too_large(size_limit(file)))
-
-
-def _too_large(limit: int) -> str:
-    return f"larger than the limit of {limit / 1e6:g} MB. Split it into parts."
+    is_illustrated = READERS.get(file.suffix.lower(), "").startswith(("pdf", "office"))
+    if status.st_size > (limit := MAX_ILLUSTRATED_BYTES if is_illustrated else MAX_TEXT_BYTES):
+        raise UnreadableError(_TOO_LARGE.format(limit / 1e6))
 
 
 def _cause(error: Exception) -> str:

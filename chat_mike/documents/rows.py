@@ -10,7 +10,7 @@ _MAX_NAME_CHARACTERS = 200  # A column's name is repeated in every row, and must
 
 
 def describe_rows(table: Table) -> Iterator[tuple[str, int]]:
-    """Each row's text and place."""
+    """Give each row's text and place."""
     names = [tidy(name)[:_MAX_NAME_CHARACTERS].removesuffix(":") for name in table.columns]
     for row in table.rows:
         yield from ((text, row.place) for text in _describe(names, row.cells))
@@ -31,12 +31,12 @@ def _describe(columns: list[str], cells: list[str]) -> Iterator[str]:
     key = _field(*named[0])[:_MAX_NAME_CHARACTERS]
     text = ""
     for name, cell in named:
-        for number, sentence in enumerate(split_sentences(cell)):
-            field = _field(name, sentence.text)
+        for number, (sentence, _, _) in enumerate(split_sentences(cell)):
+            field = _field(name, sentence)
             if not text:
                 text = field
             elif len(text) + len(field) < MAX_PIECE_CHARACTERS:
-                text += f" {sentence.text}" if number else f"; {field}"
+                text += f" {sentence}" if number else f"; {field}"
             else:
                 yield text
                 text = f"{key}; {field}" if len(named) > 1 else field

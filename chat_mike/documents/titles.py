@@ -22,7 +22,7 @@ def shortened(heading: str) -> str:
 
 
 def join_headings(headings: Iterable[str]) -> str:
-    """For example "Kettle > Care > Descaling"."""
+    """Give a path such as "Kettle > Care > Descaling"."""
     return SEPARATOR.join(next(alike) for _, alike in groupby(filter(None, headings), key=str.casefold))
 
 
@@ -37,17 +37,13 @@ def with_distinct_titles(pieces: Sequence[Piece]) -> list[Piece]:
         if len(sources) > 1
         for source, label in zip(sources, _labels(sources), strict=True)
     }
-    return [
-        {**piece, "title": title} if (title := renamed.get((piece["title"], piece["source"]))) else piece
-        for piece in pieces
-    ]
+    titles = (renamed.get((piece["title"], piece["source"])) for piece in pieces)
+    return [{**piece, "title": title} if title else piece for piece, title in zip(pieces, titles, strict=True)]
 
 
 def _labels(sources: Iterable[str]) -> list[str]:
-    """For each file its name, its folder's, or failing those its path: the first that no other file has."""
+    """For each file, take its name, its folder's name or its path, whichever is the first that no other file has."""
     choices = [[humanised(path.stem), humanised(path.parent.name), path.name] for path in map(PurePath, sources)]
     claims = Counter(label for labels in choices for label in set(labels))
-    return [
-        next((label for label in labels if label and claims[label] == 1), source)
-        for source, labels in zip(sources, choices, strict=True)
-    ]
+    own = ([label for label in labels if label and claims[label] == 1] for labels in choices)
+    return [labels[0] if labels else source for source, labels in zip(sources, own, strict=True)]

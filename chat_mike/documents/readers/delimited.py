@@ -28,7 +28,7 @@ def delimited_blocks(text: str) -> list[Block]:
 
 
 def _agreement(text: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows this delimiter splits into the same number of cells, and that number."""
+    """Count the first rows that this delimiter splits into the same number of cells, and give that number too."""
     rows = islice(csv.reader(io.StringIO(text[: csv.field_size_limit()]), delimiter=delimiter), _ROWS_SAMPLED)
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
@@ -42,8 +42,7 @@ def _rows(text: str, delimiter: str, quote: str | None = '"') -> list[Row]:
         for cells in reader:
             if any(cells := [cell.strip() for cell in cells]) or (rows and any(rows[-1].cells)):
                 rows.append(Row(cells, line))
-                filled += any(cells)
-                check_count(filled)
+                check_count(filled := filled + any(cells))
             line = reader.line_num + 1
     except csv.Error as error:
         if quote and delimiter == "\t":  # Spreadsheets quote the cells of a TSV file, and other programs do not.

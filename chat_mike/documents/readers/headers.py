@@ -34,9 +34,7 @@ _COLUMN_WORD = re.compile(
 
 
 class Merged(str):
-    """A merged cell's text, in a column past its first."""
-
-    __slots__ = ()
+    """This marks a merged cell's text in a column past its first."""
 
 
 def own_texts(row: Row) -> list[str]:
@@ -44,7 +42,7 @@ def own_texts(row: Row) -> list[str]:
 
 
 def form(cell: str) -> str:
-    """What the values of one column have in common, such as "£0" or "0 kg". Words have none."""
+    """Give what the values of one column have in common, such as "£0" or "0 kg". Words have none."""
     if not _VALUE.match(cell):
         return ""
     figures = _FIGURE.sub("0", cell)
@@ -52,7 +50,7 @@ def form(cell: str) -> str:
 
 
 def header_of(rows: list[Row]) -> tuple[list[str], int]:
-    """The columns' names, and how many rows they take. That is 0 unless they are certain."""
+    """Give the columns' names, and how many rows they take. That is 0 unless they are certain."""
     names, height = _names(rows) if len(rows) > 1 else ([], 0)
     if 0 < height < len(rows) - 1 and _are_units(rows[height].cells, rows[height + 1].cells):
         units = (f"({unit.strip('()[]')})" if unit.strip("-–") else "" for unit in rows[height].cells)
@@ -62,10 +60,6 @@ def header_of(rows: list[Row]) -> tuple[list[str], int]:
 
 def is_names(cells: list[str]) -> bool:
     return not any(form(cell) or _is_prose(cell) or _NO_VALUE.fullmatch(cell) for cell in cells)
-
-
-def is_worded_as_header(row: Row) -> bool:
-    return len(texts := own_texts(row)) > 1 and all(map(is_column_name, texts)) and is_names(texts)
 
 
 def _names(rows: list[Row]) -> tuple[list[str], int]:
@@ -82,7 +76,7 @@ def _names(rows: list[Row]) -> tuple[list[str], int]:
 
 
 def _are_units(cells: list[str], below: list[str]) -> bool:
-    """Such as "kg" or "$", above figures and with nothing in the first column."""
+    """Units such as "kg" or "$" stand above figures, with nothing in the first column."""
     units = [(cell, value) for cell, value in zip(cells, below, strict=False) if cell.strip("-–")]
     are_units = all(_UNIT.fullmatch(cell) and "0" in form(value) for cell, value in units)
     return not cells[0] and are_units and is_names([cell for cell, _ in units])
@@ -94,7 +88,7 @@ def _stacked(levels: list[list[str]]) -> list[str]:
 
 
 def _groups(upper: Row, lower: Row) -> list[str]:
-    """The upper row of a header in two levels, with each name over all of its columns. CSV keeps only the first."""
+    """In a header of two levels, put each upper name over all of its columns. CSV keeps it only over the first."""
     pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))
     (corner, under), *rest = filter(any, pairs)
     names = [name for _, name in rest if name]
@@ -142,7 +136,7 @@ def _heads(row: Row, below: list[Row]) -> bool:
 
 
 def _could_name(row: Row, names: list[str]) -> bool:
-    """It is no title, no "Label: value" and no prose, and it stands over most columns."""
+    """A header is no title, no "Label: value" and no prose, and it stands over most columns."""
     is_title = len(own_texts(row)) == 1 and len(names) > 1 + (not names[0])
     is_labelled = names[0].endswith(":") and not names[-1].endswith(":")
     is_sparse = 2 * names[1:].count("") >= max(len(names), 2)
@@ -150,7 +144,7 @@ def _could_name(row: Row, names: list[str]) -> bool:
 
 
 def _is_pair(cells: list[str]) -> bool:
-    """Such as "Weight, 2 kg", however it is marked."""
+    """A pair such as "Weight, 2 kg" is no header, however it is marked."""
     return len(cells) == 2 and bool(form(cells[1])) and not _YEAR.fullmatch(cells[1])
 
 
@@ -159,18 +153,18 @@ def _is_prose(cell: str) -> bool:
 
 
 def is_column_name(cell: str) -> bool:
-    """Such as "Price", "Delivery days", "Weight (kg)" or "order_id"."""
+    """Usual names are such as "Price", "Delivery days", "Weight (kg)" and "order_id"."""
     words = _WORD.findall(cell.partition("(")[0]) if len(cell) <= _LONGEST_NAME else []
     return 0 < len(words) <= 3 and bool(_COLUMN_WORD.fullmatch(words[-1]))
 
 
 def _wording(cells: Collection[str]) -> tuple[int, int]:
-    """How much a row is worded like a header."""
+    """Count how much a row is worded like a header."""
     return sum(map(is_column_name, cells)), sum(bool(_COLUMN_WORD.fullmatch(cell)) for cell in cells)
 
 
 def _is_uniform(cells: list[str], is_strict: bool) -> bool:
-    """Whether a word above these cells would stand out: they are values, if strict of one form, or a few categories."""
+    """A word stands out above values, which must be of one form if `is_strict`, or above a few categories."""
     forms = [form(cell) for cell in cells if not _NO_VALUE.fullmatch(cell)]
     if forms and forms[0]:
         alike = forms.count(forms[0]) if is_strict else sum(map(bool, forms))
@@ -184,9 +178,6 @@ def _is_scale(columns: list[tuple[str, list[str]]]) -> bool:
     numbers = [int(name) for name, _ in figures if name.isdecimal()]
     if len(numbers) == len(figures) > 2 and all(after == before + 1 for before, after in pairwise(numbers)):
         return True
-    is_unlike = all(cells and _kind(name) not in map(_kind, cells) for name, cells in figures)
+    kinds = (["year" if _YEAR.fullmatch(cell) else form(cell) for cell in (name, *cells)] for name, cells in figures)
+    is_unlike = all(below and kind not in below for kind, *below in kinds)
     return is_unlike and not _is_pair([name for name, _ in columns])
-
-
-def _kind(cell: str) -> str:
-    return "year" if _YEAR.fullmatch(cell) else form(cell)

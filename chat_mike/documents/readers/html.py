@@ -13,7 +13,7 @@ from ..mail import is_attribution
 from ..notices import UnreadableError
 from ..prose import FIELD, HARD_BREAK, SENTENCE_END, as_lead_in, is_question, tidy
 from .lists import numeral
-from .tables import Cell, spread, table_blocks
+from .tables import spread, table_blocks
 from .visible import TERM, Element, keep_visible, mark_footnotes, remove_contents
 
 _HEADINGS = {f"h{level}": level for level in range(MINOR_LEVEL + 1)}  # The Word reader gives a title as h0.
@@ -35,16 +35,10 @@ _DEEPEST_IN_SECTION = 5  # DocBook puts a heading three elements deep into its s
 
 def html_blocks(html: str) -> list[Block]:
     """Read HTML that was made from another format. `data-line` gives an element's place in that file."""
-    page = parse(html)
-    mark_footnotes(page)
+    mark_footnotes(page := parse(html))
     keep_visible(page)
     remove_contents(page)
-    return _Walker(lambda element: _number(element, "data-line", 0)).blocks_in(page)
-
-
-def page_blocks(page: Element) -> list[Block]:
-    keep_visible(page)
-    return _Walker(lambda element: element.sourceline or 0).blocks_in(page)
+    return Walker(lambda element: _number(element, "data-line", 0)).blocks_in(page)
 
 
 def parse(html: str) -> Element:
@@ -56,7 +50,7 @@ def parse(html: str) -> Element:
     return etree.Element("html") if page is None else page
 
 
-class _Walker:
+class Walker:
     """A walker gathers loose text into paragraphs, between the elements that have a structure of their own."""
 
     def __init__(self, place_of: Callable[[Element], int], place: int = 0) -> None:
@@ -67,7 +61,7 @@ class _Walker:
         self.bold_opening = ""
 
     def blocks_in(self, element: Element) -> list[Block]:
-        walker = _Walker(self.place_of, self.place_of(element) or self.place)
+        walker = Walker(self.place_of, self.place_of(element) or self.place)
         walker._visit_children(element)
         walker._end_paragraph()
         return walker.blocks
@@ -87,7 +81,7 @@ class _Walker:
         if tag in _STRUCTURES:
             self.blocks += self._structure(element)
         elif term:
-            self.blocks.append(_defined(term, self.blocks_in(element), self.place))
+            self.blocks.append(_defined(term, self.blocks_in(element), self.place, Link()))
         elif tag == "blockquote" and (element.get("type") == "cite" or is_attribution(self.blocks[-1:])):
             self.blocks.append(Section("reply", "", self.blocks_in(element)))
         elif tag in _CONTAINERS and _is_asked(element):
@@ -100,6 +94,8 @@ class _Walker:
             self._end_paragraph()
         elif tag == "br":
             self._write(HARD_BREAK)
+        elif tag in ("code", "kbd", "tt") and not len(element):  # A star in code cites no footnote.
+            self._write((element.text or "").replace("*", "*\N{ZERO WIDTH SPACE}"))
         elif tag == "img":
             self._write_picture(element)
         else:
@@ -129,9 +125,9 @@ class _Walker:
         if bold and (is_question(bold) or is_title):
             self.blocks.append(Heading(bold, MINOR_LEVEL, self.place))
             text = text.removeprefix(bold).strip()
+        if all(map(FIELD.match, text.split("\n"))):
+            text = text.replace("\n", f"{HARD_BREAK}\n")
         if text:
-            if all(map(FIELD.match, text.split("\n"))):
-                text = text.replace("\n", f"{HARD_BREAK}\n")
             self.blocks.append(Paragraph(text, self.place))
 
     def _structure(self, element: Element) -> list[Block]:
@@ -183,8 +179,7 @@ class _Walker:
             elif section and not section.blocks:
                 section.name += f", {self._text_in(child)}"
             else:
-                yield (section := _defined(self._text_in(child), [], self.place_of(child)))
-                section.link = _link(child)
+                yield (section := _defined(self._text_in(child), [], self.place_of(child), _link(child)))
 
     def _table(self, element: Element) -> list[Block]:
         lines = element.xpath("tr | */tr")
@@ -198,22 +193,22 @@ class _Walker:
         captions = filter(None, map(self._text_in, element.findall("caption")))
         return [*(Paragraph(f"{caption.rstrip('.:')}:", self.place) for caption in captions), *table_blocks(rows)]
 
-    def _cell(self, cell: Element) -> Cell:
+    def _cell(self, cell: Element) -> tuple[str, int, int]:
         """Where a cell has no words, its picture or icon is its value."""
         text = self._text_in(cell)
         if not text and len(cell):
             names = cell.xpath(".//@alt | .//@aria-label | .//@title")
             is_unnamed = cell.xpath(".//img[not(@alt)] | .//i[@class]")
             text = tidy(next(filter(None, names), gap("picture") if is_unnamed else ""))
-        return Cell(text, max(_number(cell, "colspan", 1), 1), max(_number(cell, "rowspan", 1), 1))
+        return text, _number(cell, "colspan", 1) or 1, _number(cell, "rowspan", 1) or 1
 
 
-def _defined(term: str, blocks: list[Block], place: int) -> Section:
-    return Section("question" if is_question(term) else "term", term, blocks, place)
+def _defined(term: str, blocks: list[Block], place: int, link: Link) -> Section:
+    return Section("question" if is_question(term) else "term", term, blocks, place, link)
 
 
 def _link(heading: Element) -> Link:
-    """Take the nearest anchor: the heading's own, one inside it, an empty one just before it, or that of what it opens."""
+    """Take the heading's own anchor, one inside it, an empty one just before it, or that of what it opens."""
     holders = [heading, *heading.iter("a")]
     if (above := heading.getprevious()) is not None and not any(map(str.strip, above.itertext())):
         holders += above.iter("a")

@@ -51,9 +51,7 @@ def _entries(line: str, place: str) -> Iterator[tuple[str, str, Link, bool]]:
 
 
 def _fields(entry: object, place: str) -> tuple[str, str, Link]:
-    if isinstance(entry, str):
-        return "", entry, Link()
-    fields = {key.strip().lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+    fields = {key.strip().lower(): each for key, each in entry.items()} if isinstance(entry, dict) else {"text": entry}
     if not isinstance(fields.get("text"), str):
         raise UnreadableError('expected a string, or an object whose "text" is a string.', place)
     if not isinstance(fields.get("title"), str | None):

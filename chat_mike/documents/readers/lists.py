@@ -13,7 +13,7 @@ _ROMAN = ("", "0", "00", "000", "01", "1", "10", "100", "1000", "02")  # Each di
 
 
 def split_marker(line: str) -> tuple[str, str]:
-    """A line's list marker, which may be empty, and the rest of it."""
+    """Give a line's list marker, which may be empty, and the rest of it."""
     marker = _MARKER.match(line)
     return (marker[1] or (STAR if line[0] == STAR else BULLET), line[marker.end() :]) if marker else ("", line)
 
@@ -34,7 +34,7 @@ def numeral(number: int, style: str) -> str:
 
 
 class ListBuilder:
-    """Collects blocks, putting each into the last item or definition that it is indented under."""
+    """It collects blocks, and puts each into the last item or definition that it is indented under."""
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []

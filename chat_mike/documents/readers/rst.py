@@ -20,7 +20,7 @@ _SETTINGS |= {"doctitle_xform": False, "docinfo_xform": False}
 _SETTINGS |= {"_disable_config": True, "report_level": 5, "halt_level": 5, "line_length_limit": sys.maxsize}
 _TAGS = {"bullet_list": "ul", "enumerated_list": "ol", "list_item": "li", "line_block": "p", "title": "summary"}
 _TAGS |= {"tgroup": "table", "thead": "thead", "tbody": "tbody", "row": "tr", "entry": "td", "superscript": "sup"}
-_TAGS |= dict.fromkeys(("literal_block", "doctest_block", "math_block"), "pre") | {"rubric": f"h{MINOR_LEVEL}"}
+_TAGS |= {"literal_block": "pre", "doctest_block": "pre", "math_block": "pre", "literal": "code", "rubric": "h7"}
 _DIRECTIVE = re.compile(r"(?m)^( *(?:[-*] +)?)\.\. +(?:\w+:)?([\w-]+) ?::(.*)((?:\n\1 +\S.*)*)")
 _OPTION = re.compile(r"(?m)^ +:[\w-]+:(?: .*)?$")
 # Directives that docutils reads well itself, that hold code, that show no text of their own, and that only group.
@@ -73,7 +73,7 @@ def _html(node: Any, level: int) -> str:
         case nodes.section() if "system-messages" in node["classes"]:
             return ""
         case nodes.system_message():  # It quotes what docutils could not parse.
-            return f"<div data-line={node.get('line', 0)}>{''.join(parts[1:])}</div>"
+            tag, line, parts = "div", node.get("line", 0), [part for part in parts if part.startswith("<pre")]
         case nodes.image():  # docutils names a substituted one after itself.
             return f'<img alt="{escape(node["alt"])}">' if "alt" in node else "<img>"
         case nodes.footnote_reference():

@@ -18,7 +18,7 @@ _PRIVATE = range(0xF020, 0xF100)  # Office stores such a font's letters here, or
 
 
 def in_font(text: str, font: str) -> str:
-    """What the text looks like in the font."""
+    """Give what the text looks like in the font."""
     if (symbols := _FONTS.get(font.partition(",")[0].strip("'\" ").lower())) is None:
         return text
     codes = (ord(letter) & 0xFF if ord(letter) in _PRIVATE else ord(letter) for letter in text)

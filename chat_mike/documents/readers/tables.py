@@ -1,12 +1,11 @@
 """The one step from any format's grid of cells to tables, with the titles and notes between them."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise, zip_longest
-from typing import NamedTuple
+from itertools import chain, groupby, pairwise, zip_longest
 
 from ..blocks import Block, Paragraph, Row, Table
 from ..prose import as_lead_in
-from .headers import Merged, form, header_of, is_column_name, is_names, is_worded_as_header, own_texts
+from .headers import Merged, form, header_of, is_column_name, is_names, own_texts
 
 _ROWS_SAMPLED = 50  # To tell what a column holds.
 # A merged cell is repeated, so without these a few bytes could ask for millions of copies.
@@ -14,23 +13,17 @@ _WIDEST_MERGE = 50
 _TALLEST_MERGE = 1000
 
 
-class Cell(NamedTuple):
-    text: str
-    columns: int = 1
-    rows: int = 1
-
-
-def spread(rows: Iterable[list[Cell]]) -> Iterator[list[str]]:
-    """Each row's texts, with a merged cell repeated wherever it reaches."""
+def spread(rows: Iterable[list[tuple[str, int, int]]]) -> Iterator[list[str]]:
+    """Repeat each merged cell wherever it reaches. A cell is given as its text, its width and its height."""
     above: dict[int, tuple[str, int]] = {}
     for row in rows:
         reached = {column: (text, left - 1) for column, (text, left) in above.items() if left > 1}
         column = 0
-        for cell in row:
-            for offset in range(min(cell.columns, _WIDEST_MERGE)):
+        for text, width, height in row:
+            for offset in range(min(width, _WIDEST_MERGE)):
                 while column in reached:
                     column += 1
-                reached[column] = Merged(cell.text) if offset else cell.text, min(cell.rows, _TALLEST_MERGE)
+                reached[column] = Merged(text) if offset else text, min(height, _TALLEST_MERGE)
         yield [reached.get(column, ("", 0))[0] for column in range(max(reached, default=-1) + 1)]
         above = reached
 
@@ -55,19 +48,16 @@ def _side_by_side(rows: list[Row]) -> list[list[Row]]:
     spans = [list(span) for is_used, span in groupby(range(max(used, default=0) + 1), used.__contains__) if is_used]
     if len(spans) < 2 or min(map(len, spans)) < 2:
         return [rows]
-    grids = [[_columns(row, span[0], span[-1]) for row in rows] for span in spans]
+    grids = [[row._replace(cells=row.cells[span[0] : span[-1] + 1]) for row in rows] for span in spans]
+    for row in chain.from_iterable(grids):  # A title that is merged over two tables is each one's own.
+        row.cells[:1] = map(str, row.cells[:1])
     filled = [[row for row in grid if len(own_texts(row)) > 1] for grid in grids]
     tops = {tuple(grid[0].cells) if grid else () for grid in filled}
     return grids if len(set(map(len, filled))) > 1 or len(tops) == 1 else [rows]
 
 
-def _columns(row: Row, first: int, last: int) -> Row:
-    """A title that is merged over two tables is each one's own."""
-    return row._replace(cells=[*map(str, row.cells[first : first + 1]), *row.cells[first + 1 : last + 1]])
-
-
 def _named_rows(grid: list[Row]) -> Iterator[tuple[list[str] | None, Row]]:
-    """Each row that is no header, with its columns' names. They are empty if in doubt, and a title has None."""
+    """Give each row that is no header, with its columns' names. They are empty if in doubt, and a title has None."""
     after_blank = [not any(above.cells) for above, row in pairwise([Row([]), *grid]) if any(row.cells)]
     rows = [row for row in grid if any(row.cells)]
     is_wide = any(len(own_texts(row)) > 1 for row in rows)
@@ -105,12 +95,12 @@ def _named_rows(grid: list[Row]) -> Iterator[tuple[list[str] | None, Row]]:
 
 def _interrupts(rows: list[Row], number: int) -> bool:
     """A row of plain column names among figures starts another table, even with no blank above it."""
-    around = rows[number - 1 : number + 2 : 2]
-    return is_worded_as_header(rows[number]) and all(any(map(form, row.cells)) for row in around)
+    is_worded = len(texts := own_texts(rows[number])) > 1 and all(map(is_column_name, texts)) and is_names(texts)
+    return is_worded and all(any(map(form, row.cells)) for row in rows[number - 1 : number + 2 : 2])
 
 
 def _sample(rows: list[Row], after_blank: list[bool], start: int) -> list[Row]:
-    """A row and some below it, up to the first blank that has more than this row above it."""
+    """Take a row and some below it, up to the first blank that has more than this row above it."""
     end = min(start + _ROWS_SAMPLED, len(rows))
     return rows[start : next((number for number in range(start + 2, end) if after_blank[number]), end)]
 
@@ -122,7 +112,7 @@ def _is_note(rows: list[Row]) -> bool:
 
 
 def _goes_on(header: list[str], body: list[Row], row: Row, is_alone: bool) -> bool:
-    """Whether a row after a blank is of the table above: its cells must be like those above them."""
+    """Tell whether a row after a blank is of the table above: its cells must be like those above them."""
     if any(cell and not name for cell, name in zip(row.cells[1:], header[1:], strict=False)):
         return False
     columns = zip_longest(*(each.cells for each in body[-_ROWS_SAMPLED:]), fillvalue="")

@@ -11,9 +11,9 @@ from ..blocks import TITLE_LEVEL, Block, Document, Heading
 from ..gaps import gap
 from ..prose import as_lead_in, tidy
 from .decoding import check_paragraphs, plain_lines, read_as_text
-from .html import page_blocks, parse
+from .html import Walker, parse
 from .symbols import tick
-from .visible import TERM, Element, letters_in, mark_footnotes, remove_contents, set_text
+from .visible import TERM, Element, keep_visible, letters_in, mark_footnotes, remove_contents, set_text
 
 _OPENS_TEXT = re.compile(r"(?i)<(?:p|div|li|tr)\b[^<>]*+>(?:<td>)?\s*\w")
 _CDATA = re.compile(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)")
@@ -52,7 +52,8 @@ def _blocks(html: str) -> list[Block]:
     _without_macros(page)
     mark_footnotes(page)
     _remove_menus(page)
-    blocks = page_blocks(page)
+    keep_visible(page)
+    blocks = Walker(lambda element: element.sourceline or 0).blocks_in(page)
     top_headings = [block for block in blocks if isinstance(block, Heading) and block.level == 1]
     # Unlike the page's title, its one top heading comes without the site's name.
     if len(top_headings) == len(page.xpath("//h1[normalize-space()]")) == 1:
@@ -63,10 +64,9 @@ def _blocks(html: str) -> list[Block]:
 def _remove_menus(page: Element) -> None:
     links = page.xpath("//a[starts-with(@href, '#')][not(.//img)]")
     for element in [*_FURNITURE(page), *(link for link in links if _NO_WORDS.fullmatch("".join(link.itertext())))]:
-        anchor = element.get("id") or element.get("name")
+        anchor = element.get("id") or element.get("name", "")
         element.clear(keep_tail=True)
-        if anchor:
-            element.set("id", anchor)
+        element.set("id", anchor)
     remove_contents(page)
     opening = next(iter(page.xpath("//main | //*[@role='main']") or page.iter(*_CONTENT)), None)
     in_content = False

@@ -46,11 +46,9 @@ class _Cell(NamedTuple):
 
 
 class _Sheet(NamedTuple):
-    """Rows and columns count from 1. A merge is given by its left, top, right and bottom."""
-
     name: str
-    cells: dict[tuple[int, int], _Cell]
-    merges: list[tuple[int, int, int, int]]
+    cells: dict[tuple[int, int], _Cell]  # By row and column, counted from 1.
+    merges: list[tuple[int, int, int, int]]  # Each by its left, top, right and bottom.
     hidden_rows: set[int]
     hidden_columns: set[int]
 

@@ -30,8 +30,7 @@ _BLANK = 1.6  # Times the type's size: lines further apart have a blank between 
 
 def part_running_lines(pages: list[list[Line]]) -> tuple[list[list[Line]], list[Line]]:
     """Give each page's own lines, and once each the running lines that say something, such as a firm's address."""
-    pages = [list(_with_notes_marked(lines)) for lines in pages]
-    margins = _Margins(pages)
+    margins = _Margins(pages := [list(_with_notes_marked(lines)) for lines in pages])
     return [margins.body(lines) for lines in pages], list(margins.kept.values())
 
 
@@ -86,9 +85,7 @@ class _Margins:
         return count >= _RECURS and not is_content
 
     def _is_page_number(self, span: Span) -> bool:
-        if not (found := _PAGE_NUMBER.fullmatch(span.text)):
-            return False
-        label, number = found.groups()
+        label, number = found.groups() if (found := _PAGE_NUMBER.fullmatch(span.text)) else ("", "")
         if number.isdecimal():
             return bool(label) or span.page - int(number) in self.offsets
         return self.is_long and number.islower()

@@ -1,7 +1,4 @@
-"""What stands on a page beside its letters: a form's entries, typed notes, icons, and lines that strike words out.
-
-Boxes are left, bottom, right and top, in points from the page's lower left corner.
-"""
+"""What stands on a page beside its letters: a form's entries, typed notes, icons, and lines that strike words out."""
 
 import ctypes
 from collections.abc import Callable, Iterator
@@ -12,7 +9,7 @@ from pypdfium2 import raw
 
 from ..symbols import tick
 
-Box = tuple[float, float, float, float]
+Box = tuple[float, float, float, float]  # Left, bottom, right and top, in points from the page's lower left corner.
 
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _TYPED = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
