@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -96,6 +97,17 @@ def test_a_missing_model_and_missing_knowledge_are_named(checkpoint, encoder, tm
         assert main(["chat", str(model), "--knowledge", str(knowledge)]) == 1
         [line] = capsys.readouterr().err.splitlines()
         assert cause in line
+
+
+@pytest.mark.parametrize("command", ["demo", "serve"])
+def test_a_server_says_where_it_is_and_warns_if_others_can_reach_it(command, checkpoint, tmp_path, monkeypatch, capsys):
+    (tmp_path / "tea.txt").write_text("Tea is hot.")
+    listener = SimpleNamespace(getsockname=lambda: ("::", 81, 0, 0))
+    monkeypatch.setattr("chat_mike.commands.listening._listen", lambda host, ports: nullcontext(listener))
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
+    assert main([command, checkpoint, "--knowledge", str(tmp_path)]) == 0
+    shown = capsys.readouterr()
+    assert "Serving 1 piece from 1 file at http://[::]:81/" in shown.out and "Anyone who reaches" in shown.err
 
 
 def test_the_demo_says_how_to_install_gradio(monkeypatch, checkpoint, capsys):

@@ -21,11 +21,12 @@ from chat_mike.server import Access
 from chat_mike.watching import Watcher
 from chat_mike.web import uploads
 from chat_mike.web.app import create_app
-from chat_mike.web.page import SAMPLE_QUESTIONS, server_functions
+from chat_mike.web.page import NONE_READ, SAMPLE_QUESTIONS, build_page, server_functions
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 MARKUP = 'Tea is <img src="x" onerror="document.title=1"> **hot** ${6*7} {{value}} $$x$$ <i>now</i>'
 KETTLE = "# Kettle\n\n## Care\n\nIt is steel. Descale it monthly. Dry it.\n\nRun:\n\n```\nif hot:\n    pour()\n```\n"
+TAB = {"id": "tab", "uploads": [], "removed": [], "pasted": "", "topic": ""}
 PHONE = {"width": 390, "height": 700}
 PATIENCE = 90  # seconds. Only a failure, or a very busy machine, takes that long.
 
@@ -39,13 +40,9 @@ def assistant(checkpoint, tmp_path_factory):
     return Assistant(folder, checkpoint)
 
 
-def serve(watcher, log=None):
-    return running(create_app(watcher, Access(has_pages=True), log))
-
-
 @pytest.fixture(scope="module")
 def server(assistant):
-    with serve(Watcher(assistant)) as server:
+    with running(create_app(Watcher(assistant), Access(has_pages=True))) as server:
         yield server
 
 
@@ -411,8 +408,9 @@ def test_each_upload_that_fails_says_why_even_after_a_reload(page, hold, monkeyp
 
 def test_a_reply_moves_neither_the_log_of_one_who_reads_nor_the_page_of_one_who_types(phone, picks, hold):
     picks.wanted = "pour"
-    for _ in range(4):
-        last = ask(phone)
+    for _ in range(3 - phone.locator(".reply").count()):
+        ask(phone)
+    last = ask(phone)
     _, go_on = hold(Assistant, "reply")
     send(phone, "And then?")
     phone.get_by_role("log").evaluate("log => log.scrollTop = 10")
@@ -473,24 +471,31 @@ def test_a_tab_has_limited_room_and_idle_tabs_are_forgotten(assistant, monkeypat
     assert (tabs["one"].size, tabs["two"].size) == (0, 0)
 
 
-def test_the_sample_answers_only_a_visitor_with_no_documents(visit, assistant, picks, tmp_path, monkeypatch):
-    watcher, log, picks.wanted = Watcher(assistant.over([])), tmp_path / "log.jsonl", "six weeks"
-    with serve(watcher, Log(log)) as server, closing(visit(server)) as page:
-        expect(page.locator("#heading")).to_contain_text("are logged")
-        page.get_by_role("button", name=SAMPLE_QUESTIONS[0]).click()
-        expect(page.locator(".reply .text")).to_contain_text("six weeks")
-        upload(page, {"scan.pdf": b"%PDF"})
-        send(page, "How long is the warranty?")
-        expect(page.locator("#log .problem")).to_contain_text("None of your files could be read")
-        upload(page, {"tea.md": b"Tea keeps for six weeks."})
-        page.get_by_role("button", name="Try again").click()
-        expect(page.locator(".reply .text").nth(1)).to_have_text("Tea keeps for six weeks.")
-        monkeypatch.setattr(uploads, "KEPT_SECONDS", 0)  # The server forgets the upload, as at a restart.
-        httpx2.put(f"{server.url}uploads/other/key?name=a")
-        send(page, "How long is the warranty?")
-        expect(page.locator("#log .problem")).to_contain_text("None of your files could be read")
-        expect(page.locator("#files")).to_contain_text("tea.md: is no longer on the server")
+def test_the_sample_answers_only_a_visitor_with_no_documents(assistant, picks, tmp_path, monkeypatch):
+    log, tabs, picks.wanted = tmp_path / "log.jsonl", uploads.Tabs(assistant.encoder), "six weeks"
+    read, _, _, answer = functions = server_functions(Watcher(assistant.over([])), tabs, Log(log))
+    assert "are logged" in json.dumps(build_page(functions, None, is_logged=True).config["components"], default=str)
+    tab = TAB | {"messages": [{"role": "user", "content": SAMPLE_QUESTIONS[0]}]}
+    assert read(tab)["questions"] == SAMPLE_QUESTIONS and "six weeks" in answer(tab)["html"]
+    tab["uploads"] = [{"key": "a", "name": "scan.pdf", "failure": "is damaged."}]
+    assert answer(tab) == {"error": NONE_READ}
+    tab["uploads"].append({"key": "b", "name": "tea.md"})
+    tabs["tab"].add("b", "tea.md", Reading(split_text("Tea keeps for six weeks.", "", "tea.md"), []))
+    assert answer(tab)["message"]["content"] == "Tea keeps for six weeks."
+    monkeypatch.setattr(uploads, "KEPT_SECONDS", 0)  # The server forgets the upload, as at a restart.
+    read(TAB | {"id": "other"})
+    assert answer(tab) == {"error": NONE_READ} and "tea.md: is no longer on the server" in read(tab)["html"]
     assert len(log.read_text().splitlines()) == 2
+
+
+def test_a_visitors_documents_are_joined_to_the_others_once_and_let_go_when_removed(assistant, monkeypatch):
+    read, _, _, answer = server_functions(Watcher(assistant), uploads.Tabs(assistant.encoder), None)
+    extended, made = Assistant.extended, []
+    monkeypatch.setattr(Assistant, "extended", lambda *given: made.append(extended(*given)) or made[-1])
+    tab = TAB | {"pasted": "Tea is hot.", "messages": [{"role": "user", "content": "Hello"}] * 2001}
+    assert "html" in answer(tab) and "html" in answer(tab) and len(made) == 1
+    read(TAB)
+    assert uploads.joined.cache_info().currsize == 0
 
 
 def test_the_list_has_every_file_and_notice_and_follows_the_folder(assistant, tmp_path):
@@ -498,9 +503,8 @@ def test_the_list_has_every_file_and_notice_and_follows_the_folder(assistant, tm
         (tmp_path / f"{number}.md").write_text("Tea is hot." * (number > 0))
     watcher = Watcher(assistant, [tmp_path])
     read, *_ = server_functions(watcher, uploads.Tabs(assistant.encoder), None)
-    tab = {"id": "tab", "uploads": [], "removed": [], "pasted": ""}
-    assert read(tab)["html"].count(".md</span>") == 11 and "0.md: the file is empty" in read(tab)["html"]
+    assert read(TAB)["html"].count(".md</span>") == 11 and "0.md: the file is empty" in read(TAB)["html"]
     for file in tmp_path.iterdir():
         file.unlink()
     watcher.refresh()
-    assert "has no documents" in read(tab)["html"] and "sample" not in read(tab)["html"]
+    assert "has no documents" in read(TAB)["html"] and "sample" not in read(TAB)["html"]

@@ -12,7 +12,7 @@ from ..assistant import Assistant
 from ..checking import play_over_their_knowledge, read_questions, scores
 from ..checking.log import UNANSWERED, Asked, like_questions, logged_turns
 from ..checking.questions import QUOTES, Played, is_answerable, is_labelled
-from .options import add_assistant_arguments, add_questions_argument, build_watcher, questions_file
+from .options import add_assistant_arguments, build_watcher, questions_file
 
 WORDINGS_SHOWN = 5
 CHARACTERS_SHOWN = 300
@@ -22,14 +22,9 @@ WANTED = {"any": "one of", "holds": "all of", "evidence": "words from", "lacks":
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "docs/improving.md describes the file."
     add_assistant_arguments(parser, knowledge_required=False)
-    add_questions_argument(parser, "a JSON Lines file of questions with quotes from their answers, or a log")
-    parser.add_argument(
-        "--min_passed",
-        metavar="PERCENT",
-        type=float,
-        default=100,
-        help="exit with status 1 if fewer of the turns pass (default: %(default)s)",
-    )
+    parser.add_argument("questions", metavar="QUESTIONS", nargs="?", help="questions with quoted answers, or a log")
+    meaning = "exit with status 1 if fewer of the turns pass (default: %(default)s)"
+    parser.add_argument("--min_passed", metavar="PERCENT", type=float, default=100, help=meaning)
 
 
 def run(args: Namespace) -> int:

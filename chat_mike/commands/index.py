@@ -9,7 +9,7 @@ from ..documents import DocumentError
 from ..retrieval.index import Index
 from ..retrieval.index_file import is_index
 from ..retrieval.indexing import Indexer, forgetting_deleted_documents, is_saved
-from .options import add_model_and_knowledge, progress_bar, show_notices, user_path
+from .options import add_model_and_knowledge, progress_bar, report, user_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,6 +26,6 @@ def run(args: Namespace) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)  # fails now rather than after the encoding
     with progress_bar() as progress, forgetting_deleted_documents():
         collection = Indexer(load_encoder(args.model, args.int8), progress).update(output, args.knowledge)
-    show_notices(collection.reading.notices)
+    report(*collection.reading.notices)
     access = "" if output.stat().st_mode & 0o044 else " Only you can read it."
     print(printable(f"Indexed {Index([collection]).describe()} in {output}.{access}"))

@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,15 +13,13 @@ from modeling_mike.loading import hide_loading_bars
 
 from ..assistant import Assistant
 from ..checking.log import Log
-from ..documents import READERS, Notice
+from ..documents import READERS
 from ..retrieval.encoding import Progress
 from ..watching import Watcher
 
 
 def add_model_and_knowledge(parser: ArgumentParser, knowledge_required: bool = True) -> None:
-    parser.add_argument(
-        "model", metavar="MODEL", nargs="?", help="a checkpoint's folder or Hub id (default: the bundled model)"
-    )
+    parser.add_argument("model", metavar="MODEL", nargs="?", help="a checkpoint's folder or Hub id (default: bundled)")
     parser.add_argument(
         "--knowledge",
         metavar="PATH",
@@ -49,21 +47,12 @@ def add_assistant_arguments(parser: ArgumentParser, knowledge_required: bool = T
 
 def add_front_arguments(parser: ArgumentParser) -> None:
     """Add the flags of the commands that people chat with."""
-    parser.add_argument(
-        "--source_url",
-        metavar="PATTERN",
-        help='make sources links, as in "https://docs.example/{path}#{anchor}"; see docs/serving.md',
-    )
+    parser.add_argument("--source_url", metavar="PATTERN", help="link sources to https://docs.example/{path}#{anchor}")
     parser.add_argument("--log", metavar="FILE", type=user_path, help="add each turn to a file that only you can read")
 
 
-def add_questions_argument(parser: ArgumentParser, description: str) -> None:
-    """Add QUESTIONS, after the assistant's arguments. `questions_file` reads it."""
-    parser.add_argument("questions", metavar="QUESTIONS", nargs="?", help=description)
-
-
 def questions_file(args: Namespace) -> Path:
-    """argparse gives a lone file to MODEL, and one that follows --knowledge to that. This takes it back."""
+    """Find QUESTIONS, which argparse gives to MODEL if it stands alone, and to --knowledge if it follows that."""
     if not args.questions and args.model and (args.model.endswith(".jsonl") or user_path(args.model).is_file()):
         args.questions, args.model = args.model, None
     if not args.questions and len(args.knowledge or ()) > 1:
@@ -86,7 +75,7 @@ def build_watcher(args: Namespace) -> Watcher:
             int8=args.int8,
         )
         watcher = Watcher(assistant, args.knowledge or (), not args.no_cache, progress)
-    show_notices(watcher.assistant.notices)
+    report(*watcher.assistant.notices)
     return watcher
 
 
@@ -114,13 +103,9 @@ def progress_bar() -> Iterator[Progress]:
         yield show
 
 
-def show_notices(notices: Iterable[Notice]) -> None:
-    for notice in notices:
-        report(str(notice))
-
-
-def report(line: str) -> None:
-    print(f"mike: {line}", file=sys.stderr, flush=True)
+def report(*lines: object) -> None:
+    for line in lines:
+        print(f"mike: {line}", file=sys.stderr, flush=True)
 
 
 def user_path(text: str) -> Path:

@@ -1,34 +1,30 @@
 """`mike teach`"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from common_mike import UserError, printable
 
 from ..assistant import Assistant
 from ..checking import play, read_questions, scores
 from ..checking.teaching import check_teachable, divide, is_no_worse, teach
-from .options import add_model_and_knowledge, add_questions_argument, progress_bar, questions_file, show_notices
+from .options import add_model_and_knowledge, progress_bar, questions_file, report, user_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_and_knowledge(parser)
-    add_questions_argument(parser, "a JSON Lines file of questions with quotes from their answers, as for mike check")
-    parser.add_argument("--output_dir", metavar="FOLDER", type=Path, required=True, help="gets the new checkpoint")
+    parser.add_argument("questions", metavar="QUESTIONS", nargs="?", help="a file of questions, as for mike check")
+    parser.add_argument("--output_dir", metavar="FOLDER", type=user_path, required=True, help="gets the checkpoint")
 
 
 def run(args: Namespace) -> None:
-    file = questions_file(args)
-    if not args.knowledge:
-        raise UserError("Give --knowledge, the documents that the questions are about.")
-    output = args.output_dir.expanduser()
+    file, output = questions_file(args), args.output_dir
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UserError(f"{output}: exists and is not an empty folder, so it was left alone. Choose another.")
     conversations = read_questions(file)
     parts = divide(conversations, str(file))
     with progress_bar() as progress:
         assistant = Assistant(args.knowledge, args.model, int8=args.int8, progress=progress)
-    show_notices(assistant.notices)
+    report(*assistant.notices)
     check_teachable(assistant, conversations, str(file))
 
     before = [list(play(assistant, part)) for part in parts]

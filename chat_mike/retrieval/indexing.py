@@ -42,11 +42,12 @@ class Listing:
         folders = [path for path in paths if path.is_dir()]
         self.paths, self.states = paths, {file: _state(file) for file in files}
         self.changing = {file for file, state in self.states.items() if before and state != before.states.get(file)}
-        names = _distinct_names({file: _relative(file, folders) for file in files})
-        self.names = {file: name for file, name in names.items() if file not in self.changing}
+        known = before.names if before and list(before.names) == files else None  # Naming thousands takes long.
+        self.names: dict[Path, str] = known or _distinct_names({file: _relative(file, folders) for file in files})
         self.notices = [replace(each, source=_relative(Path(each.source), folders)) for each in notices]
-        self.notices += [Notice(names[file], CHANGING) for file in sorted(self.changing)]
-        self.signatures = {file: digest(name, self.states[file], _READING_CODE) for file, name in self.names.items()}
+        self.notices += [Notice(self.names[file], CHANGING) for file in sorted(self.changing)]
+        at_rest = (each for each in self.names.items() if each[0] not in self.changing)
+        self.signatures = {file: f"{name} {self.states[file]} {_READING_CODE:.16}" for file, name in at_rest}
         self.signature = digest(list(self.signatures.values()), self.notices)
 
     @classmethod
@@ -92,7 +93,10 @@ class Indexer:
         if isinstance(knowledge, Reading):
             return [self.build(knowledge)] if knowledge.pieces else []
         found, paths, pieces = [], [], []
-        for number, entry in enumerate(_entries(knowledge)):
+        entries: Any = [knowledge] if isinstance(knowledge, str | os.PathLike | Mapping) else knowledge
+        if not isinstance(entries, Iterable):
+            raise InputError(f"knowledge must be a path, or a list of paths and pieces, not {reprlib.repr(knowledge)}.")
+        for number, entry in enumerate(entries):
             if isinstance(entry, Collection):
                 found.append(entry)
             elif isinstance(entry, str | os.PathLike):
@@ -185,14 +189,6 @@ def forgetting_deleted_documents(enabled: bool = True) -> Iterator[None]:
                 drafts = folder.glob(f".{NAMES}.*")  # Their writers were killed, or they would hold the lock.
                 for file in [*drafts, *(each for each in folder.glob(NAMES) if is_index(each) and not is_in_use(each))]:
                     file.unlink()
-
-
-def _entries(knowledge: Any) -> Iterable[Any]:
-    if isinstance(knowledge, str | os.PathLike | Mapping):
-        return [knowledge]
-    if not isinstance(knowledge, Iterable):
-        raise InputError(f"knowledge must be a path, or a list of paths and pieces, not {reprlib.repr(knowledge)}.")
-    return knowledge
 
 
 def _relative(path: Path, folders: Sequence[Path]) -> str:

@@ -8,6 +8,7 @@ from uuid import uuid4
 from modeling_mike.tokenizing import packed_tokens
 
 from ..answering.links import link
+from ..answering.messages import read_messages
 from ..answering.replies import Reply, citation
 from ..assistant import Assistant
 from ..checking.log import Log
@@ -19,9 +20,9 @@ EXTRA_FIELDS = ("status", "sources", "citations", "writer", "unchecked", "notice
 
 class Answer:
     def __init__(self, assistant: Assistant, question: Question, log: Log | None) -> None:
-        reply = assistant.reply(question.conversation, question.topic, question.files)
+        reply = assistant.reply(question.messages, question.topic, question.files)
         if log:
-            log.record(question.conversation, reply, question.topic, question.files)
+            log.record(question.messages, reply, question.topic, question.files)
         self.id, self.created = uuid4().hex, int(time.time())
         self.extras = {name: value for name, value in reply.items() if name in EXTRA_FIELDS}
 
@@ -29,11 +30,13 @@ class Answer:
             return len(packed_tokens(assistant.processor.tokenizer, text))
 
         words = re.findall(r"\s*\S+|\s+", _until(question.stop or [], _with_sources(reply)))
-        limit = question.token_limit
+        limit = question.max_output_tokens or question.max_completion_tokens or question.max_tokens
         totals = [total for total in accumulate(map(tokens, words)) if limit is None or total <= limit]
         self.words = words[: len(totals)]
         self.text, self.is_cut = "".join(self.words), self.words != words
-        self.tokens_read, self.tokens_written = sum(map(tokens, question.texts())), max(totals, default=0)
+        exchanges, utterance = read_messages(question.messages)
+        self.tokens_read = tokens(utterance) + sum(tokens(each.utterance) + tokens(each.reply) for each in exchanges)
+        self.tokens_written = max(totals, default=0)
 
 
 def _with_sources(reply: Reply) -> str:

@@ -4,10 +4,11 @@ import asyncio
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from fastapi import Request
-from pydantic import AliasPath, BaseModel, BeforeValidator, Field, PositiveInt, ValidationError, field_validator
+from pydantic import AliasPath, BaseModel, BeforeValidator, Field, PositiveInt, ValidationError, with_config
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from modeling_mike.pipeline_mike import MAX_CHARACTERS, MAX_TURNS
 
@@ -37,18 +38,21 @@ STORES_NOTHING = (
     "which in Vercel's AI SDK is `providerOptions: { openai: { store: false } }`"
 )
 
-Strings = Annotated[list[str] | None, BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
-
-class Message(BaseModel):
+@with_config({"extra": "ignore"})
+class Message(TypedDict):
     """Other keys are dropped: the text alone tells what a conversation was about."""
 
     role: str
-    content: Any = None
+    content: NotRequired[Any]
+
+
+Strings = Annotated[list[str] | None, BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Messages = Annotated[list[Message], Field(max_length=2 * MAX_TURNS, fail_fast=True)]
 
 
 class Question(BaseModel, extra="allow"):
-    messages: list[Message] = Field(max_length=2 * MAX_TURNS, fail_fast=True)
+    messages: Messages
     topic: str | None = Field(None, max_length=MAX_CHARACTERS)
     files: Strings = Field(None, max_length=MAX_FILES)
     stream: bool | None = None
@@ -58,30 +62,16 @@ class Question(BaseModel, extra="allow"):
     max_tokens: PositiveInt | None = None
     stop: Strings = Field(None, max_length=MAX_STOPS)
 
-    @property
-    def token_limit(self) -> int | None:
-        return self.max_output_tokens or self.max_completion_tokens or self.max_tokens
 
-    @property
-    def conversation(self) -> list[dict[str, Any]]:
-        return [message.model_dump() for message in self.messages]
-
-    def texts(self) -> list[str]:
-        """List what the user and the assistant have said."""
-        exchanges, utterance = read_messages(self.conversation)
-        return [*(text for each in exchanges for text in (each.utterance, each.reply)), utterance]
+def _as_messages(items: Any) -> Any:
+    for item in items if isinstance(items, list) else ():
+        if isinstance(item, dict) and (item.get("type") == "item_reference" or item.keys() == {"id"}):
+            raise _refusal("item_reference", "input")
+    return [{"role": "user", "content": items}] if isinstance(items, str) else items
 
 
 class ResponseRequest(Question):
-    messages: list[Message] = Field(alias="input", max_length=2 * MAX_TURNS, fail_fast=True)
-
-    @field_validator("messages", mode="before")
-    @classmethod
-    def _as_messages(cls, items: Any) -> Any:
-        for item in items if isinstance(items, list) else ():
-            if isinstance(item, dict) and (item.get("type") == "item_reference" or item.keys() == {"id"}):
-                raise _refusal("item_reference", "input")
-        return [{"role": "user", "content": items}] if isinstance(items, str) else items
+    messages: Annotated[Messages, BeforeValidator(_as_messages)] = Field(alias="input")
 
 
 async def read_request(request: Request, kind: type[Question]) -> Question:
@@ -93,7 +83,7 @@ async def read_request(request: Request, kind: type[Question]) -> Question:
         raise ApiError(HTTPStatus.BAD_REQUEST, f"{param or 'The body'}: {first['msg']}.", param=param or None) from None
     for name in _unsupported(question.model_extra or {}):
         raise _refusal(name, name)
-    read_messages(question.conversation)  # Malformed ones are refused without waiting their turn.
+    read_messages(question.messages)  # Malformed ones are refused without waiting their turn.
     return question
 
 

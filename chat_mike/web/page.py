@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any
 
 import gradio as gr
 
@@ -11,11 +12,11 @@ from modeling_mike import InputError
 from modeling_mike.pipeline_mike import MAX_TURNS, check_text
 
 from ..checking.log import Log
-from ..documents import READERS, Notice
+from ..documents import READERS
 from ..documents.files import MAX_ILLUSTRATED_BYTES
 from ..watching import Watcher
-from .uploads import Document, Tabs
-from .views import Listed, show_documents, show_reply
+from .uploads import Document, Tabs, joined
+from .views import TEMPLATES, show_reply
 
 HERE = Path(__file__).parent
 
@@ -53,43 +54,29 @@ THEME = gr.themes.Base(
     font_mono=[gr.themes.Font("monospace")],
 ).set(body_text_color_subdued="*neutral_500")
 
-
-class Upload(TypedDict):
-    key: str
-    name: str
-    failure: NotRequired[str]  # why it may not have reached the server
-    note: NotRequired[str]
-
-
-class Tab(TypedDict):
-    """page.js sends this with each request."""
-
-    id: str
-    uploads: list[Upload]
-    removed: list[str]  # the keys of uploads
-    pasted: str
-    topic: str
-    messages: list[dict[str, Any]]
+Tab = dict[str, Any]  # page.js sends its `tab` with each request
 
 
 def server_functions(watcher: Watcher, tabs: Tabs, log: Log | None) -> list[Callable]:
     sample = None if watcher.assistant.index else watcher.assistant.extended(HERE / "sample")
 
-    def own_documents(tab: Tab) -> list[Listed]:
-        held, listed = tabs[tab["id"]], []
+    def own_documents(tab: Tab) -> list[Document]:
+        held = tabs[tab["id"]]
         held.update(tab["removed"], tab["pasted"])
-        for upload in tab["uploads"]:
-            missing = Document(upload["name"], notices=[str(Notice(upload["name"], upload.get("failure", FORGOTTEN)))])
-            document = held.uploads.get(upload["key"], missing).apart_from(watcher.assistant.index.files)
-            listed.append(Listed(document, upload["key"], upload.get("note", "")))
-        return [*listed, Listed(held.pasted)] if tab["pasted"].strip() else listed
+        own = [
+            held.uploads.get(each["key"]) or Document.failed(each["name"], each.get("failure", FORGOTTEN))
+            for each in tab["uploads"]
+        ]
+        return [*own, held.pasted] if tab["pasted"].strip() else own
 
     def read(tab: Tab) -> dict[str, Any]:
         own = own_documents(tab)
         given = sample if sample and not own else watcher.assistant
-        taken = tabs[tab["id"]].pasted.size
+        files, taken = given.index.files, tabs[tab["id"]].pasted.size
+        listed = zip_longest((each.apart_from(files) for each in own), tab["uploads"], fillvalue={})
+        listing = TEMPLATES.get_template("documents.html")
         return {
-            "html": show_documents(own, list(given.index.files), watcher.notices, sample=given is sample),
+            "html": listing.render(own=listed, given=files, notices=watcher.notices, sample=given is sample),
             "questions": SAMPLE_QUESTIONS if given is sample else QUESTIONS,
             "taken": f"Added to the documents, as {taken:,} piece{'s' * (taken != 1)}." if taken else "",
         }
@@ -103,9 +90,7 @@ def server_functions(watcher: Watcher, tabs: Tabs, log: Log | None) -> list[Call
 
     def answer(tab: Tab) -> dict[str, Any]:
         own, topic = own_documents(tab), tab["topic"].strip()
-        asked = sample if sample and not own else watcher.assistant
-        if collections := [each.document.collection for each in own if each.document.collection]:
-            asked = asked.extended(collections)
+        asked = joined(watcher.assistant, *(each for each in own if each.size)) if own else sample or watcher.assistant
         if own and not asked.index:
             return {"error": NONE_READ}
         messages = tab["messages"][1 - 2 * MAX_TURNS :]

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from threading import Lock
-from typing import NamedTuple
 
+from ..assistant import Assistant
 from ..documents import DocumentError, Notice, Piece, Reading, split_text
 from ..retrieval.encoding import Encoder
 from ..retrieval.index import Collection
@@ -17,12 +18,17 @@ KEPT_SECONDS = 24 * 3600  # after a tab's last request
 PASTED = "Your text"
 
 
-class Document(NamedTuple):
+@dataclass(eq=False)
+class Document:
     """This is what came of reading an upload or the pasted text."""
 
     name: str
     collection: Collection | None = None
     notices: Sequence[str] = ()
+
+    @classmethod
+    def failed(cls, name: str, cause: str) -> "Document":
+        return cls(name, notices=[str(Notice(name, cause))])
 
     @property
     def size(self) -> int:
@@ -35,6 +41,13 @@ class Document(NamedTuple):
         name, (pieces, notices) = f"Your upload/{self.name}", self.collection.reading
         reading = Reading([{**piece, "source": name} for piece in pieces], notices)
         return Document(name, replace(self.collection, reading=reading), self.notices)
+
+
+@lru_cache(maxsize=2)  # Joining takes time in proportion to all the documents, so it is not done for each message.
+def joined(assistant: Assistant, *own: Document) -> Assistant:
+    """Give an assistant that also has a visitor's documents. Clear the cache when one of those is forgotten."""
+    collections = [each.apart_from(assistant.index.files).collection for each in own]
+    return assistant.extended(filter(None, collections))
 
 
 class TabDocuments:
@@ -59,6 +72,8 @@ class TabDocuments:
     def update(self, removed: Iterable[str], text: str) -> None:
         with self.lock:
             gone = [self.uploads.pop(key) for key in removed if key in self.uploads]
+            if gone or text != self.text:
+                joined.cache_clear()
             if text != self.text or (gone and not self.pasted.size):  # There may be room for it now.
                 try:
                     # A made-up title or file name would sway the model.
@@ -75,7 +90,7 @@ class TabDocuments:
         size, room = len(reading.pieces), MAX_TAB_PIECES - self.size + earlier.size
         if size > room:
             cause = f"has {size:,} pieces of text, and the page has room for {room:,}. Give it to --knowledge."
-            return Document(name, notices=[str(Notice(name, cause))])
+            return Document.failed(name, cause)
         try:
             collection = Indexer(self.encoder, report).build(reading, earlier.collection) if size else None
         finally:
@@ -98,5 +113,6 @@ class Tabs:
                 if total <= MAX_PIECES and tab.last_use - other.last_use < KEPT_SECONDS:
                     break
                 total -= self.by_last_use.pop(other_id).size
+                joined.cache_clear()
             self.by_last_use[tab_id] = tab
         return tab

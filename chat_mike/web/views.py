@@ -1,15 +1,15 @@
-"""Replies and documents as HTML. The templates escape every text."""
+"""Replies as HTML. The templates escape every text."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
 from ..answering.links import link
 from ..answering.replies import NOT_SURE, Reply, answering_sentences, citation, hedge
 from ..retrieval.index import Index
-from .uploads import PASTED, Document
+from .uploads import PASTED
 
 CONTEXT = 2  # pieces shown on each side of a reply's own
 CODE = re.compile(r"\n?^(`{3,})\n(.*?)\n\1$\n?", re.DOTALL | re.MULTILINE)
@@ -17,14 +17,6 @@ CODE = re.compile(r"\n?^(`{3,})\n(.*?)\n\1$\n?", re.DOTALL | re.MULTILINE)
 TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 TEMPLATES.filters.update(link=link, percent="{:.0%}".format)
 TEMPLATES.filters["citation"] = lambda piece: citation({**piece, "source": piece["source"] or PASTED})
-
-
-class Listed(NamedTuple):
-    """This is one of a visitor's documents, as the list shows it."""
-
-    document: Document
-    key: str = ""  # The pasted text has none.
-    note: str = ""
 
 
 def show_reply(reply: Reply, index: Index) -> str:
@@ -42,11 +34,6 @@ def show_reply(reply: Reply, index: Index) -> str:
     return TEMPLATES.get_template("reply.html").render(
         reply, text=text, after=after.strip(), passages=sources, spans=lambda text: _spans(text, marked)
     )
-
-
-def show_documents(own: Sequence[Listed], given: Sequence[str], notices: Sequence[str], sample: bool) -> str:
-    """List the files that the page was `given` with the `notices` about them, and then the visitor's `own`."""
-    return TEMPLATES.get_template("documents.html").render(own=own, given=given, notices=notices, sample=sample)
 
 
 def _spans(text: str, marked: Sequence[str]) -> Iterator[tuple[str, str]]:
