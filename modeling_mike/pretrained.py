@@ -193,12 +193,12 @@ def optional_json(name: str, filename: str) -> Any:
 
 
 def default_device() -> torch.device:
-    """Only CUDA is chosen unasked. On Apple's MPS, torch cannot run the teacher, and aborts under two threads."""
+    """Choose CUDA or the CPU. On Apple's MPS, torch cannot run the teacher, and aborts under two threads."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def has_fast_bf16(device_type: str) -> bool:
-    """Other hardware emulates bf16, which is slower than fp32."""
+    """Say whether this hardware computes in bf16. Emulating it is slower than fp32."""
     if device_type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()

@@ -64,7 +64,7 @@ chat = KnowledgeGroundedChatPipeline(model=model, processor=processor)"""
 
 
 def is_bundled(name_or_path: str | Path) -> bool:
-    """A user's own checkpoint in a folder of that name comes first."""
+    """Say whether the package's own model is meant. A user's checkpoint in a folder of that name comes first."""
     return name_or_path == BUNDLED and not Path(BUNDLED, CONFIG_NAME).exists()
 
 

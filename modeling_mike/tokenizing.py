@@ -17,13 +17,13 @@ LONGEST_CACHED = 1_000  # characters; longer texts are rare, and could take giga
 
 
 def tokenize(tokenizer: PreTrainedTokenizerBase, text: str) -> Tokens:
-    """The whole text, with no special tokens: a "[SEP]" that a user types is text."""
+    """Tokenize the whole text, with no special tokens: a "[SEP]" that a user types is text."""
     read = _cache.get() if len(text) <= LONGEST_CACHED else packed_tokens
     return tuple(read(tokenizer, text))
 
 
 def packed_tokens(tokenizer: PreTrainedTokenizerBase, text: str) -> array:
-    """Four bytes a token, where a tuple takes forty."""
+    """Tokenize into four bytes a token, where a tuple takes forty."""
     if tokenizer.is_fast:
         return array("i", private_backend(tokenizer).encode(text, add_special_tokens=False).ids)
     return array("i", tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True, verbose=False))
@@ -35,7 +35,7 @@ _cache: ContextVar[Callable[..., array]] = ContextVar("token cache", default=cac
 
 @contextmanager
 def forgetting_texts() -> Iterator[None]:
-    """What this thread tokenizes meanwhile is remembered only until the end. A server must not collect messages."""
+    """Forget afterwards what this thread tokenizes meanwhile. A server must not collect messages."""
     outer = _cache.set(lru_cache(CACHED_TEXTS)(packed_tokens))
     try:
         yield

@@ -1,4 +1,4 @@
-"""What every run in test_faults.py needs. The server that forks them loads it once, which saves each many seconds."""
+"""What every run in test_resuming.py needs. The server that forks them loads it once, which saves each many seconds."""
 
 import gc
 from contextlib import suppress

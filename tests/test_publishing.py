@@ -78,7 +78,7 @@ def test_the_hub_takes_the_card_whatever_the_data_is_called(hub, data):
 def test_saving_adds_a_card_but_replaces_no_readme(encoder, tmp_path):
     model, _ = tiny.build(encoder, data_credits=["QuAC, CC BY-SA 4.0"])
     model.save_pretrained(tmp_path)
-    assert all(part in (tmp_path / "README.md").read_text() for part in ("QuAC, CC BY-SA 4.0", "transformers>=5.27"))
+    assert all(part in (tmp_path / "README.md").read_text() for part in ("QuAC, CC BY-SA 4.0", "transformers>=5.24"))
     (tmp_path / "README.md").write_text("Mine")
     model.save_pretrained(tmp_path)
     assert (tmp_path / "README.md").read_text() == "Mine"
@@ -111,7 +111,7 @@ def test_a_checkpoint_carries_and_names_only_its_own_selector(encoder, tmp_path,
 def test_the_code_names_the_transformers_that_it_needs(monkeypatch):
     monkeypatch.setattr("importlib.metadata.version", lambda package: "5.20.0")
     monkeypatch.delattr("transformers.configuration_utils.SubConfigSpec")
-    with pytest.raises(ImportError, match=r'pip install -U "transformers>=5\.27"'):
+    with pytest.raises(ImportError, match=r'pip install -U "transformers>=5\.24"'):
         runpy.run_path(str(tiny.ROOT / "modeling_mike" / "configuration_mike.py"), run_name="modeling_mike.again")
 
 

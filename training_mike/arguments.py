@@ -96,7 +96,7 @@ def _choose_recipe(
 
 
 def _implied(chosen: dict[str, Any]) -> dict[str, Any]:
-    """What follows from the data given, unless a flag says otherwise."""
+    """Return the settings that follow from the data given, unless a flag says otherwise."""
     implied: dict[str, Any] = {}
     dataset = bool(chosen.get("dataset_name")) and not any(map(chosen.get, DATA_FILES))
     if not any(chosen.get(step) for step in ("do_train", "do_eval", "do_predict")):

@@ -102,14 +102,14 @@ class MikeCollator:
         return stripped({**conversation, "turns": turns}, drop_titles, drop_topic)
 
     def variants(self, conversation: Conversation) -> Iterator[Conversation]:
-        """Conversations that between them hold every text that `vary` can make of this one."""
+        """Yield conversations that between them hold every text that `vary` can make of this one."""
         yield conversation
         titles, topic = bool(self.title_dropout), bool(self.topic_dropout or self.subject_change_rate)
         if titles or topic:
             yield stripped(conversation, titles, topic)
 
     def sample_pool(self, entries: Sequence[Entry], turn: Conversation, lots: Mapping[Entry, float]) -> list[int]:
-        """The gold and the others with the lowest lots, in order. "No knowledge" takes the remaining place."""
+        """Keep the gold and the others with the lowest lots, in order. "No knowledge" takes the last place."""
         pool = read_pool(entries, turn.get("candidates"))
         if len(pool) < self.train_pool_size:
             return list(pool.values())

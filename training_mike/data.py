@@ -34,12 +34,12 @@ class Splits:
     from_files: bool = False
 
     def public_name(self, split: str) -> str:
-        """A model card names no folder, which may be the user's name."""
+        """Name a split's data for a model card, without its folder, which may be the user's name."""
         return Path(self.names[split]).name if self.from_files else self.names[split]
 
     @property
     def validation(self) -> Dataset | None:
-        """All validation splits together, which choose the checkpoint."""
+        """Join all validation splits, which together choose the checkpoint."""
         return concatenate_datasets(list(self.validations.values())) if self.validations else None
 
 
@@ -99,5 +99,5 @@ def warn_of_cuts(processor: MikeProcessor, conversations: Iterable[Conversation]
 
 
 def has_field(conversations: Dataset, field: str) -> bool:
-    """Whether any turn has a value for this field."""
+    """Say whether any turn has a value for this field."""
     return any(turn[field] is not None for turns in conversations["turns"] for turn in turns)

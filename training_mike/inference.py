@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def batches(conversations: Iterable[Conversation], size: int) -> Iterator[list[Conversation]]:
-    """Up to `size` conversations each: fewer where one large pool would pad many small ones."""
+    """Group up to `size` conversations, or fewer where one large pool would pad many small ones."""
     batch: list[Conversation] = []
     pools: list[int] = []
     for conversation in conversations:
@@ -38,7 +38,7 @@ def predict_split(
     vector_cache: VectorCache | None = None,
     **options: Any,
 ) -> list[Prediction]:
-    """Every turn's prediction exactly once, in order, on every process. `options` are those of `predict`."""
+    """Predict every turn once, and give every process all predictions in order. `options` are `predict`'s."""
     options = {"history": args.history, "generate": args.generate, "from_gold": args.from_gold, **options}
 
     def predict_batch(batch: list[Conversation], cache: VectorCache) -> list[Prediction]:

@@ -92,7 +92,7 @@ class Job:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """All that the trained weights depend on. The data counts by its contents, wherever it lies."""
+        """Collect all that the trained weights depend on. The data counts by its contents, wherever it lies."""
         flags = {k: v for k, v in output.decisive(self.arguments.chosen).items() if k not in DATA_SOURCES}
         learnt_from = {"train": self.splits.train, **self.splits.validations}
         data = {f"the {name} data": rows._fingerprint for name, rows in learnt_from.items() if rows}

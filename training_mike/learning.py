@@ -23,7 +23,7 @@ LEAST_DECLINED_SHARE = 0.1
 
 
 def learning_weights(model: MikeModel, stage: Stage, encoder_layers: int | None) -> set[nn.Parameter]:
-    """The weights of the stage's parts, but for those that the user or the model has frozen."""
+    """Return the weights of the stage's parts, but for those that the user or the model has frozen."""
     parts: list[nn.Module] = []
     if stage != "generator":
         parts.append(model.selector)

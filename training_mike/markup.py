@@ -98,7 +98,7 @@ def latex(tables: Sequence[Table], source: str = "") -> str:
 
 
 def as_csv(rows: Iterable[Iterable[str]]) -> bytes:
-    """With the mark that Excel needs to read UTF-8, and no cell that a spreadsheet would run as a formula."""
+    """Write CSV with the mark that Excel needs for UTF-8, and no cell that a spreadsheet would run as a formula."""
     text = io.StringIO()
     csv.writer(text).writerows([f"'{c}" if c.startswith(("=", "+", "-", "@")) else c for c in row] for row in rows)
     return text.getvalue().encode("utf-8-sig")

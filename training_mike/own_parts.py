@@ -29,7 +29,7 @@ def import_files(files: Iterable[str]) -> None:
 
 
 def own_code(selector: str, generator: str) -> dict[str, str]:
-    """A digest of each of the user's files that defines one of these parts, since a run's results depend on it."""
+    """Digest each of the user's files that defines one of these parts, since a run's results depend on it."""
     parts = {selector: SELECTORS.get(selector), generator: GENERATORS.get(generator)}
     return {
         f"the code of {name}": hashlib.sha256(Path(inspect.getfile(part)).read_bytes()).hexdigest()[:16]

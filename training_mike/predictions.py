@@ -43,7 +43,7 @@ def read_predictions(path: str | Path, conversations: Iterable[Conversation]) ->
 
 
 def history_of(predictions: Sequence[Mapping[str, Any]]) -> str:
-    """The history mode of one run, or "unstated"."""
+    """Return the history mode of one run, or "unstated"."""
     return (predictions[0].get("history") if predictions else None) or UNSTATED_HISTORY
 
 

@@ -92,7 +92,7 @@ def print_scores(results: Mapping[str, Any]) -> None:
 
 
 def conversation_table(conversation: Conversation, systems: Mapping[str, Sequence[Prediction]], top: int) -> Table:
-    """A group of rows for each turn, and a column for each system. `top` picks of each side are shown."""
+    """Lay out a group of rows for each turn, and a column for each system, with `top` picks of each side."""
     own = {name: [p for p in made if p["id"] == conversation["id"]] for name, made in systems.items()}
     groups = []
     for number, turn in enumerate(conversation["turns"]):

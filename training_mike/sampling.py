@@ -99,7 +99,7 @@ def as_examples(data: Any, args: MikeTrainingArguments) -> Examples | StreamedEx
 
 
 def checked(data: Any) -> Iterator[Conversation]:
-    """The conversations with every key present, whatever a list or another library's dataset leaves out."""
+    """Yield the conversations with every key present, whatever a list or another library's dataset leaves out."""
     if _is_checked(data):
         yield from data
         return

@@ -190,7 +190,7 @@ class MikeTrainingArguments(TrainingArguments):
 
     @property
     def batch_slots(self) -> int:
-        """How many conversations the processes have room for in one update."""
+        """Count the conversations that the processes have room for in one update."""
         return self.per_device_train_batch_size * self.world_size * self.gradient_accumulation_steps
 
     @property

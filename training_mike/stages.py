@@ -27,7 +27,7 @@ def selector_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
 
 
 def generator_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
-    """It is validated only if the deciding score can tell one generator from another."""
+    """Set up the second stage. It is validated only if the deciding score can tell generators apart."""
     assert args.generator_epochs
     steps = args.save_steps if args.save_strategy == "steps" else SHARE_BETWEEN_SAVES
     changes: dict[str, Any] = {

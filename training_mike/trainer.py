@@ -134,7 +134,7 @@ class MikeTrainer(Trainer):
 
     @property
     def progress(self) -> float:
-        """The share of the selector's training that is done."""
+        """Give the share of the selector's training that is done."""
         return 1.0 if self.stage == "generator" else self.state.global_step / max(self.state.max_steps, 1)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> TrainOutput:

@@ -71,7 +71,7 @@ def is_distributed() -> bool:
 
 
 def without_repeated_sentences(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
-    """The same texts, with each sentence only where it is first needed. A corpus offers it in many pools."""
+    """Yield the same texts, with each sentence only where it is first needed. A corpus repeats them."""
     seen: set[tuple[str, str]] = set()
     for conversation in conversations:
         knowledge, turns = conversation["knowledge"], conversation["turns"]
