@@ -96,6 +96,7 @@ class TurnEncoder(nn.Module):
     def read(self, picks: Tensor) -> Tensor:
         inputs = nn.functional.pad(picks, (0, 0, 1, 0)) + self.positions.weight[: picks.shape[1] + 1]
         causal = nn.Transformer.generate_square_subsequent_mask(inputs.shape[1], inputs.device)
+        self.layers.train(self.training and torch.is_grad_enabled())  # Apple's MPS refuses dropout without gradients.
         return self.scale * self.layers(inputs, mask=causal, is_causal=True)
 
 

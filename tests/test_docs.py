@@ -61,7 +61,7 @@ def workspace(tmp_path, monkeypatch, hub, checkpoint, conversations):
     write_wow(tmp_path / "wow")
     shutil.copy("wow/test_random_split.json", tmp_path)
 
-    monkeypatch.setattr("dataset_scripts.wow.download_and_extract", lambda downloads: tmp_path / "wow")
+    monkeypatch.setattr("dataset_scripts.wow.download", lambda *_: shutil.make_archive("wow", "tar", "wow"))
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "datasets")
     monkeypatch.setattr("datasets.config.HF_ENDPOINT", hub.url)
     monkeypatch.setattr("chat_mike.assistant.BUNDLED", checkpoint)
