@@ -1,8 +1,8 @@
-"""Our path beside the plain baseline, at the paper's size, on the same conversations and weights.
+"""Time our path beside the plain baseline, on the same conversations and weights.
 
-    python benchmarks/speed.py --data test.jsonl.gz
+    python benchmarks/speed.py --recipe flodial-small
 
-Nothing is shared between conversations. The last line printed is JSON.
+Other flags, such as --encoder or --data_dir, are those of run_mike.py. The last line printed is JSON.
 """
 
 import argparse
@@ -14,28 +14,29 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple
 
 import torch
-from measuring import clock, in_own_process, peak_gigabytes, timed
+from measuring import in_own_process, peak_gigabytes, timed
 from plain_baseline import EVALUATION_POOL, SENTENCE_TOKENS, TRAINING_POOL, PlainPass
 from sentence_transformers import SentenceTransformer
 from torch import Tensor
 from transformers import StoppingCriteria
-from transformers.generation import BaseStreamer
 from transformers.utils.logging import disable_progress_bar, set_verbosity_error
 
-from dataset_scripts import Conversation, load_conversations
+from dataset_scripts import Conversation
 from dataset_scripts.validation import parse_conversation
-from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor, VectorCache
+from modeling_mike import MikeModel, MikeProcessor, VectorCache
 from modeling_mike.int8 import use_int8
 from modeling_mike.pretrained import has_fast_bf16
 from modeling_mike.tokenizing import cached_tokens
+from training_mike import building
+from training_mike.arguments import parse_arguments
 from training_mike.collator import MikeCollator
+from training_mike.data import load_splits
 from training_mike.sampling import Example
 from training_mike.settings import MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 PRECISIONS = ("fp32", "bf16", "int8")
-LIVE_POOL, LIVE_REPLY_TOKENS, LIVE_TURNS = 70, 24, 5  # about as in Wizard of Wikipedia
 WARM_UP = parse_conversation({"knowledge": [], "turns": [{"utterance": "Hi"}]}, "warm-up")
 
 TrainingPath = Literal["baseline", "ours", "checkpointed"]
@@ -51,22 +52,10 @@ class ReferenceLengths(StoppingCriteria):
         return input_ids.shape[1] > self.lengths
 
 
-class Stopwatch(BaseStreamer):
-    def __init__(self) -> None:
-        self.times = [clock()]
-
-    def put(self, value: Tensor) -> None:
-        self.times.append(clock())
-
-    def end(self) -> None:
-        pass
-
-
-def build(encoder: str) -> tuple[MikeModel, MikeProcessor]:
+def build(options: argparse.Namespace) -> tuple[MikeModel, MikeProcessor]:
     set_verbosity_error()
     disable_progress_bar()
-    torch.manual_seed(0)
-    return MikeModel.from_parts(encoder).to(DEVICE), MikeProcessor.from_parts(encoder)
+    return building.build(parse_arguments(options.flags))
 
 
 class Reply(NamedTuple):
@@ -96,14 +85,14 @@ def plain_reply(model: MikeModel, processor: MikeProcessor, conversation: Conver
 
 @torch.no_grad()
 def inference(options: argparse.Namespace, conversations: list[Conversation]) -> tuple[dict[str, float], bool]:
-    """Seconds a conversation, and whether our fp32 picks are the baseline's.
+    """Return the seconds a conversation, and whether our fp32 picks are the baseline's.
 
     The paths take turns, so that a busy machine slows them alike.
     """
-    model, processor = build(options.encoder)
+    model, processor = build(options)
     models = dict.fromkeys(["fp32", "bf16"] if options.bf16 else ["fp32"], model)
     if options.int8:
-        models["int8"], _ = build(options.encoder)
+        models["int8"], _ = build(options)
         use_int8(models["int8"], processor)
     floor = SentenceTransformer(options.encoder, device=DEVICE)
     floor.max_seq_length = SENTENCE_TOKENS
@@ -133,8 +122,8 @@ def inference(options: argparse.Namespace, conversations: list[Conversation]) ->
 
 
 def training(options: argparse.Namespace, conversations: list[Conversation], path: TrainingPath) -> tuple[float, float]:
-    """Seconds a step of one conversation, and peak gigabytes. The first step only warms up."""
-    model, processor = build(options.encoder)
+    """Return the seconds a step of one conversation, and the peak gigabytes. The first step only warms up."""
+    model, processor = build(options)
     plain = path == "baseline"
     if path == "checkpointed":
         model.activation_checkpointing_enable()
@@ -163,37 +152,19 @@ def training(options: argparse.Namespace, conversations: list[Conversation], pat
     return statistics.mean(timed(step, conversation)[0] for conversation in conversations), peak_gigabytes(DEVICE)
 
 
-def live_turn(options: argparse.Namespace, conversations: list[Conversation]) -> tuple[float, float]:
-    """Median seconds to a MIKe+ reply's first and last token."""
-    parts = options.live_encoder, options.live_generator
-    model = MikeModel.from_parts(*parts, selector_type="mike_plus", pooling="unit")
-    processor = MikeProcessor.from_parts(*parts, titles_apart=True, max_sentence_tokens=64)
-    chat = KnowledgeGroundedChatPipeline(model=model, processor=processor, device=DEVICE)
-    knowledge = [sentence for c in conversations for sentence in c["knowledge"]][:LIVE_POOL]
-    utterances = [turn["utterance"] for c in conversations for turn in c["turns"]][: LIVE_TURNS + 1]
-    length = {"min_new_tokens": LIVE_REPLY_TOKENS, "max_new_tokens": LIVE_REPLY_TOKENS}
-    messages, watches = [], []
-    for utterance in utterances:
-        messages.append({"role": "user", "content": utterance})
-        watches.append(Stopwatch())
-        out = chat({"messages": messages, "knowledge": knowledge}, streamer=watches[-1], **length)
-        messages.append({"role": "assistant", "content": out["generated_text"], "knowledge": out["knowledge"]})
-    # The first turn encodes the pool, and a streamer's first token is the one that starts the decoder.
-    first, last = (statistics.median(w.times[token] - w.times[0] for w in watches[1:]) for token in (2, -1))
-    return first, last
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", required=True, help="Labelled conversations in JSON Lines.")
-    parser.add_argument("--conversations", type=int, default=3, help="How many, evenly spaced through the file.")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
+    )
+    parser.add_argument("--recipe", default="wow", help="The model; by default of the paper's size.")
+    parser.add_argument("--data", help="Labelled conversations in JSON Lines, instead of the recipe's test split.")
+    parser.add_argument("--conversations", type=int, default=3, help="How many, evenly spaced through the data.")
     parser.add_argument("--bf16", action=argparse.BooleanOptionalAction, default=has_fast_bf16(DEVICE))
     parser.add_argument("--int8", action=argparse.BooleanOptionalAction, default=DEVICE == "cpu")
-    parser.add_argument("--encoder", default="google-bert/bert-base-uncased")
-    parser.add_argument("--live_encoder", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--live_generator", default="google/flan-t5-small")
-    options = parser.parse_args()
-    split = load_conversations("conversations", options.data)["train"]
+    options, flags = parser.parse_known_args()
+    options.flags = [*flags, f"--recipe={options.recipe}", *([f"--test_file={options.data}"] if options.data else [])]
+    job = parse_arguments(options.flags)
+    options.encoder, (split, *_) = job.model.encoder, load_splits(job.data).tests.values()
     count = min(options.conversations, len(split))
     conversations = [split[number * len(split) // count] for number in range(count)]
 
@@ -202,7 +173,6 @@ def main() -> None:
     plain_step, plain_memory = in_own_process(training, options, conversations, "baseline")
     step, memory = in_own_process(training, options, conversations, "ours")
     checkpointed_step, checkpointed_memory = in_own_process(training, options, conversations, "checkpointed")
-    first_token, last_token = in_own_process(live_turn, options, conversations)
     results = {
         "inference_speedup": seconds["baseline"] / seconds[fastest],
         "training_speedup": plain_step / step,
@@ -221,8 +191,6 @@ def main() -> None:
         "baseline_step_gigabytes": plain_memory,
         "step_gigabytes": memory,
         "checkpointed_step_gigabytes": checkpointed_memory,
-        "live_first_token_seconds": first_token,
-        "live_last_token_seconds": last_token,
         "turns": sum(len(conversation["turns"]) for conversation in conversations),
         "precision": fastest,
         "training_precision": "bf16" if options.bf16 else "fp32",

@@ -166,3 +166,20 @@ def test_the_bag_of_words_is_a_mean_however_many_replies_are_dropped(encoder, co
     batch.targets[:4] = [()] * 4  # as `min_grounding` does
     log_probs = torch.full((len(batch.turns), 1000), -3.0)
     assert bag_of_words_loss(log_probs, batch).mean(batch.counts()).item() == pytest.approx(3)
+
+
+@pytest.mark.parametrize("name", ["mike", "skt_pipm", "dukenet"])
+def test_attention_never_has_dropout_without_gradients(encoder, conversations, monkeypatch, name):
+    """Apple's MPS raises an error on that."""
+    model, processor = tiny.build(encoder, selector_type=name, dropout=0.1)
+    model.encoder.model.encoder.layer[0].attention.self.dropout.p = 0.1
+    attend, calls = torch.nn.functional.scaled_dot_product_attention, set()
+
+    def record(query, key, value, attn_mask=None, dropout_p=0.0, *args, **kwargs):
+        calls.add((dropout_p > 0, torch.is_grad_enabled()))
+        return attend(query, key, value, attn_mask, dropout_p, *args, **kwargs)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", record)
+    model.train()(processor(conversations))
+    assert (True, True) in calls
+    assert (True, False) not in calls
