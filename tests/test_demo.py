@@ -255,6 +255,7 @@ def test_a_walk_offers_next_and_back_and_a_notice_is_shown(page, picks, monkeypa
         expect(buttons).to_have_text(["Back", "Next"] if name == "Back" else ["Next"])
         page.get_by_role("button", name=name).press("Enter")
         expect(page.locator("#log article").last).to_contain_text(f"Step {number} of 2")
+        expect(page.get_by_role("button", name="Next")).to_be_focused()
     ask(page, "Why?")
     expect(page.locator("#walk span")).to_have_text("Step 2 of 2")
     page.get_by_role("button", name="Next").click()

@@ -7,6 +7,7 @@ import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, get_args
 
@@ -105,10 +106,7 @@ def play_over_their_knowledge(
     assistant_over: Callable[[list[str]], Answerer], conversations: Iterable[Conversation]
 ) -> Iterator[Played]:
     """Play the conversations, with one assistant for all those that name the same "knowledge"."""
-
-    def knowledge(conversation: Conversation) -> list[str]:
-        return conversation.get("knowledge", [])
-
+    knowledge = methodcaller("get", "knowledge", [])
     for paths, alike in groupby(sorted(conversations, key=knowledge), knowledge):
         yield from play(assistant_over(paths), alike)
 

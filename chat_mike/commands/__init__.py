@@ -1,4 +1,4 @@
 """The `mike` command: `cli` picks a subcommand, each has a module, and `options` has the flags that they share.
 
-`terminal` and `session` are the front of `mike chat`. These modules may import all of `chat_mike`.
+`terminal` and `session` are the front of `mike chat`, and `listening` runs the two servers.
 """

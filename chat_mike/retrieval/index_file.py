@@ -57,13 +57,10 @@ def save_index(snapshot: Snapshot, path: Path, encoder: Encoder, private: bool =
 def load_snapshot(path: Path, encoder: Encoder) -> Snapshot:
     if not path.exists():
         raise DocumentError(f"{path}: no such file or folder.")
-    if not is_index(path):
+    if (metadata := read_metadata(path)).get("format") != FORMAT:
         raise DocumentError(f"{path}: not an index, or a damaged one. {AGAIN}.")
-    metadata = read_metadata(path)
     if (version := metadata.get("format_version")) not in ("1", FORMAT_VERSION):
-        raise DocumentError(
-            f"{path}: the index has format version {version}, and this release reads up to {FORMAT_VERSION}. {AGAIN}."
-        )
+        raise DocumentError(f"{path}: the index has format version {version}, unknown to this release. {AGAIN}.")
     for part, fingerprint in encoder.fingerprints.items():
         if metadata.get(part) != fingerprint:
             raise DocumentError(f"{path}: the index was made with another {part}. {AGAIN} with this model.")

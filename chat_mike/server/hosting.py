@@ -15,29 +15,24 @@ GRACE_SECONDS = 5  # for the replies that are under way when the server is told 
 class ImpatientProtocol(H11Protocol):
     """uvicorn times out only a connection that is idle between two requests."""
 
-    timer: asyncio.TimerHandle | None = None
+    timer: asyncio.TimerHandle
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        self._wait()
+        self.timer = self.loop.call_later(SILENCE_SECONDS, self._hang_up_if_incomplete)
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        self._wait()
+        self.timer.cancel()
+        self.timer = self.loop.call_later(SILENCE_SECONDS, self._hang_up_if_incomplete)
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        if self.timer:
-            self.timer.cancel()
+        self.timer.cancel()
 
     def shutdown(self) -> None:
         super().shutdown()
         self._hang_up_if_incomplete()
-
-    def _wait(self) -> None:
-        if self.timer:
-            self.timer.cancel()
-        self.timer = self.loop.call_later(SILENCE_SECONDS, self._hang_up_if_incomplete)
 
     def _hang_up_if_incomplete(self) -> None:
         if self.conn.their_state in (h11.IDLE, h11.SEND_BODY):

@@ -39,7 +39,7 @@ def events(answer: Answer) -> Iterator[str]:
     response = whole(answer)
     [message] = response["output"]
     [part] = message["content"]
-    begun = {**response, "status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+    begun: Any = response | {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
     place = {"item_id": message["id"], "output_index": 0, "content_index": 0}
     steps: list[tuple[str, dict[str, Any]]] = [
         ("created", {"response": begun}),

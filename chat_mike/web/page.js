@@ -200,6 +200,7 @@ function showWalk() {
   const [place, back] = part("walk").children;
   part("walk").hidden = !step;
   place.textContent = step ? `Step ${step.number} of ${step.of}` : "";
+  if (step?.number === 1 && document.activeElement === back) back.nextSibling.focus();
   back.hidden = step?.number === 1;
 }
 

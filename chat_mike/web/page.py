@@ -73,7 +73,7 @@ def server_functions(watcher: Watcher, tabs: Tabs, log: Log | None) -> list[Call
         own = own_documents(tab)
         given = sample if sample and not own else watcher.assistant
         files, taken = given.index.files, tabs[tab["id"]].pasted.size
-        listed = zip_longest((each.apart_from(files) for each in own), tab["uploads"], fillvalue={})
+        listed = zip_longest((each.apart_from(files) for each in own), tab["uploads"])
         listing = TEMPLATES.get_template("documents.html")
         return {
             "html": listing.render(own=listed, given=files, notices=watcher.notices, sample=given is sample),
