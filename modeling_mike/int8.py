@@ -37,6 +37,7 @@ def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
     if model.device.type != "cpu":
         raise InputError("int8 is for the CPU, and this model is on another device.")
     _replace_forward(model.encoder.model, processor.tokenizer)
+    part: Any
     for part in model.selector.modules():
         if hasattr(part, "speed_up"):  # It loads a model of its own, such as the reranker.
             part.speed_up = _replace_forward

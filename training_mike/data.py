@@ -82,13 +82,14 @@ def warn_of_cuts(processor: MikeProcessor, conversations: Iterable[Conversation]
     if with_replies and processor.prompted:
         kinds["generator's prompts"] = "max_prompt_tokens"
     roomy = copy.copy(processor)
-    vars(roomy).update(dict.fromkeys(kinds.values(), 10**6))
+    for flag in kinds.values():
+        setattr(roomy, flag, 10**6)
 
     def texts(batch: ConversationBatch) -> Iterator[list[Tokens]]:
         yield from (batch.sentences[1:], batch.utterances, [target for target in batch.targets if target])
         yield [batch.prompts[turn] + batch.sources[max(row, 0)] for turn, row in enumerate(batch.gold.tolist())]
 
-    is_cut = defaultdict(list)
+    is_cut: dict[str, list[bool]] = defaultdict(list)
     for conversation in conversations:
         for kind, short, whole in zip(kinds, texts(processor(conversation)), texts(roomy(conversation)), strict=False):
             is_cut[kind] += map(ne, short, whole)
