@@ -224,6 +224,12 @@ def test_faint_reversed_and_scanned_text_is_seen_on_a_turned_and_cropped_page(tm
     assert not read_file(tmp_path / "turned.pdf").notices
 
 
+def test_the_text_that_ocr_puts_under_a_scan_is_read_and_that_under_a_smaller_picture_is_not(tmp_path):
+    picture = "q {} cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+    pages = [[at(0, "Tea is hot."), picture.format(place)] for place in ("600 0 0 800 0 0", "200 0 0 60 0 720")]
+    assert read(write_pdf(tmp_path, pages), "text", "page") == [("Tea is hot.", 1)]
+
+
 def test_a_footnote_goes_into_its_sentence_and_not_into_another_pages(tmp_path):
     def cited(line, words):
         return f"BT /Plain 10 Tf 50 {750 - 12 * line} Td ({words}) Tj /Plain 7 Tf 4 Ts (1) Tj 0 Ts ET"

@@ -100,7 +100,7 @@ def test_what_only_looks_like_markup_is_kept(reading, content, text):
         (
             "a.html",
             "<p>Post is free.<sup id=r><a href=#n>1</a></sup> Ask."
-            "<ol><li id=n><p>In town. Not abroad. <a href=#r>↩</a></ol>",
+            "<ol><li id=n><p>In <a href=#t>town</a>. Not abroad. <a href=#r>↩</a></ol>",
         ),
         ("a.html", "<p>Post is free.<a name=r href=#n>[1]</a> Ask.<p><a name=n href=#r>[1]</a> In town. Not abroad."),
     ],
@@ -231,6 +231,21 @@ def test_front_matter_gives_properties_and_other_names(reading, front_matter):
     pieces = reading("a.md", f"{front_matter}\n# Kettle\nIt boils.").pieces
     assert [piece["text"] for piece in pieces] == ["Status: superseded", "Owned by: Ann, Tom", "It boils."]
     assert {piece["title"] for piece in pieces} == {"Kettle (Urn)"}
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "# Rates\n## Superseded",
+        "# Superseded\n# Rates",
+        "**Superseded**",
+        "- Status: Superseded",
+        "Status | Superseded\n-|-",
+    ],
+)
+def test_a_mark_on_a_document_reaches_its_first_piece(reading, opening):
+    first = reading("a.md", f"{opening}\n\n## Mileage\nIt is 25p.").pieces[0]
+    assert "Superseded" in first["title"] + first["text"]
 
 
 def test_only_a_site_builders_own_settings_are_left_out(reading):

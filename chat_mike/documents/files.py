@@ -24,21 +24,23 @@ def find_files(paths: Paths) -> tuple[list[Path], list[Notice]]:
     # A lone string is iterable too, and its first character may be the root folder.
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         root = Path(os.path.expanduser(path))
-        for file in _documents_in(root, notices) if os.path.isdir(root) else [root]:
-            files.setdefault(os.path.realpath(file), file)
+        found = _documents_in(root, notices) if os.path.isdir(root) else [(os.path.realpath(root), root)]
+        for real, file in found:
+            files.setdefault(real, file)
     return list(files.values()), notices
 
 
-def _documents_in(root: Path, notices: list[Notice]) -> list[Path]:
+def _documents_in(root: Path, notices: list[Notice]) -> list[tuple[str, Path]]:
     documents = []
     others: Counter[str] = Counter()
-    for path in _walk(root, notices):
-        if os.path.isdir(path):
+    for real, entry in _walk(str(root), os.path.realpath(root), notices):
+        suffix = (path := Path(entry.path)).suffix.lower()
+        if entry.is_symlink() and os.path.isdir(path):
             others["linked folder"] += 1
-        elif path.suffix.lower() in READERS or not path.suffix:
-            documents.append(path)
+        elif suffix in READERS or not suffix:
+            documents.append((real, path))
         else:
-            others[f"{path.suffix.lower()} file"] += 1
+            others[f"{suffix} file"] += 1
     if others:
         counts = [f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in others.most_common(_KINDS_NAMED)]
         if rest := sum(count for _, count in others.most_common()[_KINDS_NAMED:]):
@@ -49,14 +51,14 @@ def _documents_in(root: Path, notices: list[Notice]) -> list[Path]:
     return documents
 
 
-def _walk(folder: Path, notices: list[Notice]) -> Iterator[Path]:
+def _walk(folder: str, real: str, notices: list[Notice]) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Give each entry with its real path, which takes a call to the system only for a link."""
     try:
-        paths = sorted(path for path in folder.iterdir() if not path.name.startswith(_HIDDEN))
+        entries = sorted((each for each in os.scandir(folder) if not each.name.startswith(_HIDDEN)), key=os.fspath)
     except OSError as error:
-        notices.append(Notice(str(folder), f"cannot be read ({error.strerror})."))
-        return
-    for path in paths:
-        if os.path.isdir(path) and not path.is_symlink():  # A link could lead in a circle.
-            yield from _walk(path, notices)
-        else:
-            yield path
+        entries = []
+        notices.append(Notice(folder, f"cannot be read ({error.strerror})."))
+    for entry in entries:
+        path = os.path.realpath(entry) if entry.is_symlink() else os.path.join(real, entry.name)
+        # A link to a folder could lead in a circle.
+        yield from _walk(entry.path, path, notices) if entry.is_dir(follow_symlinks=False) else [(path, entry)]

@@ -19,6 +19,7 @@ _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _PLAIN = str.maketrans(_RAISED, "0123456789", "^()")
 _SIGNS = r"(?:\*{1,3}|[†‡]{1,2})"
 _MARK = rf"\[\^[^]\s]+\]|\[\d{{1,3}}\]|\^\d{{1,2}}|[{_RAISED}]{{1,2}}"
+_SIGN = re.compile(rf"[*†‡\[^{_RAISED}]")
 _NOTE_START = re.compile(
     rf"(?:^|(?<=[\n{HARD_BREAK}])|(?<={HARD_BREAK} )|(?<=[.!] )(?=[*†‡]))"
     rf"\(?({_MARK}|{_SIGNS}(?![*\w][^*]*\S\*)|\d{{1,2}}(?= ?[A-Z][a-z ]))\)?"
@@ -52,13 +53,11 @@ class _Notes:
 
     def collect(self, text: str, place: int, holder: Block | None) -> str:
         """A list of one starred item is a note only in the section that cites it, or at the document's end."""
-        may_be_note = isinstance(holder, Paragraph | Table) or (
-            isinstance(holder, ItemList) and (self.is_starred or holder is self.document.blocks[-1])
-        )
+        is_listed = isinstance(holder, ItemList) and (self.is_starred or holder is self.document.blocks[-1])
         is_starred = STAR in text and any(found["mark"] == STAR for found in _CITATION.finditer(text))
         self.is_starred = is_starred or (self.is_starred and not isinstance(holder, Heading | Section))
         start = 0
-        for found in _NOTE_START.finditer(text) if may_be_note else ():
+        for found in _NOTE_START.finditer(text) if is_listed or isinstance(holder, Paragraph | Table) else ():
             self.parts.append((text[start : (start := found.start())], place))
             self.marked[found[1].translate(_PLAIN)].append(len(self.parts))
         self.parts.append((text[start:], place))
@@ -103,4 +102,5 @@ def _rewrite(blocks: list[Block], change: Callable[[str, int, Block | None], str
                 block.columns = [change(name, first.place, None) for name in columns]
                 for cells, place, _ in block.rows:
                     holder = block if len(set(filter(None, cells))) == 1 else None
-                    cells[:] = [cell and change(cell, place, holder) for cell in cells]
+                    if holder or _SIGN.search("".join(cells)):  # Most rows of a long sheet have no mark.
+                        cells[:] = [cell and change(cell, place, holder) for cell in cells]

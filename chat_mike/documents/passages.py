@@ -121,8 +121,9 @@ class Binder:
 
     def _record(self, number: int, start: int, end: int) -> None:
         piece = self.pieces[number]
-        for key in ("before", "after", "continues"):
-            piece.pop(key, None)
+        piece.pop("before", None)
+        piece.pop("after", None)
+        piece.pop("continues", None)
         if start < number:
             piece["before"] = number - start
         if end > number + 1:

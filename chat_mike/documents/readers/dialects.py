@@ -5,7 +5,7 @@ field becomes a term. What only the builder could fill in, such as a variable or
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from html import escape
 
@@ -38,10 +38,10 @@ _COMMENT_MARKS = {
     r"(?<![%\w])(?<!    )%%(?!%|[A-Z_]+%%)|%%(?=[ a-z][^%\n]*%%)": "%%",  # Obsidian
 }
 _COMMENT = re.compile(  # Or an Obsidian block's name, or a program's line in MDX.
-    "".join(rf"(?:{start})(?s:(?!{start}).)*?(?:{end})|" for start, end in _COMMENT_MARKS.items())
+    "(?m)"
+    + "".join(rf"(?:{start})(?s:(?!{start}).)*?(?:{end})|" for start, end in _COMMENT_MARKS.items())
     + r"""(?<!\S)\^[a-z\d][\w-]{2,} *$|^import (?:[\w\s{},*]{1,500} from )?["'][\w@./~-]+["'];? *$"""
-    r"|^export (?:const|default|function) .*(?:\n.+)*",
-    re.MULTILINE,
+    r"|^export (?:const|default|function) .*(?:\n.+)*"
 )
 _CONSTANT = re.compile(r"""(?m)^export const (\w+) *= *(?:["'`](.*)["'`]|([\d.]+));? *$""")
 _VARIABLE = re.compile(r"(?<![$=\w])\{(\{-?)? *([A-Za-z][\w.]*+)(?(1)[^{}\n]*\}| *)\}")
@@ -58,7 +58,7 @@ _FLAGS = ("required", "deprecated")
 _CONDITIONS = ("if", "unless", "when", "ifversion", "elif", "elsif", "else")
 _ASIDE = re.compile(r"note|tip|hint|info|warning|caution|danger|important|callout|admonition|alert|aside")
 _SILENT = re.compile(r"assign|set|extends|load|\w*(?:toc|icon)|doccardlist|br|hr")
-_REWRITINGS = {
+_REWRITINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"(?im)^( *(?:> *)+)\[!(\w+)\][-+]? *(.*)": lambda found: f"{found[1]}{_HTML}{_label(found[2], found[3])}",
     r"(?m)^\(([\w .:/-]+)\)=[ \t]*$": rf'{_HTML}<a id="\1"></a>',
     r"!\[\[([^][|\n]+)[^][\n]*\]\]": lambda found: gap("object", found[1]),

@@ -185,7 +185,8 @@ class Walker:
         lines = element.xpath("tr | */tr")
         cells = [[cell for cell in line if cell.tag in ("td", "th")] for line in lines]
         lays_out_page = next(element.iterdescendants("table", *_HEADINGS), None) is not None
-        if lays_out_page or any(map(_is_asked, lines)) or len(lines) < 2 or max(map(len, cells)) < 2:
+        is_grid = (len(lines) > 1 or element.xpath("thead/tr")) and max(map(len, cells)) > 1
+        if lays_out_page or any(map(_is_asked, lines)) or not is_grid:
             return self.blocks_in(element)
 
         grid = spread([self._cell(cell) for cell in row] for row in cells)

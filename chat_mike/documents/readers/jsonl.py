@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from ..blocks import TITLE_LEVEL, Block, Document, Heading, Link, Paragraph
 from ..notices import UnreadableError
@@ -50,7 +51,7 @@ def _entries(line: str, place: str) -> Iterator[tuple[str, str, Link, bool]]:
         raise UnreadableError('"knowledge" must be a list of sentences.', place)
 
 
-def _fields(entry: object, place: str) -> tuple[str, str, Link]:
+def _fields(entry: Any, place: str) -> tuple[str, str, Link]:
     fields = {key.strip().lower(): each for key, each in entry.items()} if isinstance(entry, dict) else {"text": entry}
     if not isinstance(fields.get("text"), str):
         raise UnreadableError('expected a string, or an object whose "text" is a string.', place)

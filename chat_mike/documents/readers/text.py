@@ -32,7 +32,7 @@ _LEAD_IN_END = re.compile(r"(?<!:):$")
 # Up to five words, or a question.
 _TERM = re.compile(r"(?![QA]:)(?:\S+(?: \S+){0,4}(?<![.,;])|[^.]+\?)")
 _FENCE = "```"
-_MAIL = re.compile(r"(?m)^Subject: (?i:re|aw|fwd?):|(?:wrote|writes|schrieb .*|écrit ?|escribió):\s*^>")
+_MAIL = re.compile(r"(?m)^Subject: (?i:re|aw|fwd?):|(?:wrote|writes|schrieb .{1,120}|écrit ?|escribió):\s*^>")
 _FIRST_NUMBERED_LEVEL = 2  # Level 1 is left for the document's title.
 _NARROWEST_MARGIN = 30  # Characters. No one wraps prose narrower.
 _FULL_LINE_SHARE = 0.75  # Of a paragraph's usual width, since wrapping leaves a ragged edge.
@@ -206,9 +206,8 @@ def _is_heading(lines: list[_Line], following: object) -> bool:
         return True
     marker = split_marker(following[0].text)[0]
     has_body = marker or SENTENCE_END.search(following[-1].text) or is_lead_in(following[-1].text)
-    return len(lines) == 1 and bool(
-        has_body and _BARE_HEADING.fullmatch(text) and not (marker and split_marker(text)[0])
-    )
+    is_item = marker and split_marker(text)[0]
+    return len(lines) == 1 and bool(has_body and _BARE_HEADING.fullmatch(text) and not is_item)
 
 
 def _items(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:

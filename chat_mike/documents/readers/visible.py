@@ -24,10 +24,7 @@ _AT_RULE = re.compile(r"@(?!layer|media +(?:all|screen) *\{)[^{};@]*+\{(?:[^{}]*
 _NAME = re.compile(r"[.#][\w-]+")
 _NOTE_MARK = re.compile(r"\[?(\d{1,3}|[a-z*†‡])\]?")
 _HOLDER = "ancestor-or-self::*[self::p or self::li or self::div or self::aside or self::tr][1]"
-_NOTE_LABELS = (  # A note's own number, and its links back.
-    ".//a[starts-with(@href, '#') or @name][string-length(normalize-space()) < 6]"
-    " | .//*[@class='label' or @class='backrefs'] | self::dd/preceding-sibling::dt[1]"
-)
+_NOTE_LABELS = ".//a | .//*[@class='label' or @class='backrefs'] | self::dd/preceding-sibling::dt[1]"
 _CONTENTS_SHARE = 0.9  # Of a list's letters, so many must be in links.
 _FONT = re.compile(r"font-family:([^;]+)")
 _FORMULAS = {"mfrac": "{}/{}", "msup": "{}^{}", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mroot": "{}^(1/{})"}
@@ -76,7 +73,8 @@ def mark_footnotes(page: Element) -> None:
         if note[0] not in marked:
             marked.add(note[0])
             for label in note[0].xpath(_NOTE_LABELS):
-                set_text(label, "")
+                if not re.search(r"[^\W\d]{2}", "".join(label.itertext())):  # Its own number, or a link back.
+                    set_text(label, "")
             first = next(iter(note[0].xpath("self::*[not(text()[normalize-space()])]//p")), note[0])
             first.text = f"[^{mark[1]}]: {first.text or ''}"
 

@@ -31,9 +31,7 @@ _MENU_NAME = re.compile(r"(?i)nav|menu|sidebar|breadcrumb|\btoc|header|footer|pa
 _MENU_SHARE = 0.5
 _NAMELESS_MENU_SHARE = 0.9
 _MACRO_TAGS = {"ac:plain-text-body": "pre", "ac:rich-text-body": "div", "ac:task-list": "ul", "ac:task": "li"}
-_MACRO_TAGS |= dict.fromkeys(
-    ("ac:parameter", "ac:task-id", "ac:task-uuid", "ac:placeholder", "ac:adf-attribute"), "template"
-)
+_MACRO_TAGS |= {f"ac:{name}": "template" for name in ("parameter", "task-id", "task-uuid", "placeholder")}
 _LINK_NAMES = ("ri:content-title", "ri:filename", "ri:username", "ri:value", "ri:space-key", "ac:anchor")
 _ASIDES = ("info", "note", "tip", "warning")
 _NAVIGATION = ("toc", "anchor", "children", "pagetree", "livesearch")

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from datetime import date, time, timedelta
+from functools import lru_cache
 from itertools import pairwise, product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -86,9 +87,13 @@ def _blocks(sheet: _Sheet) -> list[Block]:
     return table_blocks(grid)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def _displayed(value: Any, number_format: str, is_1904: bool = False) -> str:
-    if isinstance(value, int | float) and number_format.lower() == "general" and abs(value) >= 1e11:
-        return f"{value:.15g}"  # Such as a bar code, which Excel would cut to 4.00638E+12.
+    # Excel would cut a bar code to 4.00638E+12. Short values are shown as they are, which xlfmt is slow to find.
+    if number_format.lower() == "general" and type(value) in (str, int, float):
+        text = value if isinstance(value, str) else f"{value:.15g}"
+        if text is value or abs(value) >= 1e11 or (len(text) < 11 and "e" not in text):
+            return text
     if isinstance(value, date | time | timedelta):
         value = to_excel(value)
     number_format = _with_quoted_words(_UNAMBIGUOUS.get(number_format, number_format))

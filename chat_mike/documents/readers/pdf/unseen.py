@@ -6,6 +6,7 @@ The ways to hide are many, so the page is drawn with its text and without. A let
 import ctypes
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ _SCALE = 1.2  # Pixels to a point,
 _MOST_PIXELS = 4000  # and the most along a poster's side.
 _FAINTEST = 6  # Of 255 shades of grey.
 _MOST_LAYERS = 4
+_SCAN = 0.8  # Of the page, the least that a scan covers.
 _WORD = re.compile(r"[A-Za-z]+|[^\W_]")  # A word is judged by its ends, and each figure by itself.
 
 
@@ -38,16 +40,20 @@ class _Canvas:
         page.set_rotation(0)
         self.left, _, _, self.top = page.get_bbox()
         self.scale = min(_SCALE, _MOST_PIXELS / max(page.get_size()))
-        self.layers: dict[int, list[PdfObject]] = {}
+        self.layers: dict[int, list[PdfObject]] = {}  # OCR's text, invisible or under its scan, is layer 0 and stays.
         self.ink: dict[int | None, np.ndarray] = {}
         depths = np.zeros((_MOST_PIXELS, _MOST_PIXELS), np.uint8)
-        for string in page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT]):
+        for string in page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_IMAGE]):
             left, bottom, right, top = string.get_bounds()
+            if string.type == raw.FPDF_PAGEOBJ_IMAGE:
+                is_scan = (right - left) * (top - bottom) > _SCAN * page.get_width() * page.get_height()
+                self.layers = {0: list(chain(*self.layers.values()))} if is_scan else self.layers
+                continue
             inset = min(right - left, top - bottom) / 3
             core = self._pixels((left + inset, bottom + inset, right - inset, top - inset))
             depths[core] = depth = min(int(depths[core].max(initial=0)) + 1, _MOST_LAYERS)
             is_ocr = has_picture and raw.FPDFTextObj_GetTextRenderMode(string) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-            self.layers.setdefault(0 if is_ocr else depth, []).append(string)  # OCR's invisible text is what is shown.
+            self.layers.setdefault(0 if is_ocr else depth, []).append(string)
         inked = [strings for depth, strings in self.layers.items() if depth]
         whole = self._drawn(page, without=[]) if inked else 0
         for strings in inked:
