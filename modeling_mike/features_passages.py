@@ -12,6 +12,7 @@ from torch import Tensor
 
 from .batch import NO_KNOWLEDGE, Entry
 from .english import has_pronoun, last_sentence, name_stems, stems
+from .features_leading import read_ways
 from .features_plus import NO_WORD, PoolFeatures, dot, likeness
 from .reranker import Reading
 from .selection import IMPOSSIBLE, Dialogue
@@ -112,6 +113,8 @@ class Coverage(NamedTuple):
     unknown: Tensor  # no passage has them
     share_unknown: Tensor
     names_unknown: Tensor
+    heading_named: Tensor  # the share of the title's last heading that the utterance has
+    whole_heading_named: Tensor  # if it has all of that heading, the share of the utterance that this is
 
 
 class Form(NamedTuple):
@@ -134,7 +137,7 @@ def passage_starts(lengths: Iterable[int]) -> Iterator[bool]:
 
 
 def group_passages(pool: Sequence[Entry]) -> list[list[int]]:
-    """Indices into the pool. An untitled sentence is a passage of its own."""
+    """Return each passage as indices into the pool. An untitled sentence is a passage of its own."""
     runs: list[list[int]] = []
     for index in sorted(
         range(len(pool)), key=lambda index: (pool[index].title, pool[index].position, pool[index].text)
@@ -230,7 +233,7 @@ class Passages(SituatedPools):
 
     def __init__(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> None:
         super().__init__(dialogue, picks, turns)
-        written = dialogue.batch.written
+        written, self.ways = dialogue.batch.written, read_ways(dialogue.batch, turns)
         windows = zip(dialogue.window_starts(turns).tolist(), turns.tolist(), strict=True)
         self.said = [written.utterances[start : turn + 1][::-1] for start, turn in windows]  # the newest first
         self.topics = [written.topics[turn] for turn in turns.tolist()]
@@ -254,12 +257,12 @@ class Passages(SituatedPools):
         return reduced.gather(1, self.openers)
 
     def shortlist(self) -> Tensor:
-        """Marks the opener of each passage that is worth reading."""
+        """Mark the opener of each passage that is worth reading."""
         goes_on = self.over_passage((self.to_picks.repeats_last | self.to_picks.is_next).float(), "amax")
         return best_of(self.promise - IMPOSSIBLE * goes_on, self.is_opener, PASSAGES_READ)
 
     def readings(self, chosen: Tensor, earlier_turns: int) -> list[Reading]:
-        """Of the passages whose openers are `chosen`, in order."""
+        """Return the readings of the passages whose openers are `chosen`, in order."""
         readings = []
         for turn, opener in chosen.nonzero().tolist():
             utterance, *earlier = self.said[turn][: 1 + earlier_turns]
@@ -271,7 +274,7 @@ class Passages(SituatedPools):
         return readings
 
     def spread(self, chosen: Tensor, logits: Tensor) -> tuple[Tensor, Tensor]:
-        """The reranker's logits for those readings, joined in one row, as each candidate's passage's and its own."""
+        """Give each candidate its passage's logit and its own, from those readings' `logits`, joined in one row."""
         sources = torch.zeros(2, *chosen.shape, dtype=torch.long)
         start = 1
         for turn, opener in chosen.nonzero().tolist():
@@ -370,6 +373,7 @@ class PoolWords:
         """The place of each of a passage's sentences, with the fields of `Coverage`."""
         asked, passage, title = self.asked, self.in_passage[opener], _knowledge_stems(self.entries[opener - 1].title)
         codes = {word for word in asked if not word.isalpha()}
+        heading = _knowledge_stems(self.entries[opener - 1].title.rpartition(" > ")[2])
         shared = {
             "in_passage": self.share(asked, passage),
             "in_title": self.share(asked, title),
@@ -382,6 +386,8 @@ class PoolWords:
             "unknown": _missing(asked, self.known),
             "share_unknown": len(asked - self.known) / max(len(asked), 1),
             "names_unknown": _missing(self.names, self.known),
+            "heading_named": len(asked & heading) / max(len(heading), 1),
+            "whole_heading_named": (heading <= asked) * len(heading) / max(len(asked), 1),
         }
         for place in self.members[opener]:
             text = self.in_text[place - 1]

@@ -72,7 +72,7 @@ def _forward(
     segments = None if token_type_ids is None else unpadded(token_type_ids)
     output = runtime.forward_batch(unpadded(input_ids), token_type_ids=segments)
     states = torch.tensor(numpy.asarray(output.last_hidden_state))
-    return BaseModelOutputWithPoolingAndCrossAttentions(states, pooler(states) if pooler else None)
+    return BaseModelOutputWithPoolingAndCrossAttentions(states, pooler(states) if pooler else None, (states,))
 
 
 def _digest(model: PreTrainedModel) -> str:

@@ -2,26 +2,31 @@
 
     [CLS] utterance ; earlier utterances ; the last pick's title [SEP] title : sentence sentence ... [SEP]
 
-One pass scores the passage and each of its sentences. A checkpoint names the pretrained model, and holds only the
-low-rank adapters (Hu et al., 2022), which are a thirtieth of its size.
+One pass scores the passage and each of its sentences. A message with no passage is read for its `Move`.
+
+A checkpoint names the pretrained model, and holds only low-rank adapters for it (Hu et al., 2022).
 """
 
 import hashlib
 import math
+import re
+import warnings
 from array import array
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
-from itertools import accumulate, chain, pairwise
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain
 from threading import Lock
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, PreTrainedModel
 
 from .batch import ABSENT, Tokens, pad
 from .configuration_mike import InputError, MikeConfig
+from .features_leading import Move
 from .pretrained import has_fast_bf16, load_cached, load_pretrained, load_tokenizer, pinned_revision
+from .selection import IMPOSSIBLE
 from .selector_mike import ZeroEmbedding, ZeroLinear
 from .tokenizing import tokenize
 
@@ -29,26 +34,39 @@ from .tokenizing import tokenize
 UTTERANCE, PASSAGE, EARLIER_UTTERANCE, SUBJECT = ROLES = range(4)
 PRETRAINED_ROLES = [UTTERANCE, PASSAGE, UTTERANCE, UTTERANCE]
 
-UTTERANCE_TOKENS, EARLIER_TOKENS, SUBJECT_TOKENS, TITLE_TOKENS, TEXT_TOKENS = 48, (20, 12), 12, 24, 176
+EARLIER_TOKENS, SUBJECT_TOKENS, TITLE_TOKENS, TEXT_TOKENS = (20, 12), 12, 24, 176
 CHARACTERS_A_TOKEN = 10  # generous, so that a huge text is cut before it is tokenized
-CPU_CHUNK, GPU_CHUNK = 4, 128  # readings at once. On a CPU, padding costs more than batching saves.
+CPU_CHUNK, GPU_CHUNK = 4, 256  # readings at once. On a CPU, padding costs more than batching saves.
 LENGTH_STEP = 16  # A CPU compiles its bf16 kernels for each shape, so training keeps to few.
-REMEMBERED = 2**18  # readings, so that later epochs read nothing again
+REMEMBERED = 2**19  # readings, so that later epochs read nothing again
 RELEVANCE_GAIN = 0.5  # The pretrained logits span twenty units, which is overconfident.
 
 
 class Reading(NamedTuple):
     utterance: str
-    earlier: tuple[str, ...]  # utterances, the newest first
-    subject: str  # the last pick's title, or the topic
-    title: str
-    sentences: tuple[str, ...]
+    earlier: tuple[str, ...] = ()  # utterances, the newest first
+    subject: str = ""  # the last pick's title, or the topic
+    title: str = ""
+    sentences: tuple[str, ...] = ()
 
 
 class Encoded(NamedTuple):
     tokens: Tokens
     roles: Tokens
     bounds: list[int]  # where each sentence starts, and the last one ends
+
+
+class Chunks(NamedTuple):
+    """Readings as tensors. Those of like length share a chunk, so that little is padding."""
+
+    chunks: list[tuple[Tensor, Tensor, Tensor]]  # tokens, roles and bounds
+    places: Tensor  # [readings] where each stands among all the chunks' rows
+
+
+class Logits(NamedTuple):
+    passages: Tensor  # [readings]
+    sentences: Tensor  # [readings, sentences] IMPOSSIBLE past a passage's end
+    moves: Tensor  # [readings, moves]
 
 
 class LowRank(nn.Module):
@@ -59,8 +77,8 @@ class LowRank(nn.Module):
         self.down, self.up = nn.Linear(inputs, rank, bias=False), ZeroLinear(rank, outputs, bias=False)
 
     def add_to_output(self, layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
-        low = self.down(inputs[0]).flatten(0, 1)
-        return torch.addmm(output.flatten(0, 1), low, self.up.weight.T).view_as(output)
+        low = self.down(inputs[0]).flatten(0, -2)
+        return torch.addmm(output.flatten(0, -2), low, self.up.weight.T).view_as(output)
 
     def merge_into(self, layer: nn.Linear) -> None:
         layer.weight.addmm_(self.up.weight, self.down.weight)
@@ -87,36 +105,42 @@ class Reranker(nn.Module):
         shape = load_cached(
             AutoConfig.from_pretrained, config.reranker, revision=self.revision, trust_remote_code=False
         )
-        if shape.model_type != "bert":
-            raise InputError(f"{config.reranker}: the reranker must be a BERT, not a {shape.model_type} model.")
-        width, inner, rank = shape.hidden_size, shape.intermediate_size, config.selector_settings["adapter_rank"]
-        maps = 4 * [(width, width)] + [(width, inner), (inner, width)]  # those of one layer, in order
-        self.adapters: Any = nn.ModuleList(LowRank(ins, outs, rank) for ins, outs in maps * shape.num_hidden_layers)
+        if shape.is_encoder_decoder or None in (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id):
+            raise InputError(f"{config.reranker}: a reranker must be an encoder, and this is a {shape.model_type}.")
+        with torch.device("meta"):
+            layers = _linear_layers(AutoModel.from_config(shape))
+        width, rank = shape.hidden_size, config.selector_settings["adapter_rank"]
+        self.adapters: Any = nn.ModuleList(LowRank(each.in_features, each.out_features, rank) for each in layers)
+        self.move_head = ZeroLinear(width, len(Move)) if config.selector_settings["reads_moves"] else None
         self.roles = ZeroEmbedding(len(ROLES), width)
         self.passage_head, self.sentence_head = ZeroLinear(width, 1), ZeroLinear(width, 1)
         self.speed_up: Callable[[PreTrainedModel, Any], None] | None = None  # `use_int8` sets it
         self.is_learning = False
         self.loaded = Loaded()
 
-    def forward(self, readings: Sequence[Reading]) -> list[Tensor]:
-        """For each reading, [1 + sentences] logits: the passage's and then its sentences'. The adapters learn."""
+    def forward(self, readings: Chunks) -> Logits:
+        """Read with the adapters attached, so that they learn."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=has_fast_bf16(self.device.type)):
-            return self.read(self.model_for(learning=True), list(map(self.encode, readings)))
+            return self.read(self.model_for(learning=True).train(self.training), readings)
 
     @torch.no_grad()
     def scores(self, readings: Sequence[Reading]) -> list[array]:
-        """As `forward`, remembered for as long as the adapters stay as they are."""
-        if self.is_learning:
-            return [array("f", logits.tolist()) for logits in self(readings)]
+        """Return each reading's logits: the passage's and then its sentences', or the moves' if it has no sentences.
+
+        They are remembered for as long as the adapters stay as they are.
+        """
         encoded = list(map(self.encode, readings))
         keys = [hashlib.blake2b(array("i", chain(*each)), digest_size=16).digest() for each in encoded]
         with self.loaded.lock:
-            model, known = self.model_for(learning=False), self.loaded.scores
+            model, known = self.model_for(self.is_learning), {} if self.is_learning else self.loaded.scores
             if len(known) > REMEMBERED:
                 known.clear()
-            new = {key: each for key, each in zip(keys, encoded, strict=True) if key not in known}
-            for key, logits in zip(new, self.read(model, list(new.values())), strict=True):
-                known[key] = array("f", logits.tolist())
+            if new := {key: each for key, each in zip(keys, encoded, strict=True) if key not in known}:
+                chunks = self.chunks(list(new.values()))
+                logits = self(chunks) if self.is_learning else self.read(model, chunks)
+                for key, passage, sentences, moves in zip(new, *(each.tolist() for each in logits), strict=True):
+                    count = len(new[key].bounds) - 1
+                    known[key] = array("f", [passage, *sentences[:count]] if count else moves)
             return [known[key] for key in keys]
 
     @property
@@ -128,7 +152,7 @@ class Reranker(nn.Module):
         return _tokenizer(self.config.reranker, self.revision)
 
     def encode(self, reading: Reading) -> Encoded:
-        tokenizer = self.tokenizer
+        tokenizer, room = self.tokenizer, self.config.selector_settings["utterance_tokens"]
 
         def head(text: str, limit: int) -> Tokens:
             return tokenize(tokenizer, text[: limit * CHARACTERS_A_TOKEN])[:limit]
@@ -140,7 +164,7 @@ class Reranker(nn.Module):
         earlier = (tail(text, limit) for text, limit in zip(reading.earlier, EARLIER_TOKENS, strict=False))
         subject, title = tail(reading.subject, SUBJECT_TOKENS), tail(reading.title, TITLE_TOKENS)
         parts = [
-            (UTTERANCE, (tokenizer.cls_token_id, *tail(reading.utterance, UTTERANCE_TOKENS))),
+            (UTTERANCE, (tokenizer.cls_token_id, *tail(reading.utterance, room))),
             *((EARLIER_UTTERANCE, pause + tokens) for tokens in earlier),
             (SUBJECT, subject and pause + subject),
             (UTTERANCE, separator),
@@ -152,41 +176,65 @@ class Reranker(nn.Module):
         roles = tuple(role for role, tokens in parts for _ in tokens)
         return Encoded(tuple(token for _, tokens in parts for token in tokens), roles, bounds)
 
-    def read(self, model: PreTrainedModel, encoded: Sequence[Encoded]) -> list[Tensor]:
+    def chunks(self, encoded: Sequence[Encoded], size: int | None = None) -> Chunks:
         order = sorted(range(len(encoded)), key=lambda row: len(encoded[row].tokens))
-        size = CPU_CHUNK if self.device.type == "cpu" else GPU_CHUNK
-        logits: dict[int, Tensor] = {}
+        size, most = (
+            size or (CPU_CHUNK if self.device.type == "cpu" else GPU_CHUNK),
+            max(len(e.bounds) for e in encoded),
+        )
+        chunks = []
         for start in range(0, len(order), size):
-            rows = order[start : start + size]
-            logits.update(zip(rows, self.read_chunk(model, [encoded[row] for row in rows]), strict=True))
-        return [logits[row] for row in range(len(encoded))]
+            tokens, roles, bounds = zip(*(encoded[row] for row in order[start : start + size]), strict=True)
+            chunks.append((pad(tokens), pad(roles), pad([[*each, *each[-1:] * (most - len(each))] for each in bounds])))
+        return Chunks(chunks, torch.tensor(order).argsort())
 
-    def read_chunk(self, model: PreTrainedModel, chunk: Sequence[Encoded]) -> Iterator[Tensor]:
-        tokens, roles = (pad(column, device=self.device) for column in list(zip(*chunk, strict=True))[:2])
+    def read(self, model: PreTrainedModel, readings: Chunks) -> Logits:
+        read = (self.read_chunk(model, *(each.to(self.device) for each in chunk)) for chunk in readings.chunks)
+        return Logits(*(torch.cat(parts)[readings.places] for parts in zip(*read, strict=True)))
+
+    def read_chunk(self, model: PreTrainedModel, tokens: Tensor, roles: Tensor, bounds: Tensor) -> Logits:
         if torch.is_grad_enabled():
             room = (0, -tokens.shape[1] % LENGTH_STEP)
             tokens, roles = (nn.functional.pad(each, room, value=ABSENT) for each in (tokens, roles))
-        output = model.bert(tokens.clamp(min=0), attention_mask=tokens >= 0, token_type_ids=roles.clamp(min=0))
-        passages = RELEVANCE_GAIN * model.classifier(output.pooler_output)[:, -1:].float()
-        passages = passages + self.passage_head(output.last_hidden_state[:, 0].float())
-        by_token = self.sentence_head(output.last_hidden_state.float()).float().squeeze(-1)
-        for passage, logits, each in zip(passages, by_token, chunk, strict=True):
-            means = [logits[start:end].sum() / max(end - start, 1) for start, end in pairwise(each.bounds)]
-            yield torch.cat([passage, torch.stack(means)])
+        mask, tokens, roles = tokens >= 0, tokens.clamp(min=0), roles.clamp(min=0)
+        if _has_segments(model):
+            inputs = {"input_ids": tokens, "token_type_ids": roles}
+        else:
+            words = model.get_input_embeddings()(tokens)
+            inputs = {"inputs_embeds": words + self.roles(roles).to(words.dtype)}
+        output = model(**inputs, attention_mask=mask, output_hidden_states=True)
+        states = output.hidden_states[-1].float()
+        with torch.autocast(self.device.type, enabled=False):
+            passages = RELEVANCE_GAIN * output.logits[:, -1].float() + self.passage_head(states[:, 0]).squeeze(-1)
+            sums = nn.functional.pad(self.sentence_head(states).squeeze(-1), (1, 0)).cumsum(1).gather(1, bounds).diff()
+            lengths = bounds.diff()
+            sentences = (sums / lengths.clamp(min=1)).masked_fill(lengths == 0, IMPOSSIBLE)
+            return Logits(passages, sentences, self.move_head(states[:, 0]) if self.move_head else states[:, 0, :0])
 
     def model_for(self, learning: bool) -> PreTrainedModel:
-        """With the adapters attached, to learn, or else merged into its weights, which is quicker."""
-        checksum = None if learning else torch.stack([weight.sum() for weight in self.parameters()]).tolist()
-        if self.loaded.form != (form := (self.device, self.speed_up, checksum)):
-            load = partial(load_pretrained, AutoModelForSequenceClassification, use_safetensors=True)
+        """Return the pretrained model with the adapters attached, to learn, or else merged, which is quicker."""
+        versions = None if learning else [(weight.data_ptr(), weight._version) for weight in self.parameters()]
+        if self.loaded.form != (form := (self.device, self.speed_up, versions)):
             # On a CPU, the plain attention's backward pass is twice as fast as the fused one's.
-            attention = "eager" if learning and self.device.type == "cpu" else "sdpa"
-            model = load(self.config.reranker, revision=self.revision, attn_implementation=attention)
+            attention = {"attn_implementation": "eager"} if learning and self.device.type == "cpu" else {}
+            with warnings.catch_warnings(action="ignore"):  # A plain encoder lacks the head, and `passage_head` is it.
+                model = load_pretrained(
+                    AutoModelForSequenceClassification,
+                    self.config.reranker,
+                    revision=self.revision,
+                    use_safetensors=True,
+                    **attention,
+                )
             model.requires_grad_(False).to(self.device)
-            embeddings = model.bert.embeddings
-            table = embeddings.token_type_embeddings.weight[PRETRAINED_ROLES]
-            embeddings.token_type_embeddings = nn.Embedding.from_pretrained(table)
-            model.config.type_vocab_size = len(ROLES)
+            if not any("Classification" in name for name in model.config.architectures or ()):
+                for weight in set(model.parameters()) - set(model.base_model.parameters()):
+                    weight.zero_()
+            if _has_segments(model):
+                embeddings = model.base_model.embeddings
+                table = embeddings.token_type_embeddings.weight
+                table = table[[min(role, len(table) - 1) for role in PRETRAINED_ROLES]]
+                embeddings.token_type_embeddings = nn.Embedding.from_pretrained(table)
+                model.config.type_vocab_size = len(ROLES)
             (self.attach if learning else self.merge)(model)
             self.loaded.form, self.loaded.model, self.loaded.scores = form, model, {}
         return self.loaded.model
@@ -194,22 +242,46 @@ class Reranker(nn.Module):
     def attach(self, model: PreTrainedModel) -> None:
         if has_fast_bf16(self.device.type):
             model.bfloat16()
-        for adapter, layer in zip(self.adapters, _linear_layers(model), strict=True):
+        for adapter, layer in zip(self.adapters, _linear_layers(model.base_model), strict=True):
             layer.register_forward_hook(adapter.add_to_output)
-        roles = model.bert.embeddings.token_type_embeddings
-        roles.register_forward_hook(lambda _, inputs, output: output + self.roles(*inputs).to(output.dtype))
+        if _has_segments(model):
+            roles = model.base_model.embeddings.token_type_embeddings
+            roles.register_forward_hook(lambda _, inputs, output: output + self.roles(*inputs).to(output.dtype))
 
     @torch.no_grad()
     def merge(self, model: PreTrainedModel) -> None:
-        for adapter, layer in zip(self.adapters, _linear_layers(model), strict=True):
+        for adapter, layer in zip(self.adapters, _linear_layers(model.base_model), strict=True):
             adapter.merge_into(layer)
-        model.bert.embeddings.token_type_embeddings.weight += self.roles.weight
-        if self.speed_up:
-            self.speed_up(model.bert, self.tokenizer)
+        if _has_segments(model):
+            model.base_model.embeddings.token_type_embeddings.weight += self.roles.weight
+        if self.speed_up and model.config.model_type == "bert":  # Others' int8 forms have no room for the roles.
+            self.speed_up(model.base_model, self.tokenizer)
 
 
-def _linear_layers(model: PreTrainedModel) -> list[nn.Linear]:
-    return [module for module in model.bert.encoder.modules() if isinstance(module, nn.Linear)]
+def reading_loss(logits: Logits, turns: Tensor, is_gold: Tensor, declines: Tensor) -> Tensor:
+    """Return −log P(gold) for each turn, in a softmax over its passages' sentences and a 0 for "none of these".
+
+    Args:
+        turns: [readings] the turn that each is for.
+        is_gold: [readings, sentences]
+        declines: [turns] its gold is "none of these".
+    """
+    is_own = turns == torch.arange(len(declines), device=turns.device)[:, None]
+    within = logits.sentences.log_softmax(1).masked_fill(~is_gold, IMPOSSIBLE).logsumexp(1)
+
+    def total(scores: Tensor, of_none: Tensor) -> Tensor:
+        return torch.cat([scores.where(is_own, IMPOSSIBLE), of_none[:, None]], 1).logsumexp(1)
+
+    return total(logits.passages, declines * 0.0) - total(logits.passages + within, ~declines * IMPOSSIBLE)
+
+
+def _has_segments(model: PreTrainedModel) -> bool:
+    return getattr(getattr(model.base_model, "embeddings", None), "token_type_embeddings", None) is not None
+
+
+def _linear_layers(encoder: nn.Module) -> list[nn.Linear]:
+    """Return those of the numbered layers."""
+    return [part for name, part in encoder.named_modules() if isinstance(part, nn.Linear) and re.search(r"\.\d", name)]
 
 
 def _fitted(sentences: list[Tokens], room: int) -> list[Tokens]:

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
-from .batch import NO_KNOWLEDGE
+from .batch import NO_KNOWLEDGE, pad
 from .configuration_mike import MikeConfig
 from .english import last_sentence, stems
+from .features_leading import Move, Moves, Signposts, Ways, read_moves, steering
 from .features_passages import (
     Coverage,
     Form,
@@ -24,13 +25,14 @@ from .features_passages import (
     describe,
 )
 from .features_plus import Context, ToPicks, ToText, map_features
-from .reranker import Reranker
+from .reranker import Reading, Reranker, reading_loss
 from .selection import IMPOSSIBLE, Dialogue, Loss, Objective, Thresholds
 from .selector_mike import ZeroLinear
 from .selector_plus import FeatureNetwork, MikePlusSelector, Teacher
 
 RULED_OUT = -20.0  # a logit that never wins, and still leaves such candidates in order
 UTTERANCE_GAIN = 3  # for a linear map of the utterance's vector, whose entries are small
+LEAST_SHARE = 1e-4
 NEAR_MISSES = 3  # passages that the reranker learns to tell from the gold's
 
 
@@ -48,12 +50,14 @@ class UserSelector(nn.Module):
         context: Context
         picks: ToPicks
         situation: Situation
+        moves: Moves
+        ways: Ways
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
         self.relations = nn.ModuleDict({job: FeatureNetwork(self.Inputs) for job in ("ranking", "answering")})
 
-    def forward(self, pools: Passages, read: ReadPassages) -> Tensor:
+    def forward(self, pools: Passages, read: ReadPassages, moves: dict[Move, Tensor]) -> Tensor:
         inputs = self.Inputs(
             relevance=read.relevance,
             coverage=read.coverage,
@@ -62,14 +66,19 @@ class UserSelector(nn.Module):
             context=pools.context,
             picks=pools.to_picks,
             situation=pools.situation,
+            moves=read_moves(moves, pools.ways),
+            ways=pools.ways,
         )
         ranking = read.passage_logits + read.sentence_log_probs + self.relations["ranking"](inputs)
         answers = read.passage_logits + self.relations["answering"](inputs)
-        return pick_or_decline(pools, read.is_read, ranking, answers, read.relevance.rough.behind_best)
+        by_reading = pick_or_decline(pools, read.is_read, ranking, answers, read.relevance.rough.behind_best)
+        by_place = steering(moves, pools.ways, pools.to_picks.repeats_last & pools.real)
+        rest = (1 - by_place.sum(1, keepdim=True)).clamp(min=LEAST_SHARE)
+        return torch.logaddexp(rest.log() + by_reading, by_place.log())
 
 
 def pick_or_decline(pools: SituatedPools, is_read: Tensor, ranking: Tensor, answers: Tensor, rough: Tensor) -> Tensor:
-    """Log-probabilities that each candidate is the best and answers; for "no knowledge", that the best does not."""
+    """Return the log-probability that each candidate is the best and answers. "No knowledge" gets the rest."""
     is_best = ranking.masked_fill(~is_read, IMPOSSIBLE).log_softmax(1)
     declines = (is_best + logsigmoid(-answers)).logsumexp(1, keepdim=True)
     picks = (is_best + logsigmoid(answers)).where(is_read, RULED_OUT + rough)
@@ -77,24 +86,27 @@ def pick_or_decline(pools: SituatedPools, is_read: Tensor, ranking: Tensor, answ
 
 
 class SystemSelector(nn.Module):
-    """Leads on from the earlier picks, without the utterance. Only the user can have a sentence said again."""
+    """Leads on from the earlier picks, without the utterance's words. Only the user can have a sentence said again."""
 
     class Inputs(NamedTuple):
         context: Context
         picks: ToPicks
         situation: Situation
+        ways: Ways
+        wants_more: Tensor  # of the subject, and not just the next step
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
         self.relations = FeatureNetwork(self.Inputs, in_pool=True)
 
-    def forward(self, pools: SituatedPools, *_: object) -> Tensor:
-        inputs = self.Inputs(context=pools.context, picks=pools.to_picks, situation=pools.situation)
-        return self.relations(inputs, pools.neighbours) + RULED_OUT * pools.to_picks.already_used
+    def forward(self, pools: Passages, read: ReadPassages, moves: dict[Move, Tensor]) -> Tensor:
+        inputs = self.Inputs(pools.context, pools.to_picks, pools.situation, pools.ways, moves[Move.MORE])
+        is_repeated = pools.to_picks.already_used & ~pools.ways.to.step_after  # After "back", the next step is.
+        return self.relations(inputs, pools.neighbours) + RULED_OUT * is_repeated
 
 
 class Student(nn.Module):
-    """The gate: does the utterance ask for something in particular?"""
+    """The gate: does the utterance ask for something in particular, or hand over the lead?"""
 
     class Inputs(NamedTuple):
         """Of the utterance; [turns] each."""
@@ -111,13 +123,15 @@ class Student(nn.Module):
         any_pick_yet: Tensor
         after_decline: Tensor
         has_topic: Tensor
+        moves: Moves
+        open_ways: Signposts
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
         self.relations = FeatureNetwork(self.Inputs)
         self.head = ZeroLinear(config.width, 1)
 
-    def forward(self, pools: Passages, read: ReadPassages) -> Tensor:
+    def forward(self, pools: Passages, read: ReadPassages, moves: dict[Move, Tensor]) -> Tensor:
         utterance, section = pools.utterance.vectors, pools.situation.section
         inputs = self.Inputs(
             form=read.form,
@@ -132,6 +146,8 @@ class Student(nn.Module):
             any_pick_yet=section.any_pick_yet[:, 0],
             after_decline=section.after_decline[:, 0],
             has_topic=pools.context.topic.has_topic[:, 0],
+            moves=map_features(lambda feature: feature[:, 0], read_moves(moves, pools.ways)),
+            open_ways=map_features(lambda feature: feature[:, 0], pools.ways.open),
         )
         return self.relations(inputs) + UTTERANCE_GAIN * self.head(utterance).squeeze(-1)
 
@@ -143,6 +159,8 @@ class PassageSelector(MikePlusSelector):
         reranker_share: The share of training that the first stage takes. With 0, the reranker stays as it is.
         adapter_rank: Of the reranker's adapters.
         earlier_turns: How many earlier utterances the reranker reads, from 0 to 2.
+        utterance_tokens: How many of the utterance's last tokens it reads.
+        reads_moves: It also says what a message is for. Only `python -m bundling` has data to teach it that.
         answer_threshold, decline_threshold: See `Thresholds`.
     """
 
@@ -152,6 +170,8 @@ class PassageSelector(MikePlusSelector):
         "reranker_share": 0.2,
         "adapter_rank": 16,
         "earlier_turns": 2,
+        "utterance_tokens": 48,
+        "reads_moves": False,
         "answer_threshold": 0.67,
         "decline_threshold": 0.6,
     }
@@ -184,7 +204,18 @@ class PassageSelector(MikePlusSelector):
         pools = Passages(dialogue, picks, turns)
         chosen = pools.shortlist()
         scores = self.reranker.scores(pools.readings(chosen, self.config.selector_settings["earlier_turns"]))
-        return pools, describe(pools, chosen, pools.rough.new_tensor(list(chain(*scores))))
+        moves = self.moves([said[0] for said in pools.said]).to(pools.rough).T[..., None]
+        read = describe(pools, chosen, pools.rough.new_tensor(list(chain(*scores))))
+        return pools, read, dict(zip(Move, moves, strict=True))
+
+    def moves(self, utterances: list[str]) -> Tensor:
+        """Return the probability of each `Move` as [utterances, moves], or zeros if the reranker cannot read them."""
+        if not self.reranker.move_head:
+            return torch.zeros(len(utterances), len(Move))
+        return torch.tensor(self.reranker.scores(list(map(Reading, utterances)))).softmax(1)
+
+    def move(self, utterance: str) -> Move | None:
+        return list(Move)[int(self.moves([utterance]).argmax())] if self.reranker.move_head else None
 
     def looks_user_led(self, dialogue: Dialogue) -> Tensor:
         """Ending on "What next?" hands over the lead. A question on one word, or a statement, may go either way."""
@@ -206,16 +237,21 @@ class PassageSelector(MikePlusSelector):
         return Objective({"reading": self.reading_loss(dialogue, picks)})
 
     def reading_loss(self, dialogue: Dialogue, picks: Tensor) -> Loss:
-        """A softmax over the sentences of a gold's passage and of some near misses, and a 0 for "none of these"."""
+        """Have the reranker tell a gold's passage from some near misses."""
         batch = dialogue.batch
         pools, labelled = Passages(dialogue, picks, batch.turns), batch.acceptable.any(1, keepdim=True)
         holds_gold = pools.over_passage(batch.acceptable.float(), "amax").bool()
         noise = -torch.empty_like(pools.promise).exponential_().log() if self.training else 0  # Gumbel's
         chosen = best_of(pools.promise + noise, pools.is_opener & holds_gold, 1)
         chosen |= best_of(pools.promise + noise, pools.is_opener & ~holds_gold & labelled, NEAR_MISSES)
-        logits = self.reranker(pools.readings(chosen, self.config.selector_settings["earlier_turns"]))
-        passages, sentences = pools.spread(chosen, torch.cat([pools.rough.new_zeros(0), *logits]))
-        scores = (passages + pools.within_passage(sentences)).masked_fill(~chosen.gather(1, pools.openers), IMPOSSIBLE)
-        log_probs = dialogue.log_softmax(scores.where(pools.real, 0), batch.turns)
-        likelihood = log_probs.masked_fill(~batch.acceptable, IMPOSSIBLE).logsumexp(1, keepdim=True)
-        return Loss(-likelihood[labelled].sum(), "answerable_turns")
+        readings = pools.readings(chosen, self.config.selector_settings["earlier_turns"])
+        if not readings:
+            return Loss(self.reranker.passage_head.bias.sum() * 0, "answerable_turns")
+        acceptable, (turns, openers) = batch.acceptable.tolist(), chosen.nonzero().T
+        places = zip(turns.tolist(), openers.tolist(), strict=True)
+        is_gold = pad(
+            [[acceptable[turn][place] for place in pools.members[turn][opener]] for turn, opener in places], 0
+        )
+        logits = self.reranker(self.reranker.chunks(list(map(self.reranker.encode, readings))))
+        losses = reading_loss(logits, turns, is_gold.to(chosen), batch.acceptable[:, 0])
+        return Loss(losses[labelled[:, 0]].sum(), "answerable_turns")

@@ -32,7 +32,7 @@ from .features_plus import Context, ToPicks, ToText, dot, likeness, map_features
 from .pretrained import load_pretrained, load_tokenizer, pinned_revision
 from .selection import IMPOSSIBLE, Dialogue, Thresholds
 from .selector_mike import ZeroLinear
-from .selector_passages import UTTERANCE_GAIN, SystemSelector, pick_or_decline
+from .selector_passages import RULED_OUT, UTTERANCE_GAIN, pick_or_decline
 from .selector_plus import FeatureNetwork, MikePlusSelector, Teacher
 
 _WORD = re.compile(r"[^\W_]+")
@@ -564,6 +564,21 @@ class UserSelector(nn.Module):
         ranking, answers = (self.relations[job](inputs) for job in ("ranking", "answering"))
         answers = answers + self.is_answerable(pool.utterance.vectors)
         return pick_or_decline(pool, pool.shortlisted, ranking, answers, pool.read.rough.behind_best)
+
+
+class SystemSelector(nn.Module):
+    class Inputs(NamedTuple):
+        context: Context
+        picks: ToPicks
+        situation: Situation
+
+    def __init__(self, config: MikeConfig) -> None:
+        super().__init__()
+        self.relations = FeatureNetwork(self.Inputs, in_pool=True)
+
+    def forward(self, pool: SituatedPools) -> Tensor:
+        inputs = self.Inputs(pool.context, pool.to_picks, pool.situation)
+        return self.relations(inputs, pool.neighbours) + RULED_OUT * pool.to_picks.already_used
 
 
 class Student(nn.Module):

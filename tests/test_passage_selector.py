@@ -5,9 +5,11 @@ import copy
 import pytest
 import tiny
 import torch
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from modeling_mike import InputError, MikeModel
 from modeling_mike.batch import Entry
+from modeling_mike.features_leading import Move
 from modeling_mike.features_passages import PASSAGES_READ, group_passages
 from modeling_mike.int8 import use_int8
 from modeling_mike.reranker import EARLIER_UTTERANCE, SUBJECT, TEXT_TOKENS, Reading
@@ -33,7 +35,7 @@ def manual(*turns):
 def read(built, conversation):
     model, processor = built
     batch = processor(conversation)
-    return model.selector.read(model.encode(batch, None)[0], batch.gold.clamp(min=0), batch.turns)
+    return model.selector.read(model.encode(batch, None)[0], batch.gold.clamp(min=0), batch.turns)[:2]
 
 
 def test_passages_are_runs_under_one_title():
@@ -65,7 +67,9 @@ def test_the_reranker_reads_the_conversation_and_every_sentence(built):
 def test_merged_adapters_score_as_attached_ones_do(built, monkeypatch):
     monkeypatch.setattr("modeling_mike.reranker.has_fast_bf16", lambda device: False)
     reranker = copy.deepcopy(built[0].selector.reranker)
-    torch.testing.assert_close(torch.tensor(reranker.scores([TEA])[0]), reranker([TEA])[0], atol=1e-4, rtol=1e-4)
+    attached = reranker.eval()(reranker.chunks([reranker.encode(TEA)]))
+    expected = torch.cat([attached.passages, attached.sentences[0]])
+    torch.testing.assert_close(torch.tensor(reranker.scores([TEA])[0]), expected, atol=1e-4, rtol=1e-4)
 
 
 def test_a_reading_is_remembered_until_the_adapters_change(built, monkeypatch):
@@ -92,6 +96,35 @@ def test_int8_is_close(built, conversations):
     use_int8(model, processor)
     quick, exact = (each.select(processor(conversations)).scores.log_probs.exp() for each in (model, built[0]))
     assert 0 < (quick - exact).abs().max() < 0.05
+
+
+@pytest.mark.parametrize("kind", ["modernbert", "distilbert", "roberta"])
+@pytest.mark.parametrize("auto_class", [AutoModel, AutoModelForSequenceClassification])
+def test_any_encoder_or_cross_encoder_can_be_the_reranker(encoder, conversations, tmp_path, kind, auto_class):
+    tokenizer = AutoTokenizer.from_pretrained(encoder)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    tokens = {f"{name}_token_id": 0 for name in ("pad", "bos", "eos", "cls", "sep")}
+    shape = AutoConfig.for_model(kind, vocab_size=len(tokenizer), num_labels=1, **sizes, **tokens)
+    for part in (auto_class.from_config(shape), tokenizer):
+        part.save_pretrained(tmp_path / "reranker")
+    model, processor = tiny.build(encoder, **SETTINGS, reranker=str(tmp_path / "reranker"))
+    before, optimizer = model.selector.reranker.scores([TEA]), torch.optim.Adam(model.selector.parameters(), 0.01)
+    for _ in range(2):
+        model.train()(processor(conversations), progress=0.0).loss.backward()
+        optimizer.step()
+    assert model.selector.reranker.adapters[0].up.weight.any()
+    model.eval().save_pretrained(tmp_path / "saved")
+    reloaded = MikeModel.from_pretrained(tmp_path / "saved")
+    assert before != model.selector.reranker.scores([TEA]) == reloaded.selector.reranker.scores([TEA])
+
+
+def test_a_message_can_ask_for_a_step_by_its_place(encoder):
+    model, processor = tiny.build(encoder, **SETTINGS, selector_settings={"reads_moves": True})
+    torch.nn.init.constant_(model.selector.reranker.move_head.bias[list(Move).index(Move.BACK)], 9)
+    conversation = manual(("How?", [4]), ("Is it old?", None))
+    conversation["turns"][1]["signposts"] = {"step_before": [40], "step_shown": [4]}
+    assert model.selector.move("Is it old?") == Move.BACK
+    assert model.select(processor(conversation)).scores.user_log_probs[1, 41].exp() > 0.99
 
 
 def test_a_missing_reranker_is_named(encoder, tmp_path):
