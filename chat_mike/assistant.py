@@ -15,27 +15,27 @@ from modeling_mike.saved_files import BUNDLED
 from modeling_mike.tokenizing import forgetting_texts
 
 from .answering import replies
-from .answering.excerpts import excerpt
-from .answering.history import recover_history
+from .answering.excerpts import Excerpt, excerpt
+from .answering.history import Tracer
 from .answering.intents import IntentClassifier
+from .answering.leading import place_of
 from .answering.links import fault_in_pattern, with_url
 from .answering.messages import Messages, read_messages
 from .answering.policy import Chat, Decision, Policy
 from .answering.ranking import HISTORY_TURNS, Ranker, Turn
-from .answering.replies import Reply, Stream
+from .answering.replies import Reply, Step, Stream
 from .answering.understanding import Interpreter
 from .documents import Notice
 from .retrieval.encoding import Encoder, Progress
 from .retrieval.index import Collection, Index
 from .retrieval.indexing import Indexer, Knowledge
-from .writing import QUOTATION, Passage, Writer, Writing
-from .writing.writing import Written
+from .writing import QUOTATION, Judge, Judging, Passage, Writer, Writing, Written
 
 Model = str | os.PathLike[str] | KnowledgeGroundedChatPipeline | None
 
 
 def load_encoder(model: Model = None, int8: bool | None = None) -> Encoder:
-    """On a GPU if there is one, or else in int8 if that works. A loaded pipeline changes only if `int8` is True."""
+    """Load a model on a GPU, or else in int8 if that works. A loaded pipeline changes only if `int8` is True."""
     if isinstance(model, KnowledgeGroundedChatPipeline):
         return _prepared(model.model, model.processor, bool(int8))
     loaded, processor = load_checkpoint(os.fspath(model or BUNDLED))
@@ -67,6 +67,7 @@ class Assistant:
         model: A checkpoint's folder or Hub id, or a loaded pipeline. By default, the bundled model.
         topic: What conversations are about, unless `reply` is told otherwise.
         writer: Who words an answer: "quotation", "generator", a chat model or an endpoint. See docs/writers.md.
+        judge: Who chooses among the best passages: a chat model, an endpoint or a `Judge`. By default, MIKe alone.
         unchecked: Show a writer's words without checking them against their source.
         source_url: Gives sources a `url`, as in "https://docs.example/{path}#{anchor}". See docs/serving.md.
         cache: Keep the encoded documents in the per-user cache, for a quick next start.
@@ -81,6 +82,7 @@ class Assistant:
         *,
         topic: str | None = None,
         writer: str | Writer | None = None,
+        judge: str | Judge | None = None,
         unchecked: bool = False,
         source_url: str | None = None,
         cache: bool = True,
@@ -94,33 +96,34 @@ class Assistant:
         self.encoder = load_encoder(model, int8)
         self.model, self.processor = self.encoder.model, self.encoder.processor
         self.writing = Writing(writer, self.model, self.processor, unchecked=unchecked)
+        self.judging = None if judge is None else Judging(judge)
         self.classify = IntentClassifier(self.encoder, cache)
         self._open(Indexer(self.encoder, progress).collections(knowledge, cache))
 
     def extended(self, knowledge: Knowledge, progress: Progress | None = None) -> Self:
-        """A further assistant that also has this knowledge. It shares the model and index, and writes no file."""
+        """Return an assistant that also has this knowledge. It shares the model and index, and writes no file."""
         added = Indexer(self.encoder, progress).collections(knowledge, cache=False)
         further = self.over([*self.index.collections, *added])
         further._published = self._published
         return further
 
     def over(self, collections: Sequence[Collection]) -> Self:
-        """A further assistant with the same model and settings, and these documents alone."""
+        """Return an assistant with the same model and settings, and these documents alone."""
         further = copy.copy(self)
         further._open(collections)
         return further
 
     @property
     def notices(self) -> list[Notice]:
-        """What could not be read, and why."""
+        """These say what could not be read, and why."""
         return [notice for collection in self.index.collections for notice in collection.reading.notices]
 
     def describe(self) -> str:
-        """For example "120 pieces from 3 files"."""
+        """Say how much it has read, as in "120 pieces from 3 files"."""
         return self.index.describe()
 
     def subjects(self) -> dict[str, list[str]]:
-        """Each document's title, with its main headings."""
+        """Return each document's title, with its main headings."""
         return self.index.subjects()
 
     @forgetting_texts()
@@ -132,9 +135,11 @@ class Assistant:
         exchanges, message = read_messages(messages)
         topic = topic or self.topic or ""
         check_text(topic, "The topic")
-        chat = Chat(recover_history(self.index, exchanges), topic, None if files is None else self._sources(files))
+        history = self.trace(exchanges)
+        chat = Chat(history, topic, None if files is None else self._sources(files), self.judging and self._judged)
         decision = self.policy.decide(message, chat)
-        written = self._written(decision, chat.history, message)
+        written = self._written(decision, history, message)
+        place = decision.place or (None if replies.ends_walk(decision.before) else place_of(history))
         picks = [each.pick for each in decision.excerpts[:1]]
         return Reply(
             status=decision.status,
@@ -143,7 +148,7 @@ class Assistant:
             sources=[self._cited(row) for each in decision.excerpts for row in each.rows],
             citations=[self._cited(each.pick) for each in decision.excerpts],
             passages=[each.text for each in decision.excerpts],
-            step=None,
+            step=Step(number=place.step + 1, of=len(place.steps)) if place and place.is_walk else None,
             p_user=decision.ranking.p_user,
             candidates=[
                 Candidate(
@@ -158,17 +163,17 @@ class Assistant:
             ],
             writer=written.writer if written else None,
             unchecked=bool(written and written.unchecked),
-            notice=written.notice if written else None,
+            notice=" ".join(filter(None, [decision.notice, written and written.notice])) or None,
         )
 
     def stream(self, messages: Messages, topic: str | None = None, files: Sequence[str] | None = None) -> Stream:
-        """As `reply`, but iterating over the result gives the text in parts. Its `reply` has all the rest."""
+        """Answer as `reply` does. Iterating over the result gives the text in parts, and its `reply` has the rest."""
         return Stream(self.reply(messages, topic, files))
 
     def _open(self, collections: Sequence[Collection]) -> None:
         self.index = Index(collections)
         self._published = len(self.index)  # The rows that `source_url` leads to. An upload is not on that site.
-        self.ranker = Ranker(self.index, self.encoder)
+        self.trace, self.ranker = Tracer(self.index), Ranker(self.index, self.encoder)
         self.interpreter = Interpreter(self.index, self.encoder.is_english)
         classify = partial(self.classify, in_documents=self.index.words.holders)
         self.policy = Policy(self.interpreter, self.ranker, classify, self.model.selector.thresholds)
@@ -190,17 +195,28 @@ class Assistant:
         return sources
 
     def _written(self, decision: Decision, history: Sequence[Turn], message: str) -> Written | None:
-        """A writer words only a single, sure answer."""
+        """Word a decision's passages. A writer gets only a single, sure answer, and never a step."""
         if not decision.excerpts:
             return None
         if decision.status == "unsure":
             return Written(replies.hedge([(self.index.cited(each.pick), each.text) for each in decision.excerpts]))
-        if len(decision.excerpts) > 1:
+        if len(decision.excerpts) > 1 or decision.place:
             return Written("\n\n".join(each.text for each in decision.excerpts), QUOTATION)
+        return self.writing.reply(self._conversation(history, message), self._passage(decision.excerpts[0]))
+
+    def _judged(
+        self, question: str, history: Sequence[Turn], shown: Sequence[Excerpt]
+    ) -> tuple[int | None, str | None]:
+        assert self.judging
+        return self.judging.choose(self._conversation(history, question), list(map(self._passage, shown)))
+
+    def _conversation(self, history: Sequence[Turn], message: str) -> list[dict[str, str]]:
+        """Return the messages that a writer or judge gets. Earlier replies are quotations, whatever was shown."""
         conversation = []
         for turn in history[-HISTORY_TURNS:]:
             quoted = "" if turn.pick is None else excerpt(self.index, turn.pick, *turn.beside).text
             conversation += [{"role": "user", "content": turn.utterance}, {"role": "assistant", "content": quoted}]
-        [shown] = decision.excerpts
-        source = Passage(shown.text, self.index.pieces[shown.pick]["title"], verbatim=shown.is_layout)
-        return self.writing.reply([*conversation, {"role": "user", "content": message}], source)
+        return [*conversation, {"role": "user", "content": message}]
+
+    def _passage(self, shown: Excerpt) -> Passage:
+        return Passage(shown.text, self.index.pieces[shown.pick]["title"], verbatim=shown.is_layout)

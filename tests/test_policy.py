@@ -3,15 +3,17 @@
 from types import SimpleNamespace
 
 import pytest
+import talking
 import tiny
 
 from chat_mike import Assistant
 from chat_mike.answering import replies
 from chat_mike.answering.policy import ANSWER_LENGTH, UNSURE_LENGTH
-from chat_mike.answering.ranking import Ranker, Ranking, Scored
-from modeling_mike import InputError, KnowledgeGroundedChatPipeline
+from chat_mike.documents import Reading, split_text
+from modeling_mike import InputError
 
 ASKING = tiny.ROOT / "tests" / "cases" / "asking"
+SURE = ASKING.with_name("sure")
 FACTS = ["is steel", "holds a litre", "boils fast", "has a lid", "is light", "is blue"]
 KETTLE = [f"It {fact}, like every other kettle that we have made since the firm was founded in 1921." for fact in FACTS]
 SHOP = [
@@ -23,9 +25,7 @@ SHOP = [
 
 @pytest.fixture(scope="module")
 def chat(encoder):
-    model, processor = tiny.build(encoder, selector_type="passages", generator_type="none")
-    model.config.selector_settings |= {"answer_threshold": 0.6, "decline_threshold": 0.8}
-    return KnowledgeGroundedChatPipeline(model=model, processor=processor)
+    return talking.thresholded(encoder)
 
 
 @pytest.fixture(scope="module")
@@ -35,26 +35,8 @@ def empty(chat):
 
 @pytest.fixture
 def talk(empty, monkeypatch):
-    """`talk.say(message, {words: chance})`. Earlier replies come back as bare text. `talk.asked` has the questions."""
-    talk = SimpleNamespace(assistant=empty.extended(SHOP), messages=[], asked=[], chances={})
-
-    def rank(ranker, question, pool=None):
-        talk.asked.append(question)
-        texts = {row: ranker.index.pieces[row]["text"] for row in pool or ranker.search(question)}
-        chances = talk.chances.get(question.text, talk.chances)
-        scored = [Scored(row, sum(p for words, p in chances.items() if words in texts[row])) for row in texts]
-        scored.append(Scored(None, 1 - sum(each.score for each in scored)))
-        return Ranking(sorted(scored, key=lambda each: -each.score), 0.9)
-
-    def say(message, chances=None, **options):
-        talk.chances = chances or {}
-        talk.messages.append({"role": "user", "content": message})
-        reply = talk.assistant.reply(talk.messages, **options)
-        talk.messages.append({"role": "assistant", "content": reply["generated_text"]})
-        return reply
-
-    monkeypatch.setattr(Ranker, "__call__", rank)
-    talk.say, talk.over = say, lambda knowledge: setattr(talk, "assistant", empty.extended(knowledge))
+    talk = talking.talk_to(empty, monkeypatch)
+    talk.over(SHOP)
     return talk
 
 
@@ -145,23 +127,96 @@ def test_an_unknown_file_is_said_to_be_so(talk):
 
 
 @pytest.mark.parametrize("folder", ["editions", "versions-swapped"])
-def test_the_edition_in_force_answers(talk, folder):
+def test_a_withdrawn_edition_is_never_shown_without_a_note_or_instead_of_the_one_in_force(talk, folder):
     talk.over(ASKING / folder)
-    reply = talk.say("What does it cost?", {"locker key": 0.9, "meal allowance": 0.9})
-    assert "2026" in reply["knowledge"]["source"]
-    assert replies.WITHDRAWN not in reply["generated_text"]
+    [old] = talk.assistant.interpreter.withdrawn
+    reply = talk.say("What does it cost?", {"locker key": 0.45, "meal allowance": 0.45})
+    assert reply["status"] == "unsure"
+    assert any("2026" in piece["source"] for piece in reply["citations"])
+    assert reply["generated_text"].startswith(f"{replies.withdrawn(old)}\n\n{replies.NOT_SURE}")
 
 
-@pytest.mark.parametrize(("message", "words"), [("What did a key cost in 2022?", "key"), ("Is it 15?", "15 euros")])
-def test_a_withdrawn_edition_answers_only_with_a_note(talk, message, words):
+def test_a_withdrawn_edition_answers_only_with_a_note(talk):
     talk.over(ASKING / "editions")
-    assert (
-        talk.say(message, {words: 0.99})["generated_text"]
-        == f"{replies.WITHDRAWN}\n\nA lost locker key costs 15 euros."
+    [note] = map(replies.withdrawn, talk.assistant.interpreter.withdrawn)
+    reply = talk.say("What did a key cost in 2022?", {"15 euros": 0.99})
+    assert reply["generated_text"] == f"{note}\n\nA lost locker key costs 15 euros."
+    assert talk.say("Tell me more")["generated_text"].startswith(f"{note}\n\nA lane can be booked up to 28")
+
+
+@pytest.mark.parametrize("folder", ["mileage-list", "mileage-table"])
+def test_a_status_in_a_list_or_table_withdraws_a_file(talk, folder):
+    talk.over(SURE / folder)
+    assert talk.assistant.interpreter.withdrawn == {"old.md"}
+
+
+def test_copies_count_once_and_one_that_disagrees_is_shown(talk):
+    talk.over(SURE / "copies")
+    assert talk.say("Where are badges?", {"east desk": 0.24})["status"] == "answered"
+    reply = talk.say("Where do I park?", {"level two": 0.28, "level five": 0.12})
+    assert (reply["status"], reply["passages"]) == ("unsure", [f"Visitors park on level {n}." for n in ("two", "five")])
+
+
+def test_a_corrected_word_is_shown_and_a_corrected_name_is_unsure(talk, monkeypatch):
+    monkeypatch.setattr(
+        "chat_mike.retrieval.encoding.Encoder.is_english",
+        lambda encoder, word: word.islower() and word != "bilton" and word != "brnach",
     )
-    assert talk.say("Tell me more")["generated_text"].startswith(
-        f"{replies.WITHDRAWN}\n\nA lane can be booked up to 28"
-    )
+    talk.over(SURE / "branches.md")
+    for message, status, note in [
+        ("When does Bilton close?", "unsure", 'Showing "Bolton", not "Bilton".'),
+        ("When does the Bolton brnach close?", "answered", 'Showing "branch", not "brnach".'),
+    ]:
+        reply = talk.say(message, {"Bolton": 0.99})
+        assert (reply["status"], reply["generated_text"].endswith(note)) == (status, True)
+
+
+def test_a_passage_with_a_gap_is_unsure(talk, tmp_path):
+    (tmp_path / "fees.html").write_text("<h1>Fees</h1><p>The fee is <img src='fee.png'> a day.</p>")
+    talk.over(tmp_path / "fees.html")
+    assert talk.say("What is the fee?", {"The fee": 0.99})["status"] == "unsure"
+
+
+def judged(talk, chat, choose):
+    seen = []
+    judge = SimpleNamespace(name="owl", choose=lambda *given: seen.append(given) or choose(*given))
+    talk.assistant = Assistant(SHOP, chat, judge=judge)
+    return seen
+
+
+def test_a_judge_chooses_the_passage_or_none_and_the_reply_is_still_a_quotation(talk, chat):
+    def choose(conversation, passages):
+        return (
+            next((n for n, each in enumerate(passages) if "thaw" in each.text), None)
+            if "thaw" in conversation[-1]["content"]
+            else None
+        )
+
+    judged(talk, chat, choose)
+    reply = talk.say("Can it thaw?", {"boils": 0.1})
+    assert (reply["status"], reply["knowledge"]["title"], reply["writer"]) == ("answered", "Toaster", "quotation")
+    assert talk.say("Is it red?", {"blue": 0.99})["status"] == "not_covered"
+
+
+def test_a_judge_that_fails_leaves_our_decision_and_small_talk_and_leading_never_ask_it(talk, chat):
+    seen = judged(talk, chat, lambda conversation, passages: 99)
+    reply = talk.say("How fast?", {"boils": 0.97})
+    assert (reply["generated_text"], "The judge (owl)" in reply["notice"]) == (KETTLE[2], True)
+    assert [talk.say(said)["notice"] for said in ("Tell me more", "next", "ok", "Thanks!")] == [None] * 4
+    assert len(seen) == 1
+
+
+def test_a_judge_gets_at_most_eight_passages(talk, chat):
+    seen = judged(talk, chat, lambda conversation, passages: 0)
+    talk.assistant = talk.assistant.extended([{"title": f"Pot {n}", "text": f"Pot {n} is red."} for n in range(20)])
+    talk.say("Which pot is red?")
+    assert len(seen[0][1]) == 8
+
+
+def test_untitled_paragraphs_are_passages_of_their_own(talk):
+    talk.over(Reading(split_text("Ann Lee sails. She won in 1990.\n\nBo Ray runs. He won in 2004.", "", "text"), []))
+    index = talk.assistant.index
+    assert (index.passages, index.for_selector(3)["title"]) == ([range(2), range(2, 4)], "text > Bo Ray runs.")
 
 
 def test_no_row_answers_a_question_about_many(talk):
@@ -211,12 +266,15 @@ def test_a_question_after_thanks_is_kept(talk, message):
         ("Leave", "Note: this policy has been replaced.", True),
         ("Leave", "This policy has replaced that of 2019.", False),
         ("Leave", "If this document is out of date, tell us.", False),
+        ("Leave", "Deprecated: the old flag. Use the new one.", False),
+        ("Leave", "Superseded by: Leave 2026", True),
+        ("Leave > Superseded", "Ask early.", True),
         ("Deprecated features", "Deprecated since version 3.", False),
     ],
 )
 def test_only_a_document_that_says_so_of_itself_is_withdrawn(talk, title, text, withdrawn):
     talk.over([{"title": title, "text": text, "source": "leave.md"}])
-    assert bool(talk.assistant.policy.withdrawn) == withdrawn
+    assert bool(talk.assistant.interpreter.withdrawn) == withdrawn
 
 
 def test_a_passage_stays_in_its_file_even_under_one_title(talk):
@@ -243,23 +301,3 @@ def test_a_column_named_total_is_no_total_of_the_rows(talk, tmp_path):
     talk.over(tmp_path / "orders.csv")
     messages = "What is the total of all orders?", "How many orders are there?", "Is the total of order 7 at least 9?"
     assert [talk.say(each, {"40": 0.95})["status"] for each in messages] == ["unsure", "unsure", "answered"]
-
-
-def test_a_bare_term_that_is_half_found_is_unsure(talk):
-    assert [talk.say(term, {"lid": 0.95})["status"] for term in ("kettle lids", "kettle filter")] == [
-        "answered",
-        "unsure",
-    ]
-
-
-@pytest.mark.parametrize(("message", "text"), [("What's next?", "Boil it."), ("Tell me more.", "Any water will do.")])
-def test_next_goes_to_the_next_numbered_heading_and_more_stays(talk, message, text):
-    steps = [("1. Fill", "Fill it."), ("1. Fill", "Any water will do."), ("2. Boil", "Boil it.")]
-    talk.over([{"title": f"Tea > {heading}", "text": said} for heading, said in steps])
-    talk.say("How do I start?", {"Fill it": 0.99})
-    assert talk.say(message)["generated_text"] == text
-
-
-def test_doubt_about_a_code_does_not_show_the_entries_beside_it(talk):
-    talk.over([{"title": "Errors", "text": f"E{code} is a fault."} for code in range(410, 420)])
-    assert talk.say("What is e415?", {"E415": 0.8, "E416": 0.1})["generated_text"] == "E415 is a fault."

@@ -3,7 +3,7 @@
 import pytest
 
 from chat_mike.answering.spelling import defined_acronyms, spellings_for, without_typos
-from chat_mike.answering.understanding import focused, separate_questions
+from chat_mike.answering.understanding import WORDS_READ, question_last, separate_questions
 from chat_mike.retrieval.words import Postings, WordSearch
 from modeling_mike.english import stem
 
@@ -51,7 +51,8 @@ def test_typos_are_mended_from_the_documents_words(typed, meant):
     documents = WordSearch(
         [Postings.build(["Glacier storage is supported.", "Staff are eligible for the ceremony."])], [2]
     )
-    assert without_typos(typed, documents, {"glazier", "glacier", "eligible", "ceremony"}.__contains__) == meant
+    mended, corrections = without_typos(typed, documents, {"glazier", "glacier", "eligible", "ceremony"}.__contains__)
+    assert (mended, len(corrections)) == (meant, typed != meant)
 
 
 def test_an_acronym_and_its_long_form_are_read_as_the_question_has_them():
@@ -96,8 +97,9 @@ def test_questions_are_separated_only_if_each_asks_for_something(message, parts)
     assert len(separate_questions(message)) == parts
 
 
-def test_a_long_message_is_read_for_its_question():
+def test_a_long_message_keeps_its_story_and_ends_with_its_question():
     question = "How long is the kettle's warranty?"
-    assert focused(f"{question} {STORY}") == focused(STORY + question) == question
-    assert focused(f"What should I do about it? {STORY}") == f"{STORY}What should I do about it?"
-    assert "boxes" in focused(f"{STORY}How do I fix the problem?")
+    assert question_last(f"{question} {STORY}") == question_last(STORY + question) == (STORY.strip(), question)
+    story, last = question_last(f"I am in Leeds. {STORY * 9} It leaks. {question}")
+    assert (story[:14], story[-9:], last) == ("I am in Leeds.", "It leaks.", question)
+    assert len(f"{story} {last}".split()) <= WORDS_READ

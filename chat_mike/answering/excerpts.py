@@ -9,10 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate, product, takewhile
 from typing import NamedTuple
 
-from modeling_mike.english import stems
-
 from ..documents import passage
-from ..documents.titles import SEPARATOR
 from ..retrieval.index import Index
 
 # Chosen on validation; see docs/bundled.md.
@@ -20,7 +17,8 @@ PRICE = 0.006 / 100  # A further hundred characters must add this much to the ch
 RUNS_ON, RUNS_BACK = 0.1, 0.05  # of the doubt in the pick: that the answer is the next piece, or the one before
 SURE_ENOUGH = 0.1  # With less doubt than this, the pick stands alone.
 REACH = 12  # pieces on either side
-SHORTEST_CODE = 3  # characters
+PICKS_TRIED = 4  # The best sentence need not lie in the best passage.
+ANSWER_LENGTH = 1000  # characters: what a reader takes in at a glance
 LONGEST = 50  # pieces in any excerpt
 
 _ANNOUNCES = re.compile(
@@ -28,7 +26,6 @@ _ANNOUNCES = re.compile(
     r"|\b(the following|as follows|(steps|shown|listed|described) below)\b[^:]*$",
     re.IGNORECASE,
 )
-_NUMBERED_STEP = re.compile(r"(?:step )?(\d\d?)[.:)]? ", re.IGNORECASE)
 
 Chances = Mapping[int | None, float]  # of each row, and of None, which declines
 
@@ -40,17 +37,17 @@ class Excerpt(NamedTuple):
     is_layout: bool  # to be quoted, never reworded
 
     def chance(self, chances: Chances) -> float:
-        """That it holds the answer."""
+        """Return the probability that it holds the answer."""
         return sum(chances.get(row, 0) for row in self.rows)
 
 
 def excerpt(index: Index, pick: int, *beside: int) -> Excerpt:
-    """The pick and the rows beside it, with what they cannot be understood without."""
+    """Show the pick and the rows beside it, with what they cannot be understood without."""
     return Excerpt(pick, *passage(index.pieces, pick, *beside))
 
 
 def worth_showing(index: Index, pick: int, chances: Chances, limit: int, shown: Collection[int] = ()) -> Excerpt:
-    """The pick with the neighbours that are worth their length, in at most `limit` characters if it can."""
+    """Show the pick with the neighbours that are worth their length, in at most `limit` characters if it can."""
     alone = excerpt(index, pick)
     doubt = 1.0 if _ANNOUNCES.search(index.pieces[alone.rows[-1]]["text"]) else 1 - alone.chance(chances)
     if doubt < SURE_ENOUGH:
@@ -74,7 +71,7 @@ def worth_showing(index: Index, pick: int, chances: Chances, limit: int, shown: 
 
 
 def onwards(index: Index, first: int, length: int, shown: Collection[int] = ()) -> Excerpt:
-    """From a row on in its section, for about `length` characters."""
+    """Show a section from a row on, for about `length` characters."""
     whole = excerpt(index, first)
     for row in takewhile(lambda row: row not in shown, sides(index, first, LONGEST)[1]):
         longer = excerpt(index, first, row)
@@ -84,43 +81,36 @@ def onwards(index: Index, first: int, length: int, shown: Collection[int] = ()) 
     return whole
 
 
-def other_entries(index: Index, question: str, pick: int) -> set[int]:
-    """If the pick has a code that was asked about, its neighbours that have only other codes of that shape."""
-
-    def codes(text: str) -> set[str]:
-        return {word for word in stems(text) if len(word) >= SHORTEST_CODE and not word.isalpha()}
-
-    def shapes(found: set[str]) -> set[str]:
-        return {re.sub(r"\d", "0", code) for code in found}
-
-    asked = codes(question) & codes(index.pieces[pick]["text"])
-    near = {row: codes(index.pieces[row]["text"]) for side in (sides(index, pick) if asked else ()) for row in side}
-    return {row for row, own in near.items() if own.isdisjoint(asked) and shapes(own) & shapes(asked)}
+def best_excerpt(
+    index: Index, rows: Sequence[int], chances: Chances, limit: int, shown: Collection[int] = ()
+) -> Excerpt:
+    """Return the excerpt around one of the first `rows` that most likely holds the answer."""
+    tried: list[Excerpt] = []
+    for row in rows[:PICKS_TRIED]:
+        around = worth_showing(index, row, chances, limit, shown)
+        if not any(each.pick in around.rows for each in tried):
+            tried.append(around)
+    return max(tried, key=lambda each: each.chance(chances))
 
 
-def next_step(index: Index, pick: int, shown: Collection[int]) -> int | None:
-    """Where headings number the steps, the first row under the next. None while this one has steps of its own left."""
-
-    def step(row: int) -> int | None:
-        match = _NUMBERED_STEP.match(index.pieces[row]["title"].rpartition(SEPARATOR)[2])
-        return int(match[1]) if match else None
-
-    unseen = (row for row in index.section(pick) if row > pick and row not in shown)
-    if (number := step(pick)) is None or any(
-        index.pieces[row].get("prefix", "").strip()[:1].isdigit() for row in unseen
-    ):
-        return None
-    return next((row for row in index.following(pick) if step(row) == number + 1), None)
+def whole_passages(index: Index, rows: Sequence[int], limit: int) -> list[Excerpt]:
+    """Return each row with the whole of its passage, where that fits. A row that an earlier one shows is left out."""
+    passages: list[Excerpt] = []
+    for row in rows:
+        if not any(row in each.rows for each in passages):
+            whole = excerpt(index, row, *index.with_passages([row]))
+            passages.append(whole if len(whole.text) <= limit else excerpt(index, row))
+    return passages
 
 
 def sides(index: Index, pick: int, reach: int = REACH) -> tuple[list[int], list[int]]:
-    """The rows of the pick's section before what is always shown with it, and those after; the nearest first."""
-    piece = index.pieces[pick]
+    """Return the section's rows before what is always shown with the pick, and those after, the nearest first."""
+    piece, name = index.pieces[pick], index.section_name(pick)
 
     def side(end: int, step: int) -> Iterator[int]:
         rows = (row for row in range(end + step, end + step * (reach + 1), step) if 0 <= row < len(index))
-        return takewhile(lambda row: all(index.pieces[row][key] == piece[key] for key in ("title", "source")), rows)
+        return takewhile(lambda row: index.section_name(row) == name, rows)
 
-    if not piece["title"]:
+    if not name[1]:
         return [], []
     return list(side(pick - piece.get("before", 0), -1)), list(side(pick + piece.get("after", 0), 1))

@@ -1,8 +1,10 @@
 """Which pieces each earlier reply showed, found without asking the model again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import blake2b
 from itertools import islice, takewhile
 from statistics import harmonic_mean
+from typing import Any
 
 from ..documents.titles import SEPARATOR
 from ..retrieval.index import Index
@@ -10,43 +12,86 @@ from ..retrieval.search import best_matches
 from ..retrieval.words import words
 from . import replies
 from .excerpts import LONGEST, excerpt, sides
+from .leading import place_of, step_label, step_turn, with_place
 from .messages import Exchange
+from .procedures import Place, Steps, procedures_at, step_excerpt
 from .ranking import Turn, last_pick
 
 EXCHANGES_READ = 50
+REMEMBERED = 10_000  # exchanges
 SUSPECTS = 20  # pieces that are compared with a reply, from each search
 OPENING_WORDS = 12  # of a reply, which find the piece that a long quotation starts with
 OPENING_CHARACTERS = 40
 MIN_EXPLAINED = 0.5  # of a reworded reply's words, by the piece, its citation and the question
 
 
-def recover_history(index: Index, exchanges: Sequence[Exchange]) -> list[Turn]:
-    """The recent turns that were about the documents. Small talk leaves the subject as it was."""
-    history: list[Turn] = []
-    for utterance, reply, message in exchanges[-EXCHANGES_READ:] if index else ():
-        reply, knowledge = reply.lstrip().removeprefix(replies.WITHDRAWN).lstrip(), message.get("knowledge")
-        if hedged := replies.hedged_parts(reply):
-            traced = [_traced(index, utterance, part, history) for part in hedged]
-            offered = [(each.pick, *each.beside) for each in traced if each.pick is not None]
-            turn = traced[0]._replace(offered=offered)
-        elif knowledge is not None:
-            cited = knowledge if isinstance(knowledge, Mapping) else {"text": knowledge}
-            pick = index.locate(cited)
-            pick = _source_of(index, cited["text"], utterance, history) if pick is None else pick
-            turn = _turn(index, utterance, pick, reply)
-        elif replies.is_small_talk(reply):
-            continue
-        elif "knowledge" in message or replies.is_decline(reply):
-            turn = Turn(utterance)
-        else:
-            turn = _traced(index, utterance, reply, history)
-        if utterance or turn.pick is not None:
-            history.append(turn)
-    return history
+class Tracer:
+    """Traces replies over one index. A client sends them all again with each message, so it remembers the results."""
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.known: dict[bytes, Turn] = {}  # by a digest and without the utterance, so that no user's text is kept
+
+    def __call__(self, exchanges: Sequence[Exchange]) -> list[Turn]:
+        """Return the recent turns that were about the documents. Small talk leaves the subject as it was."""
+        if len(self.known) > REMEMBERED:
+            self.known.clear()
+        history, digest = list[Turn](), blake2b()
+        for utterance, reply, message in exchanges[-EXCHANGES_READ:] if self.index else ():
+            reply = replies.WITHDRAWAL.sub("", reply, count=1)
+            digest.update(ascii((utterance, reply, message.get("knowledge", ...))).encode())
+            if message.get("knowledge") is None and replies.is_small_talk(reply):
+                if replies.ends_walk(reply) and (place := place_of(history)):
+                    history[-1] = history[-1]._replace(place=place._replace(is_walk=False))
+                continue
+            turn = self.known.get(digest.digest()) or _recovered(self.index, utterance, reply, message, history)
+            self.known[digest.digest()] = turn._replace(utterance="")
+            if utterance or turn.pick is not None:
+                history.append(turn._replace(utterance=utterance))
+        return history
+
+
+def _recovered(index: Index, utterance: str, reply: str, message: Mapping[str, Any], history: Sequence[Turn]) -> Turn:
+    knowledge = message.get("knowledge")
+    cited = knowledge if isinstance(knowledge, Mapping | None) else {"text": knowledge}
+    located = index.locate(cited) if cited else None
+    if step := _step(index, utterance, reply, located, history):
+        return step_turn(utterance, step)
+    if hedged := replies.hedged_parts(reply):
+        traced = [_traced(index, utterance, part, history) for part in hedged]
+        turn = traced[0]._replace(offered=[(each.pick, *each.beside) for each in traced if each.pick is not None])
+    elif cited:
+        pick = _source_of(index, cited["text"], utterance, history) if located is None else located
+        turn = _turn(index, utterance, pick, reply)
+    elif "knowledge" in message or replies.is_decline(reply):
+        turn = Turn(utterance)
+    else:
+        turn = _traced(index, utterance, reply, history)
+    return with_place(index, turn, history)
+
+
+def _step(index: Index, utterance: str, reply: str, cited: int | None, history: Sequence[Turn]) -> Place | None:
+    """Find the step that a reply such as "Step 2 of 5: ..." showed. Many procedures have a step with the same words."""
+    label = replies.STEP_LABEL.match(reply)
+    if not label:
+        return None
+    number, count, place = int(label[1]), int(label[2]), place_of(history)
+
+    def procedures() -> Iterator[Steps]:
+        yield from () if cited is None else procedures_at(index, cited)
+        yield from [place.steps] if place else ()
+        said = words(reply[label.end() :])[: 2 * OPENING_WORDS]
+        for query in ([*said, *words(utterance)], said):
+            for row in best_matches(index.word_scores(query), SUSPECTS):
+                yield from procedures_at(index, row)
+
+    places = (Place(steps, number - 1) for steps in procedures() if 0 < number <= len(steps) == count)
+    texts = ((each, f"{step_label(index, each)} {step_excerpt(index, each).text}") for each in places)
+    return next((each for each, text in texts if _flat(reply).startswith(_flat(text))), None)
 
 
 def _traced(index: Index, utterance: str, reply: str, history: Sequence[Turn]) -> Turn:
-    """From the text alone. Of all that it quotes, the piece with most of the question's words counts as the pick."""
+    """Trace a reply by its text alone. The quoted piece with most of the question's words is the pick."""
     turn, asked = _turn(index, utterance, _source_of(index, reply, utterance, history), reply), set(words(utterance))
     if turn.pick is None or not turn.beside:
         return turn
@@ -67,7 +112,7 @@ def _turn(index: Index, utterance: str, pick: int | None, reply: str) -> Turn:
 
 
 def _source_of(index: Index, reply: str, utterance: str, history: Sequence[Turn]) -> int | None:
-    """A piece that the reply starts by quoting, or else one that it rewords. Its citation may follow."""
+    """Find a piece that the reply starts by quoting, or else one that it rewords. Its citation may follow."""
     said, asked, flat_reply, pick = words(reply), set(words(utterance)), _flat(reply), last_pick(history)
     subject = [] if pick is None else words(index.pieces[pick]["title"])
     shown = [row for turn in history[-1:] for row in turn.shown]

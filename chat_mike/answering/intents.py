@@ -19,20 +19,17 @@ from torch.nn.functional import normalize
 from ..retrieval.cache import cached_tensor
 from ..retrieval.encoding import Encoder
 from ..retrieval.words import words
-from .understanding import AUXILIARY, QUESTION_WORD
 
 
 class Intent(StrEnum):
     """Of a message's clauses, the one whose intent comes first here speaks for it."""
 
     QUESTION = auto()
-    MORE = auto()
     AGAIN = auto()
     SUBJECTS = auto()
     COMPLAINT = auto()
     FAREWELL = auto()
     THANKS = auto()
-    ACKNOWLEDGEMENT = auto()
     PRAISE = auto()
     GREETING = auto()
 
@@ -46,19 +43,20 @@ EXAMPLES = Path(__file__).with_name("intents.yaml")
 INTENTS = list(Intent)
 QUESTION_COLUMN = INTENTS.index(Intent.QUESTION)
 A_QUESTION = Verdict(Intent.QUESTION, sure=True)
-MAY_ASK = (Intent.MORE, Intent.AGAIN, Intent.SUBJECTS, Intent.GREETING)  # the small talk that takes a question mark
-MAY_NAME_NOTHING = (Intent.MORE, Intent.AGAIN, Intent.SUBJECTS)
+MAY_ASK = (Intent.AGAIN, Intent.SUBJECTS, Intent.GREETING)  # the small talk that takes a question mark
+MAY_NAME_NOTHING = (Intent.AGAIN, Intent.SUBJECTS)
 SUBJECT_WORDS = 2  # So many words that no small talk uses name something.
 
 # Small talk is short. Longer messages are questions, and cost no encoding.
 MAX_CLAUSES = 4
 MAX_CLAUSE_WORDS = 12
-# These four were chosen with benchmarks/small_talk.py.
 SHARPNESS = 3.0
 RIDGE = 0.1
 QUESTIONS_KEPT = 0.95  # Small talk must lead by more than it does for this share of the example questions,
 SURE = 0.25  # and by this much more to be sure.
 
+QUESTION_WORD = r"(?:how|hows|what|whats|when|where|which|who|why)\b"
+AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|may|should|will|would|must) (?!not\b)"
 _CLAUSE_END = re.compile(r"(?<![.!?,;:])[.!?,;:]+(?:\s|$)|\s[-–—]\s|\n")
 _NAME = re.compile(r"(?<=\w )[A-Z][a-z]+")  # as in "And on Complete?"
 _THANKED_FOR = re.compile(
@@ -95,8 +93,8 @@ class IntentClassifier:
         too_long = len(clauses) > MAX_CLAUSES or any(len(clause.split()) > MAX_CLAUSE_WORDS for clause in clauses)
         if too_long or _CODE.search(message):
             return A_QUESTION
-        verdicts = [self._judge(clause) for clause in clauses] or [Verdict(Intent.ACKNOWLEDGEMENT, sure=True)]
-        if A_QUESTION in verdicts:
+        verdicts = [self._judge(clause) for clause in clauses]
+        if not verdicts or A_QUESTION in verdicts:
             return A_QUESTION
         unusual = {*words(message)} - self.chatty_words
         names_a_subject = any(map(in_documents, [*unusual, *words(" ".join(_NAME.findall(message)))]))

@@ -1,5 +1,5 @@
 # Model-written examples of what a message can be for. intents.py learns from their meaning, so they need not
-# foresee every wording. Each is one clause. `question` is all that the documents should be asked about.
+# foresee every wording. Each is one clause. `question` is all that the model should see.
 greeting: [
   hello, hi, hey, hi there, hello there, hey you, hiya, howdy, yo, heya, hullo, greetings, good morning, morning,
   good afternoon, good evening, good day, hello again, hi bot, hey assistant, hello my friend, hi everyone, hey mike,
@@ -42,7 +42,11 @@ subjects: [
   "what are you?", "what's your name?", "are you a bot?", "are you a real person?", "who am I talking to?",
   introduce yourself, tell me about yourself, "how do I use this chat?", help, help me, I need help, "can you help me?",
   I have a question, "can I ask you something?", quick question]
-more: [
+again: [
+  again, say that again, "can you repeat that?", repeat please, repeat the last answer, one more time, "come again?",
+  "pardon?", "what did you say?", "I didn't catch that", "could you show me that once more?"]
+question: [
+  # Handing over the lead, which is for the model's gate to notice.
   tell me more, more, more please, tell me more about it, tell me more about that, say more, "can you tell me more?",
   "could you say a bit more?", "I'd like to know more", I want to hear more about this, give me more details,
   more information, any further details, elaborate, "can you elaborate?", expand on that, explain further, go on,
@@ -51,16 +55,11 @@ more: [
   "what comes after that?", "what do I do next?", "what should I do now?", "what now?", "and then?", "then what?", "and?",
   "and after that?", "what happens next?", "what follows?", "what else?", "anything else?", "is there more?",
   "is that all?", "is that it?", "what else does it say?", "what else can you tell me?", "anything else I should know?",
-  show me the rest, give me another fact, tell me something else]
-again: [
-  again, say that again, "can you repeat that?", repeat please, repeat the last answer, one more time, "come again?",
-  "pardon?", "what did you say?", "I didn't catch that", "could you show me that once more?"]
-acknowledgement: [
+  show me the rest, give me another fact, tell me something else,
   ok, okay, k, alright, all right, right, sure, fine, "yes", yeah, yep, yes please, "no", nope, "yes I am", "I am not", I do, I think so, I agree, "not in my case",
   the second one, not yet, of course, got it, gotcha, understood, I understand, I see, noted, makes sense, fair enough, sounds good, will do, no problem, hmm, uh huh,
   oh, ah, well, so, please, sorry, done, all done, ok done, finished, ready, "I'm ready", I did that, I have done that,
-  "that's done", did it, completed, "it's finished", all set, it worked, "let's go", "let's start", one moment]
-question: [
+  "that's done", did it, completed, "it's finished", all set, it worked, "let's go", "let's start", one moment,
   # Plain questions and requests.
   "how long is the guarantee?", "when does the shop open?", "where is the head office?", "who founded the company?",
   "what does this error mean?", "how do I reset my password?", "can I cancel my order?", "is parking free?",

@@ -1,41 +1,38 @@
-"""The one place that decides what is said: small talk, going on, an answer, a hedge, or that nothing was found."""
+"""The one place that decides what is said: small talk, a step, an answer, a hedge, or that nothing was found.
+
+The model's ranking decides. A rule here may make a reply less sure, or add to it, and nothing else.
+"""
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
 from itertools import chain
 from pathlib import PurePath
 from typing import NamedTuple
 
-from modeling_mike.english import stems
+from modeling_mike.features_leading import Move
 from modeling_mike.selection import Thresholds
 
-from . import overviews, replies
-from .editions import withdrawn_files, years
-from .excerpts import Chances, Excerpt, excerpt, next_step, onwards, other_entries, worth_showing
+from . import doubts, overviews, replies
+from .excerpts import ANSWER_LENGTH, Chances, Excerpt, best_excerpt, excerpt, onwards, whole_passages
 from .intents import Intent, Verdict, plain
-from .ranking import Question, Rank, Ranking, Turn, last_pick
+from .leading import place_of, read_on, shown_rows, step_label
+from .procedures import Place, is_called_steps, named_step, procedure_for, step_excerpt
+from .ranking import Question, Ranker, Ranking, Turn, last_pick
 from .replies import Status
 from .understanding import Interpreter, separate_questions
 
-# In characters, what a reader takes in at a glance. An unsure reply's passages share theirs.
-ANSWER_LENGTH, UNSURE_LENGTH, OPENING_LENGTH = 1000, 1600, 600
-SHORT_REPLY = 100  # After a reply as short as this, "more" gets as little. After any other, a whole passage.
-TERM_WORDS = 2
-PICKS_TRIED = 4  # The best sentence need not lie in the best passage.
+UNSURE_LENGTH, OPENING_LENGTH = 1600, 600  # characters. An unsure reply's passages share theirs.
 WORTH_OFFERING = 0.02  # the least share of the sentences' probability, for a second passage
+PASSAGES_JUDGED = 8
 
-_NO_COURTESY = (Intent.SUBJECTS, Intent.ACKNOWLEDGEMENT, Intent.COMPLAINT)
+_NO_COURTESY = (Intent.SUBJECTS, Intent.COMPLAINT)
 _WHICH_ONE = re.compile(
     r"(?:(?:ok|yes|show|open|me|the|number|passage) )*(?:(?P<first>first|1st|1)|second|2nd|2|other|last)"
     r"(?: (?:one|passage|please))*"
 )
-_ACROSS_ROWS = re.compile(
-    r"\b(?:total|sum|average|altogether|how many|(?<!\bat )(?:most|least)"
-    r"|(?:few|high|low|larg|small|bigg|cheap|long|short|old|new|lat)est)\b"
-)
-_NEXT = re.compile(r"\b(next|then|after|now)\b", re.IGNORECASE)
-_COLUMN_NAME = re.compile(r"(?:^|; )[^:;]*: ")
+
+# It gets the question, the history and some passages. It gives the place of the one that answers, or why it failed.
+Judge = Callable[[str, Sequence[Turn], Sequence[Excerpt]], tuple[int | None, str | None]]
 
 
 class Decision(NamedTuple):
@@ -44,30 +41,40 @@ class Decision(NamedTuple):
     before: str = ""  # the assistant's own words, before the excerpts
     after: str = ""
     ranking: Ranking = Ranking([])
+    place: Place | None = None  # of the step that it shows, or of the last if it ends a walk
+    notice: str | None = None
 
 
 class Chat(NamedTuple):
-    """All but the message itself."""
+    """All that the policy knows but the message itself."""
 
     history: Sequence[Turn] = ()
     topic: str = ""
     files: Collection[str] | None = None  # the only ones that may answer
+    judge: Judge | None = None
 
 
 class Policy:
-    """Without `thresholds`, the model's probabilities count for nothing: its pick is the answer."""
+    """Decides on a reply. Without `thresholds`, the model's probabilities count for nothing: its pick is the answer."""
 
     def __init__(
-        self, interpreter: Interpreter, rank: Rank, classify: Callable[[str], Verdict], thresholds: Thresholds | None
+        self,
+        interpreter: Interpreter,
+        ranker: Ranker,
+        classify: Callable[[str], Verdict],
+        thresholds: Thresholds | None,
     ) -> None:
         self.index, self.interpreter = interpreter.index, interpreter
-        self.rank, self.classify, self.thresholds = rank, classify, thresholds
+        self.ranker, self.classify, self.thresholds = ranker, classify, thresholds
 
     def decide(self, message: str, chat: Chat) -> Decision:
         intent, sure = self.classify(message)
         chat = chat._replace(history=[turn for turn in chat.history if self.may_show(turn, chat.files)])
         if not self.index and intent not in replies.SMALL_TALK:
-            return Decision("not_covered" if intent == Intent.QUESTION else "social", before=replies.NO_DOCUMENTS)
+            return Decision(
+                "not_covered" if intent == Intent.QUESTION and message.strip() else "social",
+                before=replies.NO_DOCUMENTS,
+            )
         if chosen := self.chosen_passage(message, chat):
             return self.noting_withdrawal(Decision("answered", [chosen]))
 
@@ -80,51 +87,51 @@ class Policy:
         if unknown and decision.status != "social":
             # It may be a file of the user's own that the question is about. But another file must not answer for it.
             status: Status = "unsure" if decision.excerpts else "not_covered"
-            decision = decision._replace(status=status, after=replies.no_such_file(unknown))
+            decision = Decision(status, decision.excerpts, "", replies.no_such_file(unknown), decision.ranking)
         return self.noting_withdrawal(decision)
 
     def chosen_passage(self, message: str, chat: Chat) -> Excerpt | None:
-        """For "the second one", after an unsure reply."""
+        """Open the passage that "the second one" means, after an unsure reply."""
         offered = chat.history[-1].offered if chat.history else ()
         if (choice := _WHICH_ONE.fullmatch(plain(message))) and len(offered) > (number := 0 if choice["first"] else 1):
             return excerpt(self.index, *offered[number])
         return None
 
     def may_show(self, turn: Turn, files: Collection[str] | None) -> bool:
-        rows = chain(turn.shown, *turn.offered)
+        rows = chain(turn.shown, turn.place.rows if turn.place else (), *turn.offered)
         return files is None or all(self.index.pieces[row]["source"] in files for row in rows)
 
     def by_intent(self, message: str, intent: Intent, sure: bool, chat: Chat) -> Decision:
-        has_begun = last_pick(chat.history) is not None
-        match intent:
-            case Intent.QUESTION:
-                return self.answer_each(separate_questions(message), chat)
-            case Intent.MORE if sure and has_begun:
-                return self.go_on(message, chat)
-            case Intent.AGAIN if sure and chat.history:
-                return self.say_again(chat.history[-1])
-            case Intent.ACKNOWLEDGEMENT if has_begun or not message.strip():
-                # "Done" may ask for the next step, and an empty message asks the model to lead.
-                decision = self.answer(message, chat, leaving_out=_shown(chat.history))
-                return decision if decision.status == "answered" else self.small_talk(intent, chat)
-            case _ if sure:
-                return self.small_talk(intent, chat)
+        move, place = self.ranker.move(message), place_of(chat.history)
+        steers = move not in (None, Move.ASKS, Move.CHATS)
+        if chat.history and (move == Move.AGAIN or (intent == Intent.AGAIN and sure and not steers)):
+            return self.say_again(chat.history[-1])
+        if intent == Intent.QUESTION and move in (None, Move.ASKS):
+            return self.answer_each(separate_questions(message), move, chat)
+        # In a walk, "great" hands over the lead.
+        if sure and intent != Intent.QUESTION and not (steers and (place or intent == Intent.COMPLAINT)):
+            return self.small_talk(intent, chat)
         # A question that is taken for small talk is lost, so in doubt the model sees it first.
-        decision = self.answer(message, chat)
-        may_ask = intent in (Intent.MORE, Intent.AGAIN) or (intent in _NO_COURTESY and decision.status == "unsure")
-        return decision if decision.status == "answered" or may_ask else self.small_talk(intent, chat)
+        is_chat = move in (Move.CHATS, Move.ACKNOWLEDGES) or (intent != Intent.QUESTION and not steers)
+        decision = self.answer(message, move, chat._replace(judge=None))
+        may_ask = intent == Intent.AGAIN or (intent in _NO_COURTESY and decision.status == "unsure")
+        if not is_chat or may_ask or decision.status == "answered" or decision.place:
+            return decision
+        return self.small_talk(intent, chat)
 
     def small_talk(self, intent: Intent, chat: Chat) -> Decision:
+        if intent == Intent.QUESTION:
+            return Decision("social", before=replies.READY)
         text = replies.SMALL_TALK.get(intent) or replies.introduction(self.index.subjects(chat.files))
         return Decision("social", before=text)
 
-    def answer_each(self, questions: Sequence[str], chat: Chat) -> Decision:
-        """The questions share the length of one reply, and a later one may refer to an earlier."""
+    def answer_each(self, questions: Sequence[str], move: Move | None, chat: Chat) -> Decision:
+        """Answer a message's questions. They share the length of one reply, and a later one may refer to an earlier."""
         if len(questions) == 1:
-            return self.answer(questions[0], chat)
+            return self.answer(questions[0], move, chat)
         decisions = []
         for question in questions:
-            decisions.append(self.answer(question, chat, length=ANSWER_LENGTH // len(questions) - 1))
+            decisions.append(self.answer(question, move, chat, length=ANSWER_LENGTH // len(questions) - 1))
             pick = next((each.pick for each in decisions[-1].excerpts), None)
             chat = chat._replace(history=[*chat.history, Turn(question, pick)])
         found = [decision for decision in decisions if decision.excerpts]
@@ -138,133 +145,133 @@ class Policy:
             excerpts.append(new)
         status: Status = "answered" if all(decision.status == "answered" for decision in found) else "unsure"
         missed = [question for question, each in zip(questions, decisions, strict=True) if not each.excerpts]
-        return Decision(status, excerpts, after=replies.nothing_on(missed), ranking=found[0].ranking)
+        after = " ".join(filter(None, [*(each.after for each in found), replies.nothing_on(missed)]))
+        notice = next((each.notice for each in decisions if each.notice), None)
+        return Decision(status, excerpts, after=after, ranking=found[0].ranking, notice=notice)
 
-    def answer(
-        self, message: str, chat: Chat, length: int = ANSWER_LENGTH, leaving_out: Collection[int] = ()
-    ) -> Decision:
-        # Selectors learn not to repeat themselves, so a question that comes again is put as if it were new.
-        history = [turn for turn in chat.history if leaving_out or plain(turn.utterance) != plain(message)]
-        question = self.interpreter.question(message, history, chat.topic)._replace(leaving_out=leaving_out)
-        decisions = []
-        for files in self.editions(question.text, chat.files):
-            decisions.append(self.judge(question, self.rank(question._replace(files=files), None), length))
-            if decisions[-1].excerpts:
-                return decisions[-1]
-        return decisions[0]
+    def answer(self, message: str, move: Move | None, chat: Chat, length: int = ANSWER_LENGTH) -> Decision:
+        """Put one message to the model. Its gate says who leads, and that side's selector says where to."""
+        question = self.interpreter.question(message, chat.history, chat.topic, move)._replace(files=chat.files)
+        ranking = self.ranker(question)
+        if move and ranking.p_user is not None and ranking.p_user < 0.5:
+            decision = self.lead(question, max(ranking.candidates, key=lambda each: each.system_score or 0).row, chat)
+        else:
+            decision = self.follow(question, ranking, chat, length)
+        after = " ".join(filter(None, [decision.after, replies.showing(question.corrected) * bool(decision.excerpts)]))
+        return decision._replace(ranking=ranking, after=after)
 
-    def editions(self, question: str, files: Collection[str] | None) -> list[Collection[str] | None]:
-        """Where to look, in order: a withdrawn file answers only if it is asked for by its year, or no other does."""
-        if not self.withdrawn:
-            return [files]
-        allowed = set(self.index.files if files is None else files)
-        withdrawn = allowed & self.withdrawn.keys()
-        asked_for = {file for file in withdrawn if self.withdrawn[file] & years(question)}
-        return [*filter(None, [asked_for, allowed - withdrawn, withdrawn - asked_for])]
+    def lead(self, question: Question, row: int | None, chat: Chat) -> Decision:
+        """Go on to the system selector's pick. Its "no knowledge" is the end of the procedure, or of the subject."""
+        place, pick = place_of(chat.history), last_pick(chat.history)
+        if row is not None:
+            return self.step_at(place, row) or Decision("answered", [read_on(self.index, chat.history, row)])
+        if place and place.step == len(place.steps) - 1 and (place.is_walk or question.move == Move.NEXT):
+            return Decision("not_covered", before=replies.LAST_STEP, place=place._replace(is_walk=False))
+        if pick is None or question.move == Move.ACKNOWLEDGES:
+            return Decision("social", before=replies.READY)
+        subject = self.index.document(pick)[1] if question.move == Move.MORE else self.index.pieces[pick]["title"]
+        return Decision("not_covered", before=replies.ending(subject))
 
-    def judge(self, question: Question, ranking: Ranking, length: int) -> Decision:
-        chances = {candidate.row: candidate.score for candidate in ranking.candidates}
+    def follow(self, question: Question, ranking: Ranking, chat: Chat, length: int) -> Decision:
+        """Give what the user asked for, or hedge, or say that nothing was found."""
+        pick = ranking.candidates[0].row
+        is_for_step = question.move in (Move.THIS_STEP, Move.BACK, Move.JUMPS)
+        if is_for_step and (step := self.step_at(place_of(chat.history), pick)):
+            return step
+        chances = doubts.with_copies_as_one(self.index, {each.row: each.score for each in ranking.candidates})
         rows = [row for row in chances if row is not None]
-        declines = chances[None] >= self.thresholds.decline if self.thresholds else ranking.candidates[0].row is None
-        if declines or not rows:
-            nearest = replies.nothing_found(self.index.pieces[row]["title"] for row in rows)
-            return Decision("not_covered", before=nearest, ranking=ranking)
-        if not self.thresholds:
-            return Decision("answered", [excerpt(self.index, rows[0])], ranking=ranking)
+        if question.move == Move.STUCK:  # Saying the same steps again is no help.
+            if not rows or rows[0] in shown_rows(chat.history) or self.declines(chances):
+                return Decision("not_covered", before=replies.NO_TROUBLESHOOTING)
+        elif chat.judge and rows:
+            passages = whole_passages(self.index, rows, length)[:PASSAGES_JUDGED]
+            chosen, notice = chat.judge(question.text, chat.history, passages)
+            if notice:
+                return self.follow(question, ranking, chat._replace(judge=None), length)._replace(notice=notice)
+            if chosen is None:
+                return self.nothing_found(rows)
+            return Decision("unsure" if doubts.has_gap(passages[chosen].text) else "answered", [passages[chosen]])
 
-        unwanted = other_entries(self.index, question.text, rows[0]).union(question.leaving_out)
-        best = self.best_excerpt(rows, chances, length, unwanted)
-        is_doubtful = self.needs_other_rows(question.text, best) or self.has_half_the_term(question, best)
-        if best.chance(chances) >= self.thresholds.answer and not is_doubtful:
-            return Decision("answered", [best], ranking=ranking)
+        is_foreign = bool(rows) and self.interpreter.is_foreign(rows[0])  # Then even "nothing found" is a guess.
+        if not rows or (self.declines(chances) and not is_foreign):
+            return self.nothing_found(rows)
+        best = best_excerpt(self.index, rows, chances, length) if self.thresholds else excerpt(self.index, rows[0])
+        decision = self.from_its_start(question, best, chances, length) or Decision("answered", [best])
+        rival = doubts.rival(self.index, best, chances, self.interpreter.withdrawn)
+        is_doubtful = is_foreign or rival is not None or doubts.about(self.index, question, decision.excerpts[0])
+        if not is_doubtful and (decision.place or self.is_sure(decision.excerpts[0].chance(chances))):
+            return decision
+        return self.hedge(best, [row for row in rows if rival in (None, row)], chances)
 
+    def declines(self, chances: Chances) -> bool:
+        return chances[None] >= self.thresholds.decline if self.thresholds else next(iter(chances)) is None
+
+    def is_sure(self, chance: float) -> bool:
+        return not self.thresholds or chance >= self.thresholds.answer
+
+    def nothing_found(self, rows: Sequence[int]) -> Decision:
+        return Decision("not_covered", before=replies.nothing_found(self.index.pieces[row]["title"] for row in rows))
+
+    def hedge(self, best: Excerpt, rows: Sequence[int], chances: Chances) -> Decision:
         def room(*picks: int) -> int:
             return UNSURE_LENGTH - len(replies.hedge([(self.index.cited(pick), "") for pick in picks]))
 
-        others = [row for row in rows if set(excerpt(self.index, row).rows).isdisjoint(best.rows)]
+        others = [row for row in rows if all(each not in best.rows for each in self.index.shown_with(row))]
         if not others or sum(chances[row] for row in others) < WORTH_OFFERING * (1 - chances[None]):
-            return Decision("unsure", [best], ranking=ranking)
-        second = self.best_excerpt(others, chances, room(best.pick, others[0]) - len(best.text), best.rows)
-        return Decision("unsure", [best, second], ranking=ranking)
+            return Decision("unsure", [best])
+        length = room(best.pick, others[0]) - len(best.text)
+        return Decision("unsure", [best, best_excerpt(self.index, others, chances, length, best.rows)])
 
-    def best_excerpt(self, rows: Sequence[int], chances: Chances, length: int, shown: Collection[int]) -> Excerpt:
-        tried: list[Excerpt] = []
-        for row in rows[:PICKS_TRIED]:
-            around = worth_showing(self.index, row, chances, length, shown)
-            if not any(each.pick in around.rows for each in tried):
-                tried.append(around)
-        return max(tried, key=lambda each: each.chance(chances))
+    def from_its_start(self, question: Question, best: Excerpt, chances: Chances, length: int) -> Decision | None:
+        """Answer with a procedure: whole, or a step at a time if the user asks for that or it is too long."""
+        steps = procedure_for(self.index, best.pick) if question.move else ()
+        if not steps:
+            return None
+        chance = sum(chances.get(row, 0) for row in {*chain(*steps), *self.index.section(best.pick)})
+        first = Place(steps, 0)
+        if question.move == Move.STARTS:
+            step = named_step(question.text, alone=False)
+            return self.step(Place(steps, step if 0 <= step < len(steps) else 0)) if self.is_sure(chance) else None
+        if is_called_steps(self.index, steps):
+            is_for_all = best.pick in first.rows or not self.is_sure(best.chance(chances))
+            return self.step(first) if is_for_all and self.is_sure(chance) else None
+        if best.pick > first.rows[-1] or first.rows[-1] not in best.rows or steps[-1][0] in best.rows:
+            return None
+        if steps[-1][0] not in self.index.section(best.pick):  # These are a document's numbered chapters.
+            return None
+        whole = excerpt(self.index, best.pick, *best.rows, steps[-1][-1])
+        if len(whole.text) <= length:
+            return Decision("answered", [whole])
+        return self.step(first) if best.pick in first.rows and self.is_sure(chance) else None
 
-    def needs_other_rows(self, question: str, shown: Excerpt) -> bool:
-        """A row answers "Which had the most?" only if it says so, and "How many?" only if the question names it."""
-        piece, asked = self.index.pieces[shown.pick], set(_ACROSS_ROWS.findall(plain(question)))
-        if piece.get("kind") != "row" or not asked:
-            return False
-        is_named = not stems(question).isdisjoint(stems(_COLUMN_NAME.sub(" ", piece["text"])))
-        return not (is_named and asked - {"how many"} <= set(plain(piece["text"]).split()))
+    def step_at(self, place: Place | None, row: int | None) -> Decision | None:
+        """Show the step of the open procedure that opens with this row, if one does."""
+        openings = [rows[0] for rows in place.steps] if place else []
+        return self.step(Place(place.steps, openings.index(row))) if place and row in openings else None
 
-    def has_half_the_term(self, question: Question, shown: Excerpt) -> bool:
-        """A bare term, such as "study leave", names one thing. A passage on some other leave is only close."""
-        asked = stems(question.text)
-        if not len(asked) == len(question.text.split()) <= TERM_WORDS:
-            return False
-        title = self.index.for_selector(shown.pick)["title"]
-        found = asked & stems(question.spellings.respell(f"{title} {shown.text}"))
-        return bool(found) and found != asked
-
-    def go_on(self, message: str, chat: Chat) -> Decision:
-        """With what follows all that was shown, or else with what was skipped."""
-        last = next(turn for turn in reversed(chat.history) if turn.pick is not None)
-        assert last.pick is not None
-        shown, document = _shown(chat.history), self.index.document_rows(last.pick)
-        start = (_NEXT.search(message) and next_step(self.index, last.pick, shown)) or last.pick + 1
-        ahead = range(start, document.stop)
-        in_section = (row for row in self.index.section(last.pick) if row in document)
-        first = next((row for row in chain(ahead, in_section, document) if row not in shown), None)
-        if first is None:
-            return Decision("not_covered", before=replies.ending(self.index.document(last.pick)[1]))
-        length = sum(len(self.index.pieces[row]["text"]) for row in last.shown)
-        more = onwards(self.index, first, length if length <= SHORT_REPLY else ANSWER_LENGTH, shown)
-        ranking = self.rank(Question(message, chat.history, chat.topic), [row for row in more.rows if row not in shown])
-        pick = next(candidate.row for candidate in ranking.candidates if candidate.row is not None)
-        return Decision("answered", [more._replace(pick=pick)], ranking=ranking)
+    def step(self, place: Place) -> Decision:
+        return Decision("answered", [step_excerpt(self.index, place)], step_label(self.index, place), place=place)
 
     def say_again(self, last: Turn) -> Decision:
         if last.offered:
             return Decision("unsure", [excerpt(self.index, *rows) for rows in last.offered])
         if last.pick is None:
             return Decision("not_covered", before=replies.NOTHING_FOUND)
+        if last.place and last.shown == step_excerpt(self.index, last.place).rows:
+            return self.step(last.place._replace(is_walk=True))
         return Decision("answered", [excerpt(self.index, last.pick, *last.beside)])
 
     def overview(self, message: str, chat: Chat) -> Decision | None:
-        """None if the message asks for none, or for one of something that has no heading."""
-        subject = overviews.overview_subject(message) if self.index else None
-        if subject is None:
+        """Give the opening and headings of what the user wants summed up. Return None if nothing has that name."""
+        rows = overviews.rows_to_sum_up(self.index, message, chat.files, last_pick(chat.history))
+        if rows is None:
             return None
-        files, pick = list(self.index.files if chat.files is None else chat.files), last_pick(chat.history)
-        current = None if pick is None else self.index.pieces[pick]["source"]
-        if subject:
-            rows = overviews.named_section(self.index, subject, sorted(files, key=lambda file: file != current))
-        elif pick is not None and current in files:
-            title = self.index.pieces[pick]["title"] if "section" in plain(message).split() else ""
-            rows = overviews.rows_under(self.index, self.index.pieces[pick]["source"], title)
-        elif len(files) == 1:
-            rows = overviews.rows_under(self.index, files[0])
-        else:
-            return self.small_talk(Intent.SUBJECTS, chat)
         if not rows:
-            return None
+            return self.small_talk(Intent.SUBJECTS, chat)
         opening = onwards(self.index, rows[0], OPENING_LENGTH)._replace(is_layout=True)
         return Decision("answered", [opening], after=replies.contents(overviews.headings(self.index, rows)))
 
     def noting_withdrawal(self, decision: Decision) -> Decision:
-        sources = {self.index.pieces[each.pick]["source"] for each in decision.excerpts}
-        return decision._replace(before=replies.WITHDRAWN) if sources & self.withdrawn.keys() else decision
-
-    @cached_property
-    def withdrawn(self) -> dict[str, set[str]]:
-        return withdrawn_files(self.index)
-
-
-def _shown(history: Sequence[Turn]) -> set[int]:
-    return {row for turn in history for row in turn.shown}
+        sources = dict.fromkeys(self.index.pieces[each.pick]["source"] for each in decision.excerpts)
+        notes = [replies.withdrawn(source) for source in sources if source in self.interpreter.withdrawn]
+        return decision._replace(before="\n\n".join(filter(None, [*notes, decision.before])))

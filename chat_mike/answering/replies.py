@@ -30,7 +30,7 @@ class Reply(TypedDict):
     candidates: list[Candidate]  # the pick first; empty where the selector was not asked
     writer: str | None  # whose words an answer has: "quotation", "generator", "chat model" or "endpoint"
     unchecked: bool  # A writer's words, with the check turned off.
-    notice: str | None  # why the quotation stands in for a writer's reply
+    notice: str | None  # why a judge or a writer had no say
 
 
 @dataclass
@@ -49,7 +49,9 @@ HEADINGS_LISTED = 36  # shared among the subjects
 
 NOTHING_FOUND = "I found nothing on that in the documents."
 NOT_SURE = "I'm not sure. This is the closest that I found:"
-WITHDRAWN = "Note: this comes from a document that says it is no longer in force."
+NO_TROUBLESHOOTING = "I found no troubleshooting for this in the documents. Say what you see, and I will look again."
+LAST_STEP = "That was the last step."
+READY = "All right. What would you like to know?"
 ENDED = "That is all that the document says"
 NO_DOCUMENTS = "I have no documents to answer from yet."
 INTRODUCTION = "I answer questions from your documents, and say so when I find no answer."
@@ -59,8 +61,9 @@ SMALL_TALK = {
     Intent.PRAISE: "Glad to hear it. What else would you like to know?",
     Intent.FAREWELL: "Goodbye! Come back with more questions any time.",
     Intent.COMPLAINT: "Sorry about that. Try asking in other words, and name the thing that you mean.",
-    Intent.ACKNOWLEDGEMENT: "All right. What would you like to know?",
 }
+WITHDRAWAL = re.compile(r"\s*(?:Note: [^\n]* no longer in force\.\s*)*")
+STEP_LABEL = re.compile(r"Step (\d{1,3}) of (\d{1,3})\b")
 
 
 def citation(source: Mapping[str, Any]) -> str:
@@ -91,6 +94,22 @@ def nothing_on(questions: Sequence[str]) -> str:
     return " ".join(f'I found nothing on "{question}".' for question in questions)
 
 
+def step_label(number: int, count: int, title: str) -> str:
+    """Name a step. A heading such as "To share a file" only repeats the one above it."""
+    *outer, heading = _shortened(title).split(SEPARATOR)
+    heading = "" if outer and heading.startswith("To ") else re.sub(rf"(?i)^(step )?{number}\b\W*", "", heading)
+    named = SEPARATOR.join(filter(None, [*outer, heading]))
+    return f"Step {number} of {count}{': ' * bool(named)}{named}"
+
+
+def withdrawn(source: str) -> str:
+    return f"Note: {source} says that it is no longer in force."
+
+
+def showing(corrected: Iterable[tuple[str, str]]) -> str:
+    return " ".join(f'Showing "{mended}", not "{typed}".' for typed, mended in corrected)
+
+
 def no_such_file(name: str) -> str:
     return f'I found no file named "{name}" among the documents.'
 
@@ -114,7 +133,7 @@ def contents(headings: Sequence[str]) -> str:
 
 
 def ending(subject: str) -> str:
-    return f'{ENDED} about "{subject}".' if subject else f"{ENDED}."
+    return f'{ENDED} about "{_shortened(subject)}".' if subject else f"{ENDED}."
 
 
 def introduction(subjects: Mapping[str, Sequence[str]]) -> str:
@@ -129,12 +148,16 @@ def introduction(subjects: Mapping[str, Sequence[str]]) -> str:
 
 
 def is_decline(text: str) -> bool:
-    return text.lstrip().startswith(NOTHING_FOUND)
+    return text.lstrip().startswith((NOTHING_FOUND, NO_TROUBLESHOOTING))
 
 
 def is_small_talk(text: str) -> bool:
     """Whether an earlier reply was one that leaves the conversation where it stood."""
-    return text.lstrip().startswith((*SMALL_TALK.values(), INTRODUCTION, ENDED, NO_DOCUMENTS))
+    return text.lstrip().startswith((*SMALL_TALK.values(), READY, INTRODUCTION, ENDED, LAST_STEP, NO_DOCUMENTS))
+
+
+def ends_walk(text: str) -> bool:
+    return text.lstrip().startswith((LAST_STEP, READY, SMALL_TALK[Intent.FAREWELL]))
 
 
 def _shortened(title: str) -> str:

@@ -35,6 +35,8 @@ _DATES = [
 ]
 ANY_YEAR = 4  # stands for a year that was left out; a leap year
 
+Corrections = tuple[tuple[str, str], ...]  # each word as it was typed, and as it was read
+
 
 class Spellings(NamedTuple):
     """The documents' ways to write what a question names, each with the question's own."""
@@ -85,8 +87,9 @@ def defined_acronyms(texts: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def without_typos(question: str, documents: WordSearch, is_english: Callable[[str], bool]) -> str:
-    """A word that is not English becomes one of the documents' that is one slip away, unless it is theirs."""
+def without_typos(question: str, documents: WordSearch, is_english: Callable[[str], bool]) -> tuple[str, Corrections]:
+    """Turn each word that is neither English nor the documents' into one of theirs that is one slip away."""
+    corrections = {}
 
     def holders(word: str) -> int:
         return min(map(documents.holders, words(word)), default=0)
@@ -100,9 +103,11 @@ def without_typos(question: str, documents: WordSearch, is_english: Callable[[st
             near = [other for other in near if words(other) == words(word) and len(other) == len(word)]
             near = list(filter(is_english, near))
         best = max(near, key=lambda other: (is_english(other), holders(other), len(other), other), default=word)
-        return best.capitalize() if match[0].istitle() else best
+        if best != word:
+            corrections[match[0]] = best.capitalize() if match[0].istitle() else best
+        return corrections.get(match[0], match[0])
 
-    return _PLAIN_WORD.sub(mended, question)
+    return _PLAIN_WORD.sub(mended, question), tuple(corrections.items())
 
 
 def _one_slip_from(word: str) -> set[str]:

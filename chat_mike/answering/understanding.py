@@ -6,20 +6,23 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
 
-from modeling_mike.english import has_pronoun, stems
+from modeling_mike.english import stems
+from modeling_mike.features_leading import Move
 
 from ..documents import READERS
 from ..retrieval.index import Index
+from .editions import withdrawn_files
+from .intents import AUXILIARY, QUESTION_WORD, plain
+from .leading import signposts
 from .ranking import HISTORY_TURNS, Question, Turn
-from .spelling import defined_acronyms, spellings_for, without_typos
+from .spelling import Corrections, defined_acronyms, spellings_for, without_typos
 
 LONG_MESSAGE = 30  # words
-WORDS_READ = 60
-SELF_CONTAINED = 2  # content words, with which a question needs none of the story around it
+WORDS_READ = 80
+LEAST_FOREIGN, NEIGHBOURS = 12, 3  # letters, in so many pieces on either side
+TELLING_WORDS = frozenset(["the", "and", "of", "to", "you", "with", "that", "this", "are", "for", "it", "be", "or"])
 MOST_QUESTIONS = 3
 
-QUESTION_WORD = r"(?:how|hows|what|whats|when|where|which|who|why)\b"
-AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|may|should|will|would|must) (?!not\b)"
 _OPENER = rf"(?:{QUESTION_WORD}|{AUXILIARY})"
 _ASKS = re.compile(rf"\?[^\w?]*$|^\W*(?:(?:and|also|so|ok|hi)\W+)*{_OPENER}", re.IGNORECASE)
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n+")
@@ -27,7 +30,7 @@ _JOINT = re.compile(rf"(?<=\?)\s+(?:(?:and|also),? )*|,? (?:and|also|and also),?
 # After an open clause, "and was robbed" goes on with it, while "and can I ..." starts anew.
 _OPEN_CLAUSE = re.compile(r" (?:if|when|who|that|which|because|between|while) [^?]*$", re.IGNORECASE)
 _STARTS_ANEW = re.compile(rf"(?:how|what|where)|{AUXILIARY}(?:i|we|you|it|there|they|the|my)\b", re.IGNORECASE)
-_VAGUE = stems("problem issue error fix solve idea suggestion advice help wrong thing happen best way")
+_PLAIN_WORD = re.compile(r"(?<![\w./`-])[^\W\d_]{3,}(?![\w/`(-]|\.\w)")
 _LEAD = r"(?P<lead>\b(?:(?P<within>in|according to|per)|from|of) (?:the |my |our )?(?:file )?)?[\"'`]?"
 _ANY_FILE = rf"[\w./-]+(?:{'|'.join(map(re.escape, READERS))})"
 
@@ -36,13 +39,39 @@ class Interpreter:
     def __init__(self, index: Index, is_english: Callable[[str], bool]) -> None:
         self.index, self.is_english = index, is_english
 
-    def question(self, message: str, history: Sequence[Turn], topic: str) -> Question:
-        text = without_typos(focused(message), self.index.words, self.is_english)
-        earlier = [turn._replace(utterance=focused(turn.utterance)) for turn in history[-HISTORY_TURNS:]]
-        return Question(text, earlier, topic, spellings=spellings_for(text, self.acronyms, self.is_english))
+    def question(self, message: str, history: Sequence[Turn], topic: str, move: Move | None = None) -> Question:
+        story, gist = question_last(message)
+        text, corrected = f"{story} {gist}".strip(), Corrections()
+        if move in (None, Move.ASKS, Move.STARTS):
+            text, corrected = without_typos(text, self.index.words, self.is_english)
+        marks = signposts(self.index, history, message, move) | {"superseded": self._superseded_rows}
+        if move in (None, Move.ASKS):  # Selectors learn not to repeat themselves, so a question is put as if new.
+            history = [turn for turn in history if plain(turn.utterance) != plain(message)]
+        earlier = [
+            turn._replace(utterance=" ".join(question_last(turn.utterance))) for turn in history[-HISTORY_TURNS:]
+        ]
+        spellings = spellings_for(text, self.acronyms, self.is_english)
+        return Question(text, earlier, topic, None, spellings, corrected, gist if story else "", move, marks)
+
+    def is_foreign(self, row: int) -> bool:
+        """Say whether the prose around a row is not English, which is all that the model can read."""
+        near = self.index.pieces[max(row - NEIGHBOURS, 0) : row + NEIGHBOURS + 1]
+        pieces = (piece for piece in near if piece["source"] == self.index.pieces[row]["source"])
+        text = " ".join(piece["text"] for piece in pieces if piece.get("kind") not in ("code", "row"))
+        lower = {word for word in _PLAIN_WORD.findall(text) if not word[0].isupper()}
+        foreign = sum(len(word) for word in lower if not self.is_english(word))
+        return foreign >= max(LEAST_FOREIGN, len("".join(lower)) / 3) and TELLING_WORDS.isdisjoint(text.lower().split())
+
+    @cached_property
+    def withdrawn(self) -> set[str]:
+        return withdrawn_files(self.index)
+
+    @cached_property
+    def _superseded_rows(self) -> set[int]:
+        return {row for row, piece in enumerate(self.index.pieces) if piece["source"] in self.withdrawn}
 
     def named_files(self, message: str) -> tuple[str, list[str], str | None]:
-        """The message without the names of the files to look in; those files; and such a name that no file has."""
+        """Return the message without the names of files to look in, those files, and a name that no file has."""
         named, unknown = [], None
         for match in self._file_name.finditer(message):
             name = match["name"].casefold()
@@ -68,7 +97,7 @@ class Interpreter:
 
 
 def separate_questions(message: str) -> list[str]:
-    """One, unless every part asks for something that it names."""
+    """Split a message into its questions, if every part asks for something that it names."""
     parts = _JOINT.split(message.strip())
     if not 1 < len(parts) <= MOST_QUESTIONS or not all(_ASKS.search(part) and stems(part) for part in parts):
         return [message]
@@ -76,13 +105,13 @@ def separate_questions(message: str) -> list[str]:
     return [message] if goes_on else parts
 
 
-def focused(message: str) -> str:
-    """A long message's question, wherever it stands. If it leans on the rest, that is put before it."""
-    if len(message.split()) > LONG_MESSAGE:
-        sentences = _SENTENCE_BREAK.split(message.strip())
-        marked = [sentence for sentence in sentences if sentence.endswith("?")]
-        if asking := marked or [sentence for sentence in sentences if _ASKS.search(sentence)]:
-            question = " ".join(asking)
-            stands_alone = len(stems(question) - _VAGUE) >= SELF_CONTAINED and not has_pronoun(question)
-            message = " ".join([*(each for each in sentences if each not in asking and not stands_alone), question])
-    return " ".join(message.split()[-WORDS_READ:])
+def question_last(message: str) -> tuple[str, str]:
+    """Split a long message into its story and its question, which goes last because the model reads the end."""
+    sentences = _SENTENCE_BREAK.split(message.strip()) if len(message.split()) > LONG_MESSAGE else [message]
+    marked = [sentence for sentence in sentences if sentence.endswith("?")]
+    asking = marked or [sentence for sentence in sentences if _ASKS.search(sentence)] or sentences
+    question = " ".join(asking).split()[-WORDS_READ:]
+    story = " ".join(sentence for sentence in sentences if sentence not in asking).split()
+    if len(story) > (room := WORDS_READ - len(question)):  # People say who they are first, and what went wrong last.
+        story[room // 2 : len(story) - room // 2] = []
+    return " ".join(story), " ".join(question)

@@ -13,7 +13,7 @@ from training_mike import MikeTrainer, MikeTrainingArguments
 from training_mike.vectors import FrozenVectors
 
 from ..answering.intents import plain
-from ..answering.ranking import Example
+from ..answering.ranking import Example, Turn
 from ..assistant import Assistant
 from .labelling import Labeller
 from .questions import Conversation, Played, is_labelled
@@ -21,7 +21,7 @@ from .questions import Conversation, Played, is_labelled
 KEPT_OUT_SHARE = 0.25
 LEAST_CONVERSATIONS = 8
 # The selectors over the reranker stay as they are: a few dozen turns would unsettle when they decline.
-TRAINING = {"learning_rate": 7e-4, "num_train_epochs": 4, "per_device_train_batch_size": 2, "train_pool_size": 512}
+TRAINING = {"learning_rate": 7e-4, "num_train_epochs": 4, "per_device_train_batch_size": 4, "train_pool_size": 512}
 
 
 class Parts(NamedTuple):
@@ -91,7 +91,11 @@ def _lessons(assistant: Assistant, conversations: Sequence[Conversation]) -> Ite
     labeller, index = Labeller(assistant.interpreter), assistant.index
     for conversation in conversations:
         topic = conversation.get("topic") or assistant.topic or ""
-        examples = labeller.examples(conversation["turns"], assistant.ranker, topic)
-        # The reranker can learn from an answer that the search missed, too.
-        pools = (sorted({*each.pool, *index.with_passages(each.gold or ())}) for each in examples)
-        yield [each._replace(pool=pool) for each, pool in zip(examples, pools, strict=True)], topic
+        history: list[Turn] = []
+        for turn in conversation["turns"]:
+            (*earlier, last), said = labeller.label(turn, history, assistant.ranker, topic)
+            history.append(said)
+            # The reranker can learn from an answer that the search missed, too.
+            pool = sorted({*last.pool, *index.with_passages(last.gold or ())})
+            if last.gold is not None:
+                yield [*earlier, last._replace(pool=pool)], topic

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, groupby, pairwise, takewhile
 from pathlib import PurePath
 from typing import Any, Self
@@ -22,6 +22,7 @@ from .words import Postings, WordSearch, words
 # "The warranty lasts two years" answers a question about the kettle only because of its title.
 TITLE_WEIGHT = 0.3
 FILE_NAME_WEIGHT = 0.5
+OPENING_WORDS = 10
 
 _NAME_WORD = re.compile(r"(?<![^\W_])(?:[^\W\d_]{2,}|(?:19|20)\d\d)(?![^\W_])")  # a word or a year, and no hash
 
@@ -76,6 +77,8 @@ class Index:
                 section.append(len(self.pieces))
                 self.pieces.append(piece)
         self.title_numbers = torch.tensor(numbers)
+        self._words = cache(lambda heading: frozenset(words(heading)))  # Every turn asks for the same ones.
+        self._openings = _paragraph_openings(collections)
         self.words = WordSearch([each.postings for each in collections], [len(each.vectors) for each in collections])
 
         self.files = {source: number for number, source in enumerate(dict.fromkeys(p["source"] for p in self.pieces))}
@@ -119,11 +122,11 @@ class Index:
         return shown | {"position": self.positions[row]}
 
     def for_selector(self, row: int) -> dict[str, Any]:
-        """With what the file's name adds to the title, which may be all that says whose lease this is."""
+        """Return a piece as the model reads it. Its file's name may be all that says whose lease this is."""
         piece = self.pieces[row]
-        titled = set(words(piece["title"].partition(SEPARATOR)[0]))
-        name = " ".join(word for word in self.file_names[piece["source"]] if not titled.issuperset(words(word)))
-        title = SEPARATOR.join(filter(None, [name, piece["title"]]))
+        titled = self._words(piece["title"].partition(SEPARATOR)[0])
+        name = " ".join(word for word in self.file_names[piece["source"]] if not titled >= self._words(word))
+        title = SEPARATOR.join(filter(None, [name, self.section_name(row)[1]]))
         return {"title": title, "text": piece["text"], "position": self.positions[row]}
 
     def locate(self, cited: Mapping[str, Any]) -> int | None:
@@ -133,6 +136,19 @@ class Index:
 
     def section(self, row: int) -> list[int]:
         return self.sections[self.pieces[row]["title"]]
+
+    def section_name(self, row: int) -> tuple[str, str]:
+        """Return the row's file and title. In running text with no heading, a paragraph's first words stand in."""
+        return self.pieces[row]["source"], self.pieces[row]["title"] or self._openings.get(row, "")
+
+    def heading(self, row: int) -> str:
+        return self.pieces[row]["title"].rpartition(SEPARATOR)[2]
+
+    def heading_words(self, row: int) -> frozenset[str]:
+        return self._words(self.heading(row))
+
+    def shown_with(self, row: int) -> range:
+        return range(row - self.pieces[row].get("before", 0), row + self.pieces[row].get("after", 0) + 1)
 
     def document(self, row: int) -> tuple[str, str]:
         """A file, and the outermost heading in it: one file may hold several unrelated texts."""
@@ -169,8 +185,8 @@ class Index:
 
     def _passage_starts(self) -> Iterator[bool]:
         """Cut as the selector cuts its pool."""
-        for (_, title), section in groupby(self.pieces, key=lambda piece: (piece["source"], piece["title"])):
-            lengths = [len(piece["text"]) for piece in section]
+        for (_, title), section in groupby(range(len(self)), self.section_name):
+            lengths = [len(self.pieces[row]["text"]) for row in section]
             yield from passage_starts(lengths) if title else [True] * len(lengths)
 
     def _with_new_titles(self, pieces: list[Piece]) -> list[Piece]:
@@ -181,6 +197,20 @@ class Index:
             numbered = (f"{title} ({number})" for number in count(2))
             renamed[title] = next(new for new in numbered if new not in own and new not in self.sections)
         return [{**each, "title": renamed[each["title"]]} if each["title"] in renamed else each for each in pieces]
+
+
+def _paragraph_openings(collections: Sequence[Collection]) -> dict[int, str]:
+    """Give each untitled row of running text its paragraph's first words. Lone sentences have no paragraph."""
+    openings, rows = {}, count()
+    for collection in collections:
+        for _, pieces in groupby(collection.reading.pieces, key=lambda piece: (piece["source"], piece["title"])):
+            opening = ""
+            for piece, row in zip(pieces, rows, strict=False):
+                if not piece["title"]:
+                    if piece.get("prefix") == "\n\n":
+                        opening = " ".join(piece["text"].split()[:OPENING_WORDS])
+                    openings[row] = opening
+    return openings
 
 
 def _name_words(sources: Sequence[str]) -> dict[str, list[str]]:

@@ -17,6 +17,7 @@ WORDS_WEIGHT = 0.2  # of the best match by words, beside a cosine
 RARE_WORDS = 2  # of the question, each of which brings its best passage
 MOST_HOLDERS = 20  # A word that more pieces have is not rare.
 PREVIOUS_WORDS = 25
+HEADINGS_TRIED = 60
 
 
 class Search(NamedTuple):
@@ -25,10 +26,11 @@ class Search(NamedTuple):
     last_pick: int | None = None
     other_spellings: str = ""  # further words to match
     files: Collection[str] | None = None  # to search only these
+    gist: str = ""  # a further query, such as a long message's bare question
 
 
 def shortlist(index: Index, encoder: Encoder, search: Search) -> list[int]:
-    """The rows of at most PASSAGES_READ passages, in document order."""
+    """Return the rows of at most PASSAGES_READ passages, in document order."""
     allowed = torch.ones(len(index.passages), dtype=torch.bool)
     if search.files is not None:
         numbers = torch.tensor([index.files[file] for file in search.files], dtype=torch.long)
@@ -41,7 +43,7 @@ def shortlist(index: Index, encoder: Encoder, search: Search) -> list[int]:
 
 
 def best_matches(scores: Tensor, count: int) -> list[int]:
-    """The best places, leaving out those that match no word."""
+    """Return the best places, leaving out those that match no word."""
     best = scores.topk(min(count, len(scores)))
     return best.indices[best.values > 0].tolist()
 
@@ -49,7 +51,7 @@ def best_matches(scores: Tensor, count: int) -> list[int]:
 def _most_wanted(index: Index, encoder: Encoder, search: Search, allowed: Tensor) -> Iterator[int]:
     subject = "" if search.last_pick is None else index.pieces[search.last_pick]["title"]
     context = " ".join([subject, *search.context.split()[-PREVIOUS_WORDS:]]).strip()
-    queries = [search.question, f"{context} {search.question}"] if context else [search.question]
+    queries = [search.question, *filter(None, [context and f"{context} {search.question}", search.gist])]
     rankings = []
     for query, by_meaning in zip(queries, index.similarities(encoder.utterances(queries)), strict=True):
         by_words = index.by_passage(index.word_scores(words(f"{query} {search.other_spellings}"))) * allowed
@@ -58,6 +60,7 @@ def _most_wanted(index: Index, encoder: Encoder, search: Search, allowed: Tensor
 
     if search.last_pick is not None:
         yield from _around(index, search.last_pick, rankings[0])
+    yield from _named_section(index, set(words(search.question)), rankings[0])
     yield from _rare_word_holders(index, words(f"{search.question} {search.other_spellings}"), rankings[0])
     alone, *in_context = (scores.topk(PASSAGES_READ).indices.tolist() for scores in rankings)
     # The question alone gets two places for each that it gets in its context.
@@ -65,7 +68,7 @@ def _most_wanted(index: Index, encoder: Encoder, search: Search, allowed: Tensor
 
 
 def _around(index: Index, pick: int, scores: Tensor) -> Iterator[int]:
-    """The pick's passage, the next in its document, and the best of its section."""
+    """Yield the pick's passage, the next in its document, and the best of its section."""
     current = int(index.passage_numbers[pick])
     yield current
     yield from (current + 1 for _ in islice(index.following(index.passages[current][-1]), 1))
@@ -73,8 +76,16 @@ def _around(index: Index, pick: int, scores: Tensor) -> Iterator[int]:
     yield int(section[scores[section].argmax()])
 
 
+def _named_section(index: Index, question: set[str], scores: Tensor) -> Iterator[int]:
+    """Yield the best passage under the longest heading that the question has in full, if it has any."""
+    near = scores.topk(min(HEADINGS_TRIED, len(scores))).indices.tolist()
+    headings = {number: index.heading_words(index.passages[number][0]) for number in near}
+    named = [number for number in near if len(headings[number]) > 1 and headings[number] <= question]
+    yield from sorted(named, key=lambda number: -len(headings[number]))[:1]
+
+
 def _rare_word_holders(index: Index, question: Sequence[str], scores: Tensor) -> Iterator[int]:
-    """For each of the rarest words, the best passage that has it: other words must not drown a code."""
+    """For each of the rarest words, yield the best passage that has it: other words must not drown a code."""
     rare = [word for word in dict.fromkeys(question) if 0 < index.words.holders(word) <= MOST_HOLDERS]
     for word in sorted(rare, key=index.words.holders)[:RARE_WORDS]:
         yield int(scores.where(index.by_passage(index.words.scores([word])) > 0, -torch.inf).argmax())
