@@ -1,63 +1,77 @@
 """Train the bundled model, and put it into the package. Run it again to resume.
 
-python -m bundling --output_dir build-bundled
+    python -m bundling --output_dir build-bundled
+
+Only the reranker's stage gains from a GPU. To run it elsewhere, copy the folder `mixture` there, and `reranker` back.
 """
 
 import argparse
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from chat_mike.retrieval.encoding import Encoder
+import yaml
+from transformers import set_seed
+
+from modeling_mike import MikeConfig
+from modeling_mike.reranker import Reranker
 from modeling_mike.saved_files import BUNDLED, save_bundle
-from training_mike.arguments import Arguments, parse_arguments
-from training_mike.building import build
-from training_mike.trainer import MikeTrainer
-from training_mike.vectors import FrozenVectors
+from modeling_mike.selector_passages import PassageSelector
 
-from .mixture import CREDIT, Mixture, encode, mix, training_folders
+from .reading import load_reranker, train_reranker
+from .selecting import batches, train_selectors
+from .stored import Store
 
-RERANKER_STAGE = {
-    "num_train_epochs": 1,
-    "global_batch_size": 3,
-    "learning_rate": 1e-3,
-    "warmup_steps": 40,
-    "weight_decay": 0,
-    "save_strategy": "steps",
-    "save_steps": 100,
-    "logging_steps": 50,
-}
-SELECTORS_STAGE = {"num_train_epochs": 7, "learning_rate": 7e-3, "weight_decay": 0.7}
+STAGES = ["mixture", "reranker", "selectors"]
+RECIPE = Path(__file__).parents[1] / "training_mike" / "recipes" / f"{BUNDLED}.yaml"
+CREDITS = [
+    "Model-written, model-labelled conversations over Debian's manuals and model-written documents, Apache-2.0",
+    "CookDial's training split (Jiang et al., 2022), MIT",
+]
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--output_dir", type=Path, required=True, help="gets the documents, data and checkpoints")
-    folder = parser.parse_args(argv).output_dir
+    parser.add_argument("--stages", nargs="+", choices=STAGES, default=STAGES)
+    parser.add_argument("--cookdial", help="its archive or folder, if it is not to be downloaded")
+    parser.add_argument("--share", type=float, default=1.0, help="of the data that the reranker learns from")
+    parser.add_argument("--epochs", type=int, default=4, help="the most for the reranker")
+    parser.add_argument("--workers", type=int, default=0, help="processes that prepare the reranker's batches")
+    args = parser.parse_args(argv)
+    store, adapted = Store(args.output_dir), args.output_dir / "reranker"
 
-    model, processor = build(stage_arguments(folder))
-    encoder, vectors = Encoder(model, processor), FrozenVectors(model, processor)
-    collections = encode(training_folders(folder / "manuals"), encoder, vectors)
-    data = folder / "mixture.json"
-    if not data.exists():
-        data.write_text(json.dumps(mix(collections, encoder)))
-    mixture = Mixture(*json.loads(data.read_text()))
-    for share, conversations, name, settings in (
-        (1.0, mixture.for_reranker, "reranker", RERANKER_STAGE),
-        (0.0, mixture.for_selectors, "selectors", SELECTORS_STAGE),
-    ):
-        model.config.selector_settings["reranker_share"] = share
-        args = stage_arguments(folder / name, **settings).training
-        MikeTrainer(model, args, processor, conversations, vectors=vectors).train(resume_from_checkpoint=True)
+    if args.stages != ["reranker"]:
+        model, processor, mixer = _with_documents(args.output_dir)
+    if "mixture" in args.stages:
+        mixer.mix(args.cookdial)
+    if "reranker" in args.stages and not (adapted / "adapters.safetensors").exists():
+        set_seed(42)
+        settings = PassageSelector.default_settings | yaml.safe_load(RECIPE.read_text("utf-8"))["selector_settings"]
+        schedule = {"num_train_epochs": args.epochs, "dataloader_num_workers": args.workers}
+        train_reranker(Reranker(MikeConfig(selector_settings=settings)), store, adapted, args.share, **schedule)
+    if "selectors" in args.stages:
+        load_reranker(model.selector.reranker, adapted)
+        vectors = mixer.vectors()
+        data = (list(batches(model, processor, store.read(part), vectors)) for part in ("selectors", "validation"))
+        train_selectors(model.selector, *data)
+        trained_on = "model-written conversations and CookDial"
+        model.config.update(
+            {"recipe": BUNDLED, "trained_on": trained_on, "data_credits": CREDITS, "license": "apache-2.0"}
+        )
+        save_bundle(model, processor)
 
-    model.config.update({"recipe": BUNDLED, "trained_on": "model-written conversations", "data_credits": [CREDIT]})
-    save_bundle(model, processor)
 
+def _with_documents(folder: Path) -> tuple[Any, ...]:
+    """The reranker's stage does without these imports, so its machine needs only torch, transformers and accelerate."""
+    from chat_mike.retrieval.encoding import Encoder
+    from training_mike.arguments import parse_arguments
+    from training_mike.building import build
 
-def stage_arguments(folder: Path, **settings: Any) -> Arguments:
-    settings |= {"recipe": BUNDLED, "output_dir": folder, "eval_strategy": "no", "load_best_model_at_end": False}
-    return parse_arguments(["--int8", *(f"--{name}={value}" for name, value in settings.items())])
+    from .mixture import Mixer
+
+    model, processor = build(parse_arguments(["--int8", "--use_cpu", f"--recipe={BUNDLED}", f"--output_dir={folder}"]))
+    return model.eval(), processor, Mixer(folder, Encoder(model, processor))
 
 
 if __name__ == "__main__":

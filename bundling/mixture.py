@@ -1,95 +1,235 @@
-"""The bundled model's training data: conversations over real and model-written documents, with live pools."""
+"""The bundled model's training data: conversations over real and model-written documents, with live pools.
+
+A turn that has a "move" is learned from. The others are only its history.
+"""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
+from zlib import crc32
 
-from chat_mike.answering.ranking import Ranker
+import yaml
+
+from chat_mike.answering.intents import EXAMPLES
+from chat_mike.answering.ranking import Example, Ranker, Turn, examples
 from chat_mike.answering.understanding import Interpreter
 from chat_mike.checking.labelling import Labeller
+from chat_mike.documents import Reading, read_paths
 from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index import Collection, Index
 from chat_mike.retrieval.indexing import Indexer
+from dataset_scripts import load_conversations
 from modeling_mike import VectorCache
+from modeling_mike.features_leading import Move
 
+from . import walks
 from .lookalikes import lookalikes
 from .manuals import SPLITS, fetch
-from .procedures import procedures
-
-Json = dict[str, Any]
+from .stored import Json, Store
+from .wordings import Speaker
 
 HERE = Path(__file__).parent
-TYPED, TIDY = HERE / "asked" / "typed", HERE / "asked" / "tidy"
-CREDIT = "Model-written, model-labelled conversations over Debian's manuals and model-written documents, Apache-2.0"
+TYPED, TIDY, CONTRASTS = (HERE / "asked" / name for name in ("typed", "tidy", "contrasts"))
 
 KEPT_FROM_RERANKER = 5  # One collection in so many.
-ARTICLES, RECIPES = ("articles", "forum", "mountain"), "recipes"  # how those collections' names start
 STRANGERS = 6  # unrelated collections that join the index for a conversation's second copy
-WHOLE_POOL = 140  # pieces. A smaller collection may be offered whole, with a topic, as in the research corpora.
+MISLED_SHARE = 0.2  # of the earlier replies, which show a wrong passage or none
+MESSAGES = {"reranker": 45_000, "validation": 3_000}  # that teach moves alone
+MOVES_OF_KINDS = {"next": Move.NEXT, "more": Move.MORE, "social": Move.CHATS, "stuck": Move.STUCK}
+HANDS_OVER = (Move.NEXT, Move.MORE)
+SUPERSEDED = ["Status: superseded", "This policy has been replaced.", "- Status: Archived", "Obsolete."]
 
 
-class Mixture(NamedTuple):
-    """The selectors must learn how far to trust the reranker on documents that it has not learned from."""
+class Mixer:
+    """Writes each source's conversations into the store, unless it has them."""
 
-    for_reranker: list[Json]
-    for_selectors: list[Json]
+    def __init__(self, folder: Path, encoder: Encoder) -> None:
+        self.folder, self.encoder, self.store = folder, encoder, Store(folder)
+        self.parts: dict[str, str] = {}
+        self.collections: dict[str, Collection] = {}
+        manuals = {name: fetch(name, packages, folder / "manuals") for name, packages in SPLITS["train"].items()}
+        written = {each.name: each for each in sorted((HERE / "written").iterdir())}
+        for number, (name, documents) in enumerate((manuals | written).items(), start=1):
+            self.add(name, documents, "reranker" if number % KEPT_FROM_RERANKER else "selectors")
+        self.strangers = dict(self.collections)
+        for name, packages in SPLITS["validation"].items():
+            self.add(name, fetch(name, packages, folder / "manuals"), "validation")
+        self.scenes = {name: scene for file in sorted((HERE / "scenes").iterdir()) for name, scene in _numbered(file)}
+        # All are written first, since the indexer waits for a new file to stop changing.
+        staged = {name: _staged(scene["documents"], folder / "scenes" / name) for name, scene in self.scenes.items()}
+        for name, documents_or_text in staged.items():
+            self.add(name, documents_or_text, _part(name))
+
+    def add(self, name: str, documents: Path | Reading, part: str) -> None:
+        indexer, file = Indexer(self.encoder), self.folder / "indexes" / f"{name}.safetensors"
+        file.parent.mkdir(exist_ok=True)
+        is_read = isinstance(documents, Reading)
+        self.collections[name] = indexer.build(documents) if is_read else indexer.update(file, [documents])
+        self.parts[name] = part
+
+    def mix(self, cookdial: str | None) -> None:
+        for name, part in self.parts.items():
+            for source, conversations in self.over(name).items():
+                self.store.fill(part, f"{name}.{source}", conversations)
+        for seed, part in enumerate(["reranker", "selectors"]):
+            self.store.fill(part, "lookalikes", map(_with_moves, lookalikes(seed)))
+        for part, conversations in _cooking(cookdial).items():
+            self.store.fill(part, "cookdial", conversations)
+        for part in MESSAGES:
+            self.store.fill(part, "messages", self.messages(part))
+
+    def vectors(self) -> VectorCache:
+        """Return the indexes' vectors, so that the selectors learn from the very ones that a live chat has."""
+        vectors = VectorCache()
+        for ranker in (Ranker(Index([each]), self.encoder) for each in self.collections.values()):
+            rows = range(len(ranker.index))
+            vectors.store(ranker.vectors(list(map(ranker.index.for_selector, rows)), rows))
+        return vectors
+
+    def over(self, name: str) -> dict[str, Iterator[Json]]:
+        """Return the conversations over one collection, by source. Those that are most like real use come twice."""
+        random, own, part = Random(name), self.collections[name], self.parts[name]
+
+        def among(others: list[Collection], count: int) -> Ranker:
+            return Ranker(
+                Index([own, *random.sample([each for each in others if each is not own], count)]), self.encoder
+            )
+
+        def asking(conversations: Sequence[Json], strangers: int = 0) -> Iterator[Json]:
+            ranker = among(list(self.strangers.values()), strangers) if conversations else alone
+            for each in conversations:
+                yield from _conversations(_asking(each["turns"], labeller, ranker, random), ranker)
+
+        alone = among([], 0)
+        labeller = Labeller(Interpreter(alone.index, self.encoder.is_english))
+        typed, tidy, contrasts = (_lines(folder / f"{name}.jsonl") for folder in (TYPED, TIDY, CONTRASTS))
+        scene = self.scenes.get(name, {}).get("conversations", [])
+        leading = _conversations(_leading(labeller, alone, Speaker(name, part), part), alone)
+        if name.startswith(("articles", "forum")):
+            articles = among([each for other, each in self.collections.items() if other.startswith("articles")], 2)
+            corpus = _as_in_a_corpus(typed + scene, labeller, articles)
+            return {"corpus": corpus, "asked": asking((typed + scene)[::2]), "leading": leading}
+        asked = chain(asking(typed + tidy + scene), asking(typed + scene[::4], STRANGERS))
+        return {"asked": asked, "leading": leading} | ({"contrasts": asking(contrasts)} if contrasts else {})
+
+    def messages(self, part: str) -> Iterator[Json]:
+        pieces = [piece for each in self.strangers.values() for piece in each.reading.pieces]
+        headings = {piece["title"].rpartition(" > ")[2] for piece in pieces if piece.get("prefix") == "\n1. "}
+        headings |= {piece["title"].rpartition(" > ")[2] for piece in pieces[::20]}
+        steps = [piece["text"] for piece in pieces if re.fullmatch(r"\n\d\. ", piece.get("prefix", ""))]
+        asked = (turn for name in self.strangers for each in _lines(TYPED / f"{name}.jsonl") for turn in each["turns"])
+        questions = [turn["say"] for turn in asked if turn["kind"] not in MOVES_OF_KINDS]
+        made = Speaker(part, part).messages(sorted(each for each in headings if len(each) < 70), steps, questions)
+        small_talk = yaml.safe_load(EXAMPLES.read_text("utf-8"))
+        chats = [(text, Move.CHATS) for kind in ("greeting", "thanks", "farewell") for text in small_talk[kind]]
+        for message, move in chain(islice(made, MESSAGES[part]), chats * 8 * (part == "reranker")):
+            yield {"knowledge": [], "turns": [{"utterance": message, "move": move}]}
 
 
-def training_folders(downloads: Path) -> dict[str, Path]:
-    real = {name: fetch(name, packages, downloads) for name, packages in SPLITS["train"].items()}
-    return real | {folder.name: folder for folder in sorted((HERE / "written").iterdir())}
+Labelled = Iterator[tuple[list[Example], Move]]
 
 
-def encode(folders: dict[str, Path], encoder: Encoder, vectors: VectorCache) -> dict[str, Collection]:
-    """Also fills `vectors`, so that training reads the very vectors that a live chat does."""
-    collections = {name: Indexer(encoder).collections([folder], cache=True)[0] for name, folder in folders.items()}
-    for collection in collections.values():
-        ranker = Ranker(Index([collection]), encoder)
-        rows = range(len(ranker.index))
-        vectors.store(ranker.vectors(list(map(ranker.index.for_selector, rows)), rows))
-    return collections
+def _asking(turns: Sequence[Json], labeller: Labeller, ranker: Ranker, random: Random) -> Labelled:
+    history: list[Turn] = []
+    for turn in turns:
+        move = MOVES_OF_KINDS.get(turn.get("kind", ""), Move.ASKS)
+        # A question that needs two passages comes once for each, so that the model learns to show both.
+        holds = turn.get("holds", ())
+        for asked in [turn | {"holds": [quote]} for quote in holds] if len(holds) > 1 else [turn]:
+            read, said = labeller.label(asked | {"move": move}, history, ranker)
+            if read[-1].gold is not None and move not in HANDS_OVER:  # The walks teach those, without stray labels.
+                yield read, move
+        if (own := [row for row in read[-1].pool if row < len(labeller.index)]) and random.random() < MISLED_SHARE:
+            said = labeller.showing(said.utterance, random.choice([[], [random.choice(own)]]), history)
+        history.append(said)
 
 
-def mix(collections: dict[str, Collection], encoder: Encoder) -> Mixture:
-    mixture = Mixture(list(lookalikes(seed=0)), list(lookalikes(seed=1)))
-    for number, name in enumerate(collections):
-        others = Random(name).sample([each for other, each in collections.items() if other != name], STRANGERS)
-        made = list(conversations(name, [collections[name], *others], encoder))
-        is_for_reranker = (number + 1) % KEPT_FROM_RERANKER
-        (mixture.for_reranker if is_for_reranker else mixture.for_selectors).extend(made)
-        # Articles and recipes are read in order, and so teach leading.
-        if name.startswith(ARTICLES):
-            mixture.for_selectors.extend([*(made if is_for_reranker else ()), *without_answers(made)])
-        if name.startswith(RECIPES):
-            index = Index([collections[name]])
-            mixture.for_selectors.extend(procedures(name, list(map(index.for_selector, range(len(index))))))
-    return mixture
+def _leading(labeller: Labeller, ranker: Ranker, speaker: Speaker, part: str) -> Labelled:
+    """The reranker learns only to find the subject that a user names. The selectors learn from every turn."""
+    index, subjects = labeller.index, walks.subjects(labeller.index)
+    scripts = [walks.browse(subjects, speaker) for _ in range(min(8, -(-len(subjects) // 4)))]
+    for task, steps in walks.procedures(index).items():
+        scripts += [walks.walk(index, task, steps, subjects, speaker), walks.all_at_once(index, task, steps, speaker)]
+        scripts += [islice(walks.walk(index, task, steps, subjects, speaker), 1) for _ in range(2)]
+    for script in scripts:
+        for question, gold in walks.labelled(islice(script, 14), labeller):
+            if question.move and (part != "reranker" or question.move in (Move.ASKS, Move.STARTS, Move.STUCK)):
+                yield examples(question, ranker.search(question), gold), question.move
 
 
-def without_answers(made: Sequence[Json]) -> Iterator[Json]:
-    """Opening questions, without the articles that answer them. A manual would often have the answer elsewhere too."""
-    for conversation in made:
-        first, titles = conversation["turns"][0], [sentence["title"] for sentence in conversation["knowledge"]]
-        answering = {titles[row] for row in first["gold"] or ()}
-        if answering and (rest := [row for row in first["candidates"] if titles[row] not in answering]):
-            turn = {"utterance": first["utterance"], "candidates": rest, "gold": []}
-            yield conversation | {"id": f"{conversation['id']}-unanswered", "turns": [turn]}
+def _conversations(labelled: Labelled, ranker: Ranker) -> Iterator[Json]:
+    for read, move in labelled:
+        conversation, _ = ranker.conversation(read, None)
+        conversation["turns"][-1]["move"] = move
+        yield conversation
 
 
-def conversations(name: str, collections: Sequence[Collection], encoder: Encoder) -> Iterator[Json]:
-    """Over the first collection. Typed conversations are the most like real use, so each comes twice."""
-    alone, among_strangers = (Ranker(Index(some), encoder) for some in (collections[:1], collections))
-    labeller = Labeller(Interpreter(alone.index, encoder.is_english))
-    for folder, rankers in ((TYPED, [alone, among_strangers]), (TIDY, [alone])):
-        file = folder / f"{name}.jsonl"
-        for number, line in enumerate(file.read_text("utf-8").splitlines() if file.exists() else ()):
-            for copy, ranker in enumerate(rankers):
-                examples, topic = labeller.examples(json.loads(line)["turns"], ranker), None
-                identifier = f"{name}-{folder.name}-{number}-{copy}"
-                opening = examples[0].gold
-                if len(alone.index) <= WHOLE_POOL and opening and Random(identifier).random() < 1 / 4:
-                    examples = [example._replace(pool=range(len(alone.index))) for example in examples]
-                    topic = ranker.index.for_selector(opening[0])["title"]
-                yield ranker.conversation(examples, topic)[0] | {"id": identifier}
+def _as_in_a_corpus(conversations: Sequence[Json], labeller: Labeller, ranker: Ranker) -> Iterator[Json]:
+    """Offer every piece at every turn, with a topic and no signposts, as the research corpora do."""
+    for turns in (each["turns"] for each in conversations):
+        golds = [labeller.golds(turn.get("any", turn.get("holds", ()))) for turn in turns]
+        read = [Example(turn["say"], range(len(ranker.index)), gold) for turn, gold in zip(turns, golds, strict=True)]
+        for first in islice(chain(*golds), 1):
+            conversation, _ = ranker.conversation(read, ranker.index.for_selector(first)["title"])
+            for written, turn in zip(conversation["turns"], turns, strict=True):
+                written["move"] = MOVES_OF_KINDS.get(turn.get("kind", ""), Move.ASKS)
+            yield conversation
+
+
+def _cooking(data_dir: str | None) -> dict[str, list[Json]]:
+    """CookDial has people's own ways of saying "go on". Each recipe is offered among three others."""
+    corpus, random = load_conversations("cookdial", data_dir=data_dir), Random(0)
+    train = list(corpus["train"])
+
+    def among_others(conversation: Json) -> Json:
+        others = random.sample([each for each in train if each["topic"] != conversation["topic"]], 3)
+        knowledge = [sentence for each in (conversation, *others) for sentence in each["knowledge"]]
+        moves = {"system": {"move": Move.NEXT}, "user": {"move": Move.ASKS}}
+        turns = [turn | moves.get(turn["initiative"], {}) for turn in conversation["turns"]]
+        return {"topic": conversation["topic"], "knowledge": knowledge, "turns": turns}
+
+    made = list(map(among_others, train))
+    return {
+        "reranker": made[len(made) // 3 :],
+        "selectors": made,
+        "validation": list(map(among_others, corpus["validation"])),
+    }
+
+
+def _with_moves(conversation: Json) -> Json:
+    return conversation | {"turns": [turn | {"move": Move.ASKS} for turn in conversation["turns"]]}
+
+
+def _staged(documents: dict[str, str], folder: Path) -> Path | Reading:
+    """Write a scene's files. Some get a superseded edition with other figures, and plain text may be as if pasted."""
+    random, files = Random(folder.name), dict(documents)
+    name, text = next(iter(files.items()))
+    if text.startswith("# ") and not folder.name.startswith("articles") and random.random() < 0.15:
+        title, _, body = text.partition("\n")
+        changed = re.sub(r"(?<=[^\n#])[1-9]", lambda _: str(random.randint(1, 9)), body)
+        old = Path(name).with_stem(Path(name).stem + random.choice(["-old", "-1", "-b", " copy"]))
+        files[str(old)] = f"{title}\n\n{random.choice(SUPERSEDED)}\n{changed}"
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if not (folder / name).exists():
+            (folder / name).write_text(text, "utf-8")
+    if all(name.endswith(".txt") for name in files) and random.random() < 0.7:
+        return Reading([{**piece, "title": "", "source": ""} for piece in read_paths([folder]).pieces], [])
+    return folder
+
+
+def _part(scene: str) -> str:
+    share = crc32(scene.encode()) % 20
+    return "validation" if share == 0 else "selectors" if share <= 4 else "reranker"
+
+
+def _numbered(file: Path) -> Iterator[tuple[str, Any]]:
+    return ((f"{file.stem}-scene-{number}", scene) for number, scene in enumerate(_lines(file)))
+
+
+def _lines(file: Path) -> list[Json]:
+    return [json.loads(line) for line in file.read_text("utf-8").splitlines()] if file.exists() else []

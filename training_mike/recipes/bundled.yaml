@@ -5,11 +5,12 @@ freeze_encoder: true
 pooling: unit
 ungrounded_likeness: 7
 max_sentence_tokens: 80
+max_utterance_tokens: 112
 generator: none
 
 selector: passages
-question_prior: 3
-isle_weight: 3
+selector_settings: {adapter_rank: 24, utterance_tokens: 112, reads_moves: true, reranker_share: 0.0}
+ablation: no_isle  # Its gate learns from labels, which generated walks have by construction.
 train_pool_size: 512  # whole pools, so that a turn's passages are read once for all epochs
 
 learning_rate: 3e-3

@@ -1,0 +1,139 @@
+"""The first stage of training: the reranker learns which passage answers, and what move a message makes."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from transformers import Trainer, TrainingArguments
+from transformers.trainer_utils import get_last_checkpoint
+
+from modeling_mike.batch import pad, read_entries, read_pool
+from modeling_mike.features_leading import Move
+from modeling_mike.features_passages import PASSAGES_READ, group_passages
+from modeling_mike.reranker import Chunks, Reading, Reranker, reading_loss
+from modeling_mike.selection import IMPOSSIBLE
+
+from .stored import Json, Store
+
+READ_FOR = (Move.ASKS, Move.STARTS, Move.STUCK, Move.CHATS)  # the moves whose gold is a matter of reading
+GPU_CHUNK = 192
+SETTINGS: dict[str, Any] = {
+    "per_device_train_batch_size": 96,
+    "per_device_eval_batch_size": 96,
+    "learning_rate": 1.5e-3,
+    "warmup_steps": 100,
+    "weight_decay": 0.05,
+    "eval_strategy": "epoch",
+    "save_strategy": "epoch",
+    "save_total_limit": 2,
+    "load_best_model_at_end": True,
+    "metric_for_best_model": "passages_right",
+    "logging_steps": 200,
+    "label_names": ["moves"],
+    "remove_unused_columns": False,
+}
+
+
+class Lesson(NamedTuple):
+    utterance: str
+    move: Move
+    readings: Sequence[Reading]  # of the turn's passages, with the golds' first
+    is_gold: Sequence[Sequence[bool]]  # for each of their sentences
+    declines: bool
+
+
+def lessons(conversations: Iterable[Json]) -> Iterator[Lesson]:
+    """Yield each turn that has a move, with the readings that the selector would make of its pool."""
+    for conversation in conversations:
+        entries, earlier, topic = read_entries(conversation["knowledge"]), (), conversation.get("topic") or ""
+        subject = topic
+        for turn in conversation["turns"]:
+            golds = [entries[index] for index in turn.get("gold") or ()]
+            if "move" in turn:
+                pool = list(read_pool(entries, turn.get("candidates")))
+                passages = [[pool[index] for index in group] for group in group_passages(pool)]
+                passages.sort(key=lambda each: (set(each).isdisjoint(golds), each[0].title != subject))
+                texts = ((each[0].title, tuple(entry.text for entry in each)) for each in passages)
+                readings = [Reading(turn["utterance"], earlier, subject, *each) for each in texts]
+                is_gold = [[entry in golds for entry in each] for each in passages]
+                yield Lesson(turn["utterance"], Move(turn["move"]), readings, is_gold, turn.get("gold") == [])
+            earlier = (turn["utterance"], *earlier[:1])  # type: ignore[assignment]
+            subject = golds[0].title or topic if golds else subject
+
+
+def collate(reranker: Reranker, batch: Sequence[Lesson]) -> dict[str, Any]:
+    """The first readings are the messages alone, and the rest those of the turns that can be learned from."""
+    taught = [each for each in batch if each.move in READ_FOR and each.readings]
+    taught = [each for each in taught if each.declines or any(each.is_gold[0])]
+    readings = [Reading(each.utterance) for each in batch]
+    readings += [reading for each in taught for reading in each.readings[:PASSAGES_READ]]
+    chunks = reranker.chunks(list(map(reranker.encode, readings)), GPU_CHUNK if torch.cuda.is_available() else None)
+    golds = [marks for each in taught for marks in each.is_gold[:PASSAGES_READ]]
+    return {
+        **chunks._asdict(),
+        "moves": torch.tensor([list(Move).index(each.move) for each in batch]),
+        "turns": torch.tensor([turn for turn, each in enumerate(taught) for _ in each.readings[:PASSAGES_READ]]),
+        "is_gold": pad([[], *golds], 0)[1:].bool(),
+        "declines": torch.tensor([each.declines for each in taught], dtype=torch.bool),
+    }
+
+
+class Learner(nn.Module):
+    def __init__(self, reranker: Reranker) -> None:
+        super().__init__()
+        self.reranker = reranker
+
+    def forward(
+        self, chunks: list, places: Tensor, moves: Tensor, turns: Tensor, is_gold: Tensor, declines: Tensor
+    ) -> dict[str, Tensor]:
+        logits = self.reranker(Chunks(chunks, places))
+        of_moves, read = logits.moves[: len(moves)], type(logits)(*(each[len(moves) :] for each in logits))
+        losses = reading_loss(read, turns, is_gold, declines)
+        loss = losses.sum() / max(len(losses), 1) + nn.functional.cross_entropy(of_moves, moves, label_smoothing=0.01)
+
+        # A turn is right if a gold's passage, or else "none of these", comes first.
+        scores = read.passages.where(turns == torch.arange(len(declines), device=turns.device)[:, None], IMPOSSIBLE)
+        best = nn.functional.pad(scores, (0, 1)).argmax(1)
+        right = nn.functional.pad(is_gold.any(1), (0, 1))[best] | (declines & (best == len(turns)))
+        counts = right.sum(), right.new_ones(len(right)).sum(), (of_moves.argmax(1) == moves).sum()
+        return {"loss": loss, "counts": torch.stack(counts)[None]}
+
+
+def metrics(prediction: Any) -> dict[str, float]:
+    right, turns, moves_right = prediction.predictions.sum(0)
+    return {"passages_right": 100 * right / turns, "moves_right": 100 * moves_right / len(prediction.label_ids)}
+
+
+def train_reranker(reranker: Reranker, store: Store, folder: Path, share: float, **settings: Any) -> None:
+    """Train for as long as validation improves, and save the best adapters with what they make of the other parts."""
+    args = TrainingArguments(folder, tf32=torch.cuda.is_available() or None, **SETTINGS | settings)
+    data = list(lessons(store.read("reranker", share))), list(lessons(store.read("validation")))
+    trainer = Trainer(Learner(reranker), args, partial(collate, reranker), *data, compute_metrics=metrics)
+    trainer.train(resume_from_checkpoint=get_last_checkpoint(folder) if folder.exists() else None)
+
+    # A CPU would take an hour over these, so the stage that may have a GPU reads them.
+    others = [*lessons(store.read("selectors")), *data[1]]
+    reranker.eval().scores([reading for each in others for reading in (Reading(each.utterance), *each.readings)])
+    known = reranker.loaded.scores
+    scores = {
+        "keys": torch.frombuffer(bytearray(b"".join(known)), dtype=torch.uint8),
+        "lengths": torch.tensor(list(map(len, known.values())), dtype=torch.uint8),
+        "logits": torch.tensor(list(chain(*known.values())), dtype=torch.float16),
+    }
+    save_file(scores, folder / "scores.safetensors")
+    save_file(reranker.state_dict(), folder / "adapters.safetensors")
+
+
+def load_reranker(reranker: Reranker, folder: Path) -> None:
+    reranker.load_state_dict(load_file(folder / "adapters.safetensors"))
+    reranker.model_for(learning=False)
+    saved = load_file(folder / "scores.safetensors")
+    keys = (key.tobytes() for key in saved["keys"].view(len(saved["lengths"]), -1).numpy())
+    logits = (array("f", each.tolist()) for each in saved["logits"].split(saved["lengths"].tolist()))
+    reranker.loaded.scores.update(zip(keys, logits, strict=True))
