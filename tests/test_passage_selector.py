@@ -81,7 +81,7 @@ def test_a_reading_is_remembered_until_the_adapters_change(built, monkeypatch):
     assert reranker.scores([TEA])[0][0] == pytest.approx(first[0] + 1)
 
 
-@pytest.mark.parametrize(("progress", "learns"), [(0.0, {"reranker"}), (0.5, {"user", "system", "student"})])
+@pytest.mark.parametrize(("progress", "learns"), [(0.0, {"reranker"}), (0.5, {"user", "system", "student", "teacher"})])
 def test_the_reranker_learns_first_and_then_the_selectors(built, conversations, progress, learns):
     model, processor = copy.deepcopy(built[0]).train(), built[1]
     model(processor(conversations), progress=progress).loss.backward()
