@@ -4,11 +4,15 @@ import socket
 import threading
 from contextlib import contextmanager
 
+from talking import talk_to
+
 from chat_mike import Assistant
 from chat_mike.answering.excerpts import excerpt
 from chat_mike.answering.policy import Decision, Policy
 from chat_mike.answering.ranking import Ranking, Scored
 from chat_mike.server import http_server
+
+WALK = "Walk me through it"
 
 
 @contextmanager
@@ -39,19 +43,10 @@ def unsure_between(monkeypatch, *wanted):
     monkeypatch.setattr(Policy, "decide", decide)
 
 
-def walking(monkeypatch, steps=3):
-    """Every reply is a step: the first, or the one after "Next" or "Back". A question leaves the step open."""
-    reply = Assistant.reply
-
-    def walk(assistant, messages, *more):
-        said = [message["content"] for message in messages if message["role"] == "user"]
-        number, out = 1 + said.count("Next") - said.count("Back"), reply(assistant, messages[-1:], *more)
-        if number > steps:
-            return out | {"step": None}
-        heading = "" if said[-1].endswith("?") else f"Step {number} of {steps}\n\n"
-        return out | {"generated_text": heading + out["generated_text"], "step": {"number": number, "of": steps}}
-
-    monkeypatch.setattr(Assistant, "reply", walk)
+def walking(monkeypatch, steps):
+    """Give a manual with a procedure of so many steps. With any assistant, `WALK` starts it and "Why?" is answered."""
+    talk_to(None, monkeypatch).chances = {WALK: {"Turn knob 1.": 0.9}, "Why?": {"It is tea.": 0.9}}
+    return "# Tea\n\nIt is tea.\n\n## Brewing\n\n" + "".join(f"{n}. Turn knob {n}.\n" for n in range(1, steps + 1))
 
 
 def with_notice(monkeypatch, notice):

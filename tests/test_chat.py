@@ -4,10 +4,12 @@ import re
 
 import pytest
 import tiny
-from fronts import unsure_between, walking, with_notice
+from fronts import WALK, unsure_between, walking, with_notice
 from picking import always_pick_a_sentence
 from rich.console import Console
 
+from chat_mike.checking import read_questions
+from chat_mike.checking.log import logged_turns
 from chat_mike.commands import session
 from chat_mike.commands.cli import main
 from chat_mike.writing.generator import OwnGenerator
@@ -175,14 +177,17 @@ def test_a_saved_chat_is_private_and_never_among_the_documents(run, tmp_path, ca
 
 
 def test_a_walk_says_how_to_go_on_is_saved_and_is_logged_from_its_start(run, tmp_path, capsys, monkeypatch):
-    walking(monkeypatch, steps=7)
+    (tmp_path / "tea.md").write_text(walking(monkeypatch, steps=7))
     with_notice(monkeypatch, "The judge is away.")
-    said = ["Lead me", *["Next"] * 5, "Why?", "Next"]
-    assert run(said, "--save", "tea.jsonl", "--log", "log.jsonl") == 0
+    said = [WALK, *["Next"] * 5, "Why?", "Next", "Next"]
+    assert run(said, "--save", "tea.jsonl", "--log", "log.jsonl", knowledge="tea.md") == 0
     shown = capsys.readouterr().out
     assert 'The judge is away.\n      You are at step 1 of 7. Say "next", or' in shown
     assert shown.count('You are at step 6 of 7. Say "next" or "back"') == 2
-    assert json.loads((tmp_path / "tea.jsonl").read_text())["turns"][-1]["response"].startswith("Step 7 of 7")
-    turns = json.loads((tmp_path / "log.jsonl").read_text().splitlines()[-1])["turns"]
-    assert [turn["say"] for turn in turns] == said
+    [saved] = load_conversations("conversations", "tea.jsonl", cache_dir=tmp_path / "cache")["train"]
+    *_, last, end = saved["turns"]
+    assert (saved["knowledge"][last["gold"][0]]["text"], end["gold"]) == ("Turn knob 7.", [])
+    assert [each.status for each in logged_turns(read_questions("log.jsonl"))] == ["answered"] * 8 + ["social"]
+    turns = read_questions("log.jsonl")[-2]["turns"]
+    assert [turn["say"] for turn in turns] == said[:-1]
     assert (turns[-1]["got"]["step"], turns[-1]["got"]["notice"]) == ({"number": 7, "of": 7}, "The judge is away.")

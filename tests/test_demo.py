@@ -7,12 +7,12 @@ from contextlib import closing
 
 import httpx2
 import pytest
-from fronts import running, unsure_between, walking, with_notice
+from fronts import WALK, running, unsure_between, walking, with_notice
 from picking import ScriptedPicks
 from playwright.sync_api import expect, sync_playwright
 
 from chat_mike import Assistant
-from chat_mike.answering.replies import NOT_SURE
+from chat_mike.answering.replies import LAST_STEP, NOT_SURE
 from chat_mike.checking.log import Log
 from chat_mike.commands.cli import main
 from chat_mike.documents import Reading, split_text
@@ -246,21 +246,23 @@ def test_a_long_chat_shows_its_last_reply_and_an_earlier_ones_source(device, req
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
-def test_a_walk_offers_next_and_back_and_a_notice_is_shown(page, picks, monkeypatch):
-    picks.wanted, buttons = "steel", page.locator("#walk button:visible")
-    walking(monkeypatch, steps=2)
+def test_a_walk_offers_next_and_back_and_a_notice_is_shown(page, monkeypatch):
+    buttons = page.locator("#walk button:visible")
+    upload(page, {"tea.md": walking(monkeypatch, steps=3).encode()})
     with_notice(monkeypatch, "The <b>judge</b> is away.")
-    expect(ask(page, "Lead me")).to_contain_text("The <b>judge</b> is away.")
-    for name, number in [("Next", 2), ("Back", 1), ("Next", 2)]:
-        expect(buttons).to_have_text(["Back", "Next"] if name == "Back" else ["Next"])
+    expect(ask(page, WALK)).to_contain_text("The <b>judge</b> is away.")
+    for name, number in [("Next", 2), ("Back", 1), ("Next", 2), ("Next", 3)]:
+        expect(buttons).to_have_text(["Next"] if number == 2 else ["Back", "Next"])
         page.get_by_role("button", name=name).press("Enter")
-        expect(page.locator("#log article").last).to_contain_text(f"Step {number} of 2")
+        expect(page.locator("#log article").last).to_contain_text(f"Turn knob {number}.")
         expect(page.get_by_role("button", name="Next")).to_be_focused()
     ask(page, "Why?")
-    expect(page.locator("#walk span")).to_have_text("Step 2 of 2")
+    expect(page.locator("#walk span")).to_have_text("Step 3 of 3")
     page.get_by_role("button", name="Next").click()
     expect(buttons).to_have_count(0)
-    expect(page.locator(".said")).to_have_text(["Lead me", "Next", "Back", "Next", "Why?", "Next"])
+    expect(page.locator(".said")).to_have_text([WALK, "Next", "Back", "Next", "Next", "Why?", "Next"])
+    expect(page.locator(".reply").last).to_contain_text(LAST_STEP)
+    expect(page.locator(".tag")).to_have_count(0)
     expect(page.get_by_role("button", name="What can I ask?")).to_be_visible()
 
 

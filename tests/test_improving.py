@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 import tiny
+import tiny_writers
 import torch
-from fronts import with_notice
 from picking import ScriptedPicks
 
 from chat_mike import Assistant, watching
@@ -89,11 +89,13 @@ def test_on_windows_a_log_gets_an_access_list_before_its_first_line(empty, tmp_p
         Log(file)
 
 
-def test_check_says_how_often_a_reply_had_a_notice(picks, tmp_path, capsys, monkeypatch):
-    with_notice(monkeypatch, "The judge is away.")
-    tiny.write_jsonl(tmp_path / "q.jsonl", [{"say": "Price?", "any": ["3 pounds"]}] * 2)
-    assert main(["check", "--knowledge", "docs", "q.jsonl"]) == 0
-    assert "In 2 of them: The judge is away." in capsys.readouterr().out
+def test_check_measures_a_judge_and_says_how_often_it_failed(picks, tmp_path, capsys):
+    tiny.write_jsonl(tmp_path / "q.jsonl", [{"say": "What does tea cost?", "any": ["3 pounds"]}] * 2)
+    with tiny_writers.endpoint() as judge:
+        judge.status = 500
+        assert main(["check", "--knowledge", "docs", "--judge", f"{judge.url}#mine", "q.jsonl"]) == 0
+    assert "Tea costs 3 pounds." in str(judge.requests[0]["body"])
+    assert re.search("In [12] of them: .*judge", capsys.readouterr().out)
 
 
 def test_check_shows_each_failure_and_fails(picks, tmp_path, capsys):

@@ -11,7 +11,7 @@ import openai
 import pytest
 import tiny
 import uvicorn
-from fronts import running, unsure_between, walking, with_notice
+from fronts import WALK, running, unsure_between, walking, with_notice
 from picking import always_pick_a_sentence
 
 from chat_mike import Assistant
@@ -166,15 +166,18 @@ def test_what_chat_clients_send_is_answered(http, line):
     assert response.status_code == 200 and '"answered"' in response.text
 
 
-def test_the_step_and_a_notice_come_through_both_protocols(assistant, monkeypatch):
-    walking(monkeypatch)
+def test_a_walk_and_a_notice_come_through_both_protocols(assistant, monkeypatch, tmp_path):
+    (tmp_path / "tea.md").write_text(walking(monkeypatch, steps=3))
     with_notice(monkeypatch, "The judge is away.")
-    said = [*QUESTION, {"role": "assistant", "content": "Step 1 of 3"}, {"role": "user", "content": "Next"}]
-    with client_of(create_app(Watcher(assistant.extended([])), Access(), 2)) as client:
-        whole, (*_, last) = ask(client, said), ask(client, said, stream=True)
-        response = client.responses.create(model="mike", input=said)
-    assert whole.step == last.step == response.mike["step"] == {"number": 2, "of": 3}
-    assert response.output_text == text_of(whole) and text_of(whole).endswith("\n\nNote: The judge is away.")
+    messages = []
+    with client_of(create_app(Watcher(assistant, [tmp_path]), Access(), 2)) as client:
+        for said, number in [(WALK, 1), ("Next", 2), ("Why?", 2), ("Next", 3), ("Back", 2)]:
+            messages.append({"role": "user", "content": said})
+            whole, (*_, last) = ask(client, messages), ask(client, messages, stream=True)
+            response = client.responses.create(model="mike", input=messages)
+            assert whole.step == last.step == response.mike["step"] == {"number": number, "of": 3}
+            assert response.output_text == text_of(whole) and text_of(whole).endswith("\n\nNote: The judge is away.")
+            messages.append(whole.choices[0].message)
 
 
 def test_clients_at_once_get_the_replies_that_each_gets_alone(client):

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,14 +20,13 @@ from ..answering.history import EXCHANGES_READ
 from ..answering.intents import plain
 from ..answering.messages import Messages, read_messages
 from ..answering.ranking import HISTORY_TURNS
-from ..answering.replies import ENDED, Reply, citation
+from ..answering.replies import STEP_LABEL, Reply, citation, is_small_talk
 from .questions import Conversation, is_labelled
 
 logger = logging.getLogger(__name__)
 
 ALIKE = 0.6  # the least cosine between two questions of one group
 UNANSWERED = ("not_covered", "unsure")
-STEP = re.compile(r"\s*Step \d+ of \d+")
 
 
 class Log:
@@ -59,7 +57,7 @@ class Log:
         }
         turn = {"say": utterance, **({"files": files} if files else {}), "got": got}
         recent = exchanges[-EXCHANGES_READ:]
-        start = next((place for place, each in enumerate(recent) if STEP.match(each.reply)), len(recent))
+        start = next((place for place, each in enumerate(recent) if STEP_LABEL.search(each.reply)), len(recent))
         earlier = [{"say": exchange.utterance} for exchange in recent[max(0, start - HISTORY_TURNS) :]]
         line = {**({"turns": [*earlier, turn]} if earlier else turn), **({"topic": topic} if topic else {})}
         # Readable in any script, yet harmless in a terminal.
@@ -89,12 +87,12 @@ class Asked(NamedTuple):
 
 
 def logged_turns(conversations: Iterable[Conversation]) -> Iterator[Asked]:
-    """Give the logged turns that no one has labelled yet. To have reached a document's end is no failure."""
+    """Give the logged turns that no one has labelled yet. The end of a walk or a document is no failure."""
     for conversation in conversations:
         after = ""
         for turn in conversation["turns"]:
             if isinstance(got := turn.get("got"), dict) and not is_labelled(turn):
-                status = "social" if str(got.get("text")).startswith(ENDED) else str(got.get("status"))
+                status = "social" if is_small_talk(str(got.get("text"))) else str(got.get("status"))
                 yield Asked(turn["say"], status, after, conversation["line"])
             after = turn["say"]
 

@@ -41,6 +41,7 @@ def add_assistant_arguments(parser: ArgumentParser, knowledge_required: bool = T
         help="who words the answers: quotation (the default), MODEL's generator, a chat model's Hub id or "
         "folder, or an endpoint such as http://localhost:11434/v1#NAME",
     )
+    parser.add_argument("--judge", help="a chat model or endpoint that is sent the best passages and chooses one")
     parser.add_argument("--unchecked", action="store_true", help="do not check a writer's words against their source")
     parser.add_argument("--no_cache", action="store_true", help="neither read nor write the per-user cache")
 
@@ -69,6 +70,7 @@ def build_watcher(args: Namespace) -> Watcher:
             model=args.model,
             topic=args.topic,
             writer=args.writer,
+            judge=args.judge,
             unchecked=args.unchecked,
             source_url=getattr(args, "source_url", None),
             cache=not args.no_cache,

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from ..answering.links import link
-from ..answering.replies import NOT_SURE, Reply, answering_sentences, citation, hedge
+from ..answering.replies import NOT_SURE, Reply, answering_sentences, citation, hedge, is_small_talk
 from ..retrieval.index import Index
 from .uploads import PASTED
 
@@ -31,6 +31,8 @@ def show_reply(reply: Reply, index: Index) -> str:
         before, _, after = text.partition(hedge(passages))
         text = before + NOT_SURE
     marked = answering_sentences(reply)
+    if reply["status"] == "not_covered" and is_small_talk(text):  # To have reached the end is no failure.
+        reply = reply | {"status": "social"}
     return TEMPLATES.get_template("reply.html").render(
         reply, text=text, after=after.strip(), passages=sources, spans=lambda text: _spans(text, marked)
     )
