@@ -24,7 +24,7 @@ from chat_mike.web.app import create_app
 from chat_mike.web.page import NONE_READ, SAMPLE_QUESTIONS, build_page, server_functions
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-MARKUP = 'Tea is <img src="x" onerror="document.title=1"> **hot** ${6*7} {{value}} $$x$$ <i>now</i>'
+MARKUP = 'Tea is the <img src="x" onerror="document.title=1"> **hot** ${6*7} {{value}} $$x$$ <i>now</i>'
 KETTLE = "# Kettle\n\n## Care\n\nIt is steel. Descale it monthly. Dry it.\n\nRun:\n\n```\nif hot:\n    pour()\n```\n"
 TAB = {"id": "tab", "uploads": [], "removed": [], "pasted": "", "topic": ""}
 PHONE = {"width": 390, "height": 700}

@@ -13,6 +13,7 @@ import tiny
 import uvicorn
 from fronts import WALK, running, unsure_between, walking, with_notice
 from picking import always_pick_a_sentence
+from talking import talk_to
 
 from chat_mike import Assistant
 from chat_mike.answering.replies import NOT_SURE
@@ -120,7 +121,8 @@ def test_a_reply_is_cut_where_the_client_asks(client):
     assert text_of(ask(client, stop="\n\nSource")) == whole.sources[0]["text"]
 
 
-def test_a_follow_up_works_from_the_text_alone(client):
+def test_a_follow_up_works_from_the_text_alone(client, assistant, monkeypatch):
+    talk_to(assistant, monkeypatch)
     for title, said in [("Kettle", "two years"), ("Toaster", "five years")]:
         earlier = f"The warranty lasts {said}.\n\nSource: {title} ({title.lower()}.md, line 3)"
         messages = [
