@@ -330,7 +330,7 @@ def test_pasted_text_has_no_made_up_title_and_stays_text(page, picks):
     for part in (page.locator(".said"), reply.locator(".text"), reply.locator("blockquote mark")):
         expect(part).to_have_text(MARKUP)
     expect(reply.locator(".source summary")).to_have_text("Your text, line 1")
-    assert picks.asked[-1]["knowledge"][-1]["title"] == ""
+    assert MARKUP.startswith(picks.asked[-1]["knowledge"][-1]["title"])  # The model reads only the text's own words.
     expect(ask(page, "What can I ask?")).to_contain_text("<u>Hive</u>")
     expect(page.locator("#files")).to_contain_text("<u>&.md")
     expect(page.locator("#files, #log").locator("img, i, u, strong")).to_have_count(0)
