@@ -19,7 +19,7 @@ def clock() -> float:
 
 
 def timed(function: Callable[..., T], *arguments: Any) -> tuple[float, T]:
-    """Seconds, and the result."""
+    """Return the seconds that the call took, and its result."""
     start = clock()
     result = function(*arguments)
     if torch.cuda.is_available():

@@ -34,7 +34,7 @@ def turns_of(conversations: Iterable[Conversation]) -> list[Turn]:
 
 
 def pool_of(conversation: Mapping[str, Any], turn: Mapping[str, Any]) -> Sequence[int]:
-    """The turn's candidates, as indices into the knowledge."""
+    """Return the turn's candidates, as indices into the knowledge."""
     return range(len(conversation["knowledge"])) if turn.get("candidates") is None else turn["candidates"]
 
 

@@ -22,7 +22,7 @@ def count_golds_outside_pools(conversation: Conversation) -> int:
 
 
 class Findings:
-    """They are cached with the data, under its contents alone, so they name splits and ids rather than paths."""
+    """Findings are cached under the data's contents alone, so they name splits and ids rather than paths."""
 
     def __init__(self) -> None:
         self.notes: list[str] = []  # a corpus's own

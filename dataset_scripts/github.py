@@ -54,7 +54,7 @@ class GitHubCorpus(ConversationBuilder):
         return hashlib.sha256("".join(lines).encode()).hexdigest()
 
     def data_files(self, copy: Path) -> Files:
-        """Read them from the archive, from a clone, or from the folder that the archive was extracted in."""
+        """Read the files from the archive, a clone, or the folder that the archive was extracted in."""
         files: Files = {}
         for pattern in self.PATTERNS:
             if not (found := read_matches(copy, pattern)):

@@ -84,7 +84,7 @@ def find_multi_reference_file(folder: Path) -> Path | None:
 
 
 def read_chats(path: Path) -> list[tuple[str, Any]]:
-    """Each with its place. Of the download's several layouts, this recognises the right one, not the wrong ones."""
+    """Return each chat with its place, and refuse the download's other layouts."""
     # Not streamed: the files are small, and unlike ijson, `json` accepts the NaN that Python programs write.
     chats = read_json(path)
     if not isinstance(chats, list) or not chats:

@@ -53,7 +53,7 @@ class Record:
         return self.required(key, kind) if self.has(key) else None
 
     def items_of(self, key: str) -> list[tuple[Any, str]]:
-        """The items of a list, each with its path."""
+        """Return the items of a list, each with its path."""
         path = self.path_to(key)
         return [(item, f"{path}[{index}]") for index, item in enumerate(self.required(key, list))]
 
@@ -74,7 +74,7 @@ class Record:
 
 
 def looks_like(key: str, known: str) -> bool:
-    """Whether `key` is `known` but for case, swapped letters or about one letter."""
+    """Tell whether `key` is `known` but for case, swapped letters or about one letter."""
     key = key.strip().lower()
     if abs(len(key) - len(known)) > 1:
         return False

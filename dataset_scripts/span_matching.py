@@ -13,7 +13,7 @@ class SpanMatch(NamedTuple):
 
 
 def normalise(text: str) -> str:
-    """Lower case without punctuation, and padded with spaces so that `in` matches whole words only."""
+    """Drop case and punctuation, and pad with spaces so that `in` matches whole words only."""
     words = re.sub(r"[^\w\s]", "", text.lower()).split()
     return f" {' '.join(words)} " if words else ""
 

@@ -35,14 +35,14 @@ class ZeroLinear(nn.Linear):
 
 
 class ZeroEmbedding(nn.Embedding):
-    """Starts at zero, so that a position which training never reached adds nothing instead of noise."""
+    """This table starts at zero, so that a position which training never reached adds no noise."""
 
     def reset_parameters(self) -> None:
         nn.init.zeros_(self.weight)
 
 
 class Match(nn.Module):
-    """`Lin(query) · Lin(candidate)`, as in Eq. 2 and 3.
+    """A score is `Lin(query) · Lin(candidate)`, as in Eq. 2 and 3.
 
     The candidates' map is applied, transposed, to the one query instead of the many candidates. It needs no bias,
     which would add the same to every score.
@@ -55,12 +55,12 @@ class Match(nn.Module):
         self.candidate = linear(config.width, config.width, bias=False)
 
     def forward(self, queries: Tensor, candidates: Tensor) -> Tensor:
-        """[turns, query width] and [turns, candidates, width] to [turns, candidates]."""
+        """Score [turns, candidates, width] candidates against [turns, query width] queries."""
         return torch.einsum("tw,tcw->tc", self.query(queries) @ self.candidate.weight, candidates)
 
 
 def read_spans(reader: Callable[[Tensor], Tensor], sequence: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
-    """[spans, width] the state of a causal `reader` after each `sequence[start:end]`.
+    """Return the [spans, width] states of a causal `reader` after each `sequence[start:end]`.
 
     The reader maps [rows, n, width] to its n + 1 states, the first being that before any input. Neighbouring spans
     with one start share a pass, so a conversation within the window is read once.
@@ -90,7 +90,7 @@ class TurnEncoder(nn.Module):
         self.scale = config.history_scale
 
     def forward(self, picks: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
-        """[spans, width] the last state over each `picks[start:end]`, where `picks` is [turns, width]."""
+        """Return the [spans, width] last states over each `picks[start:end]`, where `picks` is [turns, width]."""
         return read_spans(self.read, picks, starts, ends)
 
     def read(self, picks: Tensor) -> Tensor:
@@ -101,7 +101,7 @@ class TurnEncoder(nn.Module):
 
 
 class StudentDiscriminator(nn.Module):
-    """Eq. 4: the gate. It judges before the pick, from the earlier picks and the utterance."""
+    """Eq. 4: the gate judges before the pick, from the earlier picks and the utterance."""
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
@@ -114,7 +114,7 @@ class StudentDiscriminator(nn.Module):
 
 
 class TeacherDiscriminator(nn.Module):
-    """Eq. 9 and 11: judges after the pick, by whether it jumps from the earlier ones. It runs only in training."""
+    """Eq. 9 and 11: the teacher judges whether a pick jumps from the earlier ones. It runs only in training."""
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
@@ -122,7 +122,7 @@ class TeacherDiscriminator(nn.Module):
         self.head = nn.Linear(config.width, 1)
 
     def forward(self, dialogue: Dialogue, picks: Tensor, kept: Tensor) -> Tensor:
-        """[kept] logits for the sequence made of the `kept` turns' picks, with its positions renumbered."""
+        """Return a logit for each of the `kept` turns, reading their picks as if the others had never been."""
         if not len(kept):
             return dialogue.sentences.new_zeros(0)
         places = torch.arange(len(kept), device=kept.device)
@@ -176,11 +176,11 @@ class MixedInitiativeSelector(Selector):
         return self.score(dialogue, picks, turns)[0]
 
     def read(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple:
-        """The arguments of both selectors and the student."""
+        """Return the arguments of both selectors and the student."""
         return dialogue, picks, turns
 
     def score(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple[Scores, Tensor]:
-        """The scores, and the gate's logits."""
+        """Return the scores and the gate's logits."""
         inputs = self.read(dialogue, picks, turns)
         penalties = 0 if self.training else self.penalties(dialogue.batch, picks, turns)
         user, system = (

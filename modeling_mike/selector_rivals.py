@@ -17,18 +17,18 @@ LEAST_SPREAD = 1e-5  # rewards that lie closer together differ only by rounding
 
 
 def projection(config: MikeConfig, vectors: int, bias: bool = False) -> nn.Linear:
-    """Maps several joined vectors to one. Under `identity_init` it starts by passing on the first."""
+    """Map several joined vectors to one. Under `identity_init` it starts by passing on the first."""
     return (IdentityLinear if config.identity_init else nn.Linear)(vectors * config.width, config.width, bias)
 
 
 def rank(config: MikeConfig, dialogue: Dialogue, queries: Tensor, turns: Tensor) -> Tensor:
-    """[turns, candidates] log-probabilities from the dot product of each query with its turn's candidates."""
+    """Return [turns, candidates] log-probabilities from the dot product of each query with its turn's candidates."""
     scores = torch.einsum("tw,tcw->tc", queries, dialogue.candidates(turns))
     return dialogue.log_softmax(config.score_scale * scores, turns)
 
 
 class Head(nn.Module):
-    """Like `rank`, with a learned map on each side, and a query joined from several vectors."""
+    """A head ranks with a learned map on each side, and a query joined from several vectors."""
 
     def __init__(self, config: MikeConfig, vectors: int) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class Head(nn.Module):
 
 
 class AveragingGRU(nn.GRU):
-    """A GRU's counterpart of `IdentityLinear`: it starts as a running average of its input's first columns.
+    """This GRU starts as a running average of its input's first columns.
 
     The backward direction, if there is one, averages the next columns.
     """
@@ -64,17 +64,17 @@ def read(reader: nn.GRU, sequence: Tensor, starts: Tensor, ends: Tensor) -> Tens
 
 
 def answered(batch: ConversationBatch) -> Tensor:
-    """[turns] has a reply."""
+    """Mark the turns that have a reply."""
     return torch.tensor([bool(target) for target in batch.targets], device=batch.gold.device)
 
 
 def draw(dialogue: Dialogue, log_probs: Tensor, turns: Tensor, training: bool) -> Tensor:
-    """[turns] a place in each pool: a random draw in training, and the most probable otherwise."""
+    """Choose a place in each pool: at random in training, and otherwise the most probable."""
     return nn.functional.gumbel_softmax(log_probs.detach()).argmax(-1) if training else dialogue.best(log_probs, turns)
 
 
 def divergence(log_q: Tensor, log_p: Tensor) -> Tensor:
-    """KL(q ‖ p), summed over the turns."""
+    """Sum KL(q ‖ p) over the turns."""
     return nn.functional.kl_div(log_p, log_q, reduction="sum", log_target=True)
 
 
@@ -83,7 +83,7 @@ def weighted(weight: float, loss: Loss) -> Loss:
 
 
 def bag_of_words_loss(log_probs: Tensor, batch: ConversationBatch) -> Loss:
-    """The mean −log P(word) of each reply, given [turns, the encoder's vocabulary] log-probabilities.
+    """Average −log P(word) over each reply, given [turns, the encoder's vocabulary] log-probabilities.
 
     The sum covers just the turns that "reply_turns" counts, which leaves out those that `min_grounding` drops.
     """
@@ -95,14 +95,14 @@ def bag_of_words_loss(log_probs: Tensor, batch: ConversationBatch) -> Loss:
 
 
 def smoothed_gold_loss(log_probs: Tensor, batch: ConversationBatch) -> Loss:
-    """Cross-entropy with a target that spreads `LABEL_SMOOTHING` over the real candidates."""
+    """Return the cross-entropy with a target that spreads `LABEL_SMOOTHING` over the real candidates."""
     real = batch.candidates != ABSENT
     targets = (1 - LABEL_SMOOTHING) * batch.is_gold + LABEL_SMOOTHING * real / real.sum(1, keepdim=True)
     return Loss(-(targets * log_probs)[batch.is_gold.any(1)].sum(), "gold_turns")
 
 
 def standardised(rewards: Tensor) -> Tensor:
-    """Zero mean and unit spread, without gradient. Rewards that are all alike teach nothing, and become zero."""
+    """Give the rewards zero mean, unit spread and no gradient. Those that are all alike become zero."""
     rewards = rewards.detach()
     if len(rewards) < 2 or rewards.std() < LEAST_SPREAD:
         return rewards.new_zeros(len(rewards))
@@ -229,7 +229,7 @@ class SKT(Selector):
 
     @torch.no_grad()
     def draw_history(self, dialogue: Dialogue) -> Tensor:
-        """[turns] a sentence from each turn's posterior, given those drawn before it."""
+        """Draw a sentence from each turn's posterior, given those drawn before it."""
         batch = dialogue.batch
         drawn = torch.zeros_like(batch.gold)
         for number in batch.turn_numbers.unique():
@@ -273,7 +273,7 @@ class SKTWithPIPM(SKT):
         self.words = nn.Linear(config.width, config.encoder.vocab_size)
 
     def prior(self, dialogue: Dialogue, states: States, turns: Tensor) -> tuple[Tensor, Tensor]:
-        """Log-probabilities of the candidates, and of the words of the coming reply."""
+        """Return log-probabilities of the candidates, and of the words of the coming reply."""
         context = torch.cat([dialogue.utterances[turns], states.before], -1)
         attention = rank(self.config, dialogue, self.attention_query(context), turns).exp()
         pool = torch.einsum("tc,tcw->tw", attention, dialogue.candidates(turns))
@@ -331,7 +331,7 @@ class DukeNet(Selector):
         return self.shifter(dialogue, turns, dialogue.utterances[turns], previous)
 
     def track(self, dialogue: Dialogue, turns: Tensor, next_picks: Tensor | None = None) -> Tensor:
-        """Which sentence each finished turn used. The posterior tracker also knows the pick that followed."""
+        """Infer which sentence each finished turn used. The posterior tracker also knows the next pick."""
         exchange = dialogue.replies[turns], dialogue.utterances[turns]
         if next_picks is None:
             return self.prior_tracker(dialogue, turns, *exchange)
@@ -409,13 +409,13 @@ class DiffKS(Selector):
         return Scores(dialogue.log_softmax(self.config.score_scale * scores, turns))
 
     def read_pools(self, dialogue: Dialogue, turns: Tensor) -> Tensor:
-        """[turns, candidates, width] each candidate in the context of its pool."""
+        """Read each candidate in the context of its pool, as [turns, candidates, width]."""
         real = dialogue.batch.candidates[turns] != ABSENT
         pools = pack_padded_sequence(dialogue.candidates(turns), real.sum(1).cpu(), True, enforce_sorted=False)
         return pad_packed_sequence(self.pool_reader(pools)[0], True, total_length=real.shape[1])[0]
 
     def compare(self, pools: Tensor, last_picks: Tensor, in_window: Tensor) -> Tensor:
-        """[turns, candidates] scores for the step from the [turns, picks, width] last picks to each candidate."""
+        """Score the step from the [turns, picks, width] last picks to each candidate."""
         picks, candidates = last_picks[:, :, None], pools[:, None]
         # The elementwise product is a dot product not yet summed, so it takes the same scale.
         features = torch.cat([picks - candidates, self.config.score_scale * picks * candidates], -1)

@@ -89,23 +89,20 @@ def test_hindsight_finds_the_sentence_that_a_reply_used(parts, conversations):
     assert history(None) == history(knowledge[0]["text"], hindsight=False)
 
 
-def plus_objective(encoder, conversations, **settings):
+def plus_scores(encoder, conversations, **settings):
     model, processor = tiny.build(encoder, selector_type="mike_plus", pooling="unit", selector_settings=settings)
     torch.nn.init.ones_(model.selector.student.head.bias)
-    batch = processor(conversations)
-    return model.select(batch).scores, model(batch).initiative, batch.turn_numbers > 0
+    return model.select(processor(conversations)).scores
 
 
 @pytest.mark.parametrize("separate", [True, False])
 def test_separate_sides_hide_the_previous_reply_from_the_user_selector_alone(encoder, conversations, separate):
     silent = [{**c, "turns": [{**turn, "response": "Hm."} for turn in c["turns"]]} for c in conversations]
-    first, second = (plus_objective(encoder, data, separate_sides=separate)[0] for data in (conversations, silent))
+    first, second = (plus_scores(encoder, data, separate_sides=separate) for data in (conversations, silent))
     assert torch.allclose(first.user_log_probs, second.user_log_probs, atol=1e-5) == separate
     assert not torch.allclose(first.system_log_probs, second.system_log_probs, atol=1e-5)
 
 
-def test_the_gate_can_be_scaled_and_be_the_pseudo_labels_prior(encoder, conversations):
-    _, plain, later = plus_objective(encoder, conversations)
-    _, changed, _ = plus_objective(encoder, conversations, gate_scale=3, gate_as_prior=True)
-    torch.testing.assert_close(changed.student, plain.student + 2)
-    torch.testing.assert_close(changed.teacher[later], (plain.teacher + changed.student)[later])
+def test_gate_scale_multiplies_the_head_over_the_utterance(encoder, conversations):
+    plain, tripled = (plus_scores(encoder, conversations, gate_scale=scale).p_user for scale in (1, 3))
+    torch.testing.assert_close(tripled, (plain.logit() + 2).sigmoid())

@@ -42,7 +42,7 @@ def name_and_file(argument: str) -> tuple[str, str]:
 
 
 def read_comparable(file: str | Path, conversations: Sequence[Conversation]) -> list[Prediction]:
-    """Also refuse a file that skips some replies or initiatives: its means would be over other turns than the rest."""
+    """Read predictions, and refuse a file that skips some replies or initiatives, as its means would not compare."""
     predictions = read_predictions(file, conversations)
     turns = turns_of(conversations)
     for field, label in (("response", "response"), ("p_user", "initiative")):

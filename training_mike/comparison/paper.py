@@ -18,7 +18,7 @@ Figures = dict[str, dict[str, float]]  # by system, then by column
 
 
 def paper_tables(tests: Mapping[str, Sequence[Conversation]], rows: Mapping[str, Sequence[Row]]) -> list[Table]:
-    """The main results, as in Tables 1, 2 and 4, and the gate's F1, as in Table 6. Both arguments go by split."""
+    """Build the paper's Tables 1, 2 and 4 (results) and 6 (the gate's F1). Both arguments are keyed by split."""
     results: dict[str, Figures] = defaultdict(lambda: defaultdict(dict))  # by history mode
     initiative: dict[str, Figures] = defaultdict(lambda: defaultdict(dict))
     for split in rows:

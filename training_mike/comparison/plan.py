@@ -144,7 +144,7 @@ def _checksum(conversations: Iterable[Conversation]) -> str:
 
 
 def _as_models_read_it(conversation: Conversation) -> dict[str, object]:
-    """Without kinds, and without positions that the order implies. The checksums in older folders have neither."""
+    """Drop the kinds, and the positions that the order implies. Stored checksums cover neither."""
     knowledge: list = conversation["knowledge"]
     in_order = [{"title": sentence["title"], "text": sentence["text"]} for sentence in knowledge]
     turns = [{key: value for key, value in turn.items() if key != "kind"} for turn in conversation["turns"]]

@@ -61,7 +61,7 @@ def by_history(rows: Sequence[Row]) -> dict[str, list[Row]]:
 
 
 def reference_for(row: Row, group: Sequence[Row], reference: str) -> Row | None:
-    """The row to test against. Two files that do not state their history may have had different ones."""
+    """Find the row to test against. Two files that do not state their history may have had different ones."""
     if row.system == reference or row.history == UNSTATED_HISTORY:
         return None
     return next((other for other in group if other.system == reference), None)

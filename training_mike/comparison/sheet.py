@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
 def draw_rows(
     conversations: Sequence[Conversation], systems: dict[str, list[Prediction]], size: int, rng: random.Random
 ) -> tuple[list[list[str]], dict[str, dict[str, str | int]]]:
-    """The sheet's rows, and the key to them: each item's turn, and the system shown as A."""
+    """Return the sheet's rows, and a key that gives each item's turn and the system shown as A."""
     turns = [(conversation, number) for conversation in conversations for number in range(len(conversation["turns"]))]
     rows, key = [], {}
     for count, position in enumerate(rng.sample(range(len(turns)), min(size, len(turns)))):
@@ -94,7 +94,7 @@ def _context(conversation: Conversation, number: int) -> str:
 
 
 def _candidates(conversation: Conversation, number: int, sides: list[Prediction], rng: random.Random) -> str:
-    """Both picks, the gold and random others, in an order that tells nothing of which is which."""
+    """List both picks, the gold and random others, in an order that tells nothing of which is which."""
     turn = conversation["turns"][number]
     pool = pool_of(conversation, turn)
     wanted = [*(side["selected"] for side in sides), *(turn["gold"] or [])[:1], *rng.sample(pool, len(pool))]

@@ -37,7 +37,7 @@ class TopicBootstrap:
         return self._estimate(parts, lambda totals: totals[..., 0] / totals[..., 1])
 
     def macro_f1(self, confusion: np.ndarray) -> Estimate:
-        """The mean over seeds of each one's macro-F1. `confusion` is [turns, seeds, label, prediction]."""
+        """Average each seed's macro-F1. `confusion` is [turns, seeds, label, prediction]."""
         return self._estimate(confusion, lambda totals: macro_f1(totals).mean(axis=-1))
 
     def _estimate(self, by_turn: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray]) -> Estimate:
@@ -52,7 +52,7 @@ class TopicBootstrap:
 
 
 def paired_p_value(differences: np.ndarray) -> float:
-    """Two-sided paired t-test, given each turn's difference between two systems; NaN marks an unscored turn."""
+    """Run a two-sided t-test on each turn's difference between two systems. NaN marks an unscored turn."""
     from scipy.stats import ttest_1samp
 
     differences = differences[np.isfinite(differences)]

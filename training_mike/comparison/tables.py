@@ -16,7 +16,7 @@ REPLY_COLUMNS = {metric: METRIC_NAMES[metric] for metric in ("bleu4", "meteor", 
 
 
 def build_tables(conversations: Sequence[Conversation], rows: Sequence[Row], reference: str) -> list[Table]:
-    """A table of selection and one of replies, without the rows and columns that would be empty."""
+    """Build a table of selection and one of replies, without the rows and columns that would be empty."""
     bootstrap = TopicBootstrap(conversations)
 
     def score(metric: str, row: Row, against: Row | None) -> str:

@@ -65,7 +65,7 @@ def _summarise(votes: Sequence[Counter[str]]) -> Cells:
 
 
 def fleiss_kappa(votes: Sequence[Counter[str]]) -> tuple[float, float | None]:
-    """The share of pairs of raters who agree, and Fleiss' kappa, which is undefined if all votes are the same."""
+    """Return the share of pairs of raters who agree, and Fleiss' kappa, which is None if all votes are the same."""
     observed = fmean(sum(n * (n - 1) for n in item.values()) / (item.total() * (item.total() - 1)) for item in votes)
     totals = sum(votes, Counter[str]())
     by_chance = sum((n / totals.total()) ** 2 for n in totals.values())
@@ -73,7 +73,7 @@ def fleiss_kappa(votes: Sequence[Counter[str]]) -> tuple[float, float | None]:
 
 
 def read_key(path: Path) -> tuple[dict[str, str], dict[str, str]]:
-    """Each system's history mode, and the system that each item shows as A."""
+    """Return each system's history mode, and the system that each item shows as A."""
     content = read_json(path)
     with located(f"{path}: not a key from `mike sheet`"):
         key = Record(content)
@@ -87,7 +87,7 @@ def read_key(path: Path) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def read_sheet(path: Path, items: Collection[str]) -> Ratings:
-    """One rater's answers. Rows may be reordered, left blank or deleted, and columns moved or added."""
+    """Read one rater's answers. Rows may be reordered, left blank or deleted, and columns moved or added."""
     with open_bytes(path) as file:
         content = file.read(MAX_SHEET_BYTES + 1)
     if len(content) > MAX_SHEET_BYTES:
@@ -117,7 +117,7 @@ def read_sheet(path: Path, items: Collection[str]) -> Ratings:
 
 
 def _rows(path: Path, lines: list[str]) -> Iterator[tuple[int, Cells]]:
-    """The rows under the header, numbered as in a spreadsheet, with their cells trimmed and in lower case."""
+    """Yield the rows under the header, numbered as in a spreadsheet, with their cells trimmed and in lower case."""
     number, delimiter, header = _find_header(path, lines)
     try:
         for row in csv.reader(lines[number:], delimiter=delimiter, strict=True):

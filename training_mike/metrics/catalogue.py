@@ -44,7 +44,7 @@ REPLY_METRICS = tuple(name for name, metric in METRICS.items() if metric.turns_k
 
 
 def as_results(by_split: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    """The scores of some splits as all_results.json gives them, with the variant of each metric."""
+    """Lay out the splits' scores as all_results.json does, with the variant of each metric."""
     results = {f"{split}_{name}": value for split, scores in by_split.items() for name, value in scores.items()}
     variants = {name: METRICS[name].variant for name in METRICS if any(name in own for own in by_split.values())}
     return results | {"metric_variants": variants} if results else {}

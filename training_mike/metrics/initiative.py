@@ -23,7 +23,7 @@ class InitiativeF1(LocalMetric):
 
 
 def area_under_curve(p_user: Sequence[float | None], labels: Sequence[str | None]) -> float | None:
-    """The chance that a user-led turn has a higher `p_user` than a system-led one, whatever the threshold."""
+    """Return the chance that a user-led turn has a higher `p_user` than a system-led one."""
     judged = [(value, label) for value, label in zip(p_user, labels, strict=True) if value is not None]
     system, user = (sorted(value for value, label in judged if label == side) for side in INITIATIVES)
     if not (user and system):
@@ -33,7 +33,7 @@ def area_under_curve(p_user: Sequence[float | None], labels: Sequence[str | None
 
 
 def confusion_by_turn(p_user: Sequence[float | None], labels: Sequence[str | None]) -> np.ndarray:
-    """One-hot [turns, label, prediction]; all zero for a turn that lacks either."""
+    """Return a one-hot [turns, label, prediction] array, which is all zero for a turn that lacks either."""
     confusion = np.zeros((len(labels), 2, 2))
     for turn, (probability, label) in enumerate(zip(p_user, labels, strict=True)):
         if probability is not None and label is not None:
@@ -42,17 +42,17 @@ def confusion_by_turn(p_user: Sequence[float | None], labels: Sequence[str | Non
 
 
 def heuristic_confusion(conversations: Iterable[Conversation]) -> np.ndarray:
-    """Likewise, for the paper's rule that a question is led by the user."""
+    """Return `confusion_by_turn` for the paper's rule that a question is led by the user."""
     turns = turns_of(conversations)
     guesses = [float(looks_like_question(turn["utterance"])) for turn in turns]
     return confusion_by_turn(guesses, [turn["initiative"] for turn in turns])
 
 
 def f1_by_side(confusion: np.ndarray) -> np.ndarray:
-    """[..., label, prediction] to [..., side], in the order of `INITIATIVES`."""
+    """Reduce [..., label, prediction] to [..., side], in the order of `INITIATIVES`."""
     return 2 * confusion.diagonal(axis1=-2, axis2=-1) / (confusion.sum(axis=-1) + confusion.sum(axis=-2)).clip(min=1)
 
 
 def macro_f1(confusion: np.ndarray) -> np.ndarray:
-    """[..., label, prediction] to [...]. As in scikit-learn, a class that occurs on neither side is left out."""
+    """Average the F1 of both sides. As in scikit-learn, a side that is neither labelled nor predicted is left out."""
     return f1_by_side(confusion).sum(axis=-1) / (confusion.any(axis=-1) | confusion.any(axis=-2)).sum(axis=-1)

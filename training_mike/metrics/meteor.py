@@ -34,7 +34,7 @@ class Meteor(TurnMetric):
 
 
 def load_wordnet() -> WordNetCorpusReader:
-    """NLTK's copy of WordNet 3.0, or else Debian's."""
+    """Load NLTK's copy of WordNet 3.0, or else Debian's."""
     try:
         nltk.corpus.wordnet.ensure_loaded()
     except LookupError:

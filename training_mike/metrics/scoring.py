@@ -20,7 +20,7 @@ from training_mike.predictions import in_turn_order
 def score_predictions(
     conversations: Iterable[Conversation], predictions: Sequence[Mapping[str, Any]]
 ) -> dict[str, Any]:
-    """Percentages and counts, as in docs/metrics.md. A key is absent when nothing can be scored for it."""
+    """Return the scores of docs/metrics.md. A key is absent when nothing can be scored for it."""
     conversations = list(conversations)
     predictions = in_turn_order(conversations, predictions)
     by_turn = score_turns(conversations, predictions)
@@ -43,7 +43,7 @@ def score_predictions(
 def score_turns(
     conversations: Iterable[Conversation], predictions: Sequence[Mapping[str, Any]]
 ) -> dict[str, np.ndarray]:
-    """The metrics that are means over turns, as [turns] arrays from 0 to 1: NaN where a turn cannot be scored."""
+    """Return each turn's scores as [turns] arrays from 0 to 1, with NaN where a turn cannot be scored."""
     conversations = list(conversations)
     predictions = in_turn_order(conversations, predictions)
     turns = [(conversation, turn) for conversation in conversations for turn in conversation["turns"]]

@@ -35,7 +35,7 @@ def as_index(selected: int | None) -> int:
 
 
 def acceptable_picks(conversation: Conversation, turn: Turn) -> list[int]:
-    """For a labelled turn, the candidates with a gold's title and text: none, if every gold is outside the pool."""
+    """Return a labelled turn's candidates that have a gold's title and text. There may be none."""
     if not turn["gold"]:
         return [NO_PICK]
     knowledge = conversation["knowledge"]

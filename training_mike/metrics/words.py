@@ -27,7 +27,7 @@ _FUNCTION_WORDS = frozenset(
 
 @lru_cache(maxsize=2**14)
 def split_words(text: str) -> Words:
-    """bert-base-uncased's tokens with their word pieces rejoined: "It's Café" gives ("it", "'", "s", "cafe").
+    """Split as bert-base-uncased does, but keep words whole: "It's Café" gives ("it", "'", "s", "cafe").
 
     Rejoining undoes the only step that reads the vocabulary, so none is needed.
     """

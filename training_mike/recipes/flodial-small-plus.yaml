@@ -11,7 +11,7 @@ max_sentence_tokens: 64
 generator: none
 
 selector: mike_plus
-selector_settings: {separate_sides: true, gate_scale: 3, gate_as_prior: true}
+selector_settings: {separate_sides: true, gate_scale: 3}
 isle_weight: 1.5
 train_pool_size: 512  # whole pools, in which sentences have their neighbours
 
