@@ -10,7 +10,7 @@ import pytest
 import tiny
 from huggingface_hub import ModelCard, constants
 from loopback_hub import TOKEN, Repository
-from transformers import pipeline
+from transformers import AutoModel, pipeline
 
 import run_mike
 from modeling_mike import InputError, MikeConfig
@@ -35,6 +35,11 @@ def test_a_pushed_pipeline_has_a_card_and_honours_its_options(hub, encoder):
     card = ModelCard(files["README.md"].decode())
     assert {"skiing", "mike"} <= set(card.data.tags)
     assert "model='user/mike'" in card.text
+
+
+def test_saving_with_push_to_hub_uploads_a_whole_checkpoint(hub, checkpoint, tmp_path):
+    AutoModel.from_pretrained(checkpoint).save_pretrained(tmp_path / "copy", push_to_hub=True)
+    assert {"selector_mike.py", "processor_config.json", "README.md"} <= hub.files("user/copy").keys()
 
 
 def test_a_job_loads_the_revision_that_its_flags_name(hub, encoder):
