@@ -10,6 +10,7 @@ import json
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple
 
@@ -29,7 +30,6 @@ from modeling_mike.pretrained import has_fast_bf16
 from modeling_mike.tokenizing import cached_tokens
 from training_mike import building
 from training_mike.arguments import parse_arguments
-from training_mike.collator import MikeCollator
 from training_mike.data import load_splits
 from training_mike.sampling import Example
 from training_mike.settings import MikeTrainingArguments
@@ -111,8 +111,8 @@ def inference(options: argparse.Namespace, conversations: list[Conversation]) ->
             cache = VectorCache()
             fresh = reply(ours, processor, conversation, precision, cache)
             same_picks &= precision != "fp32" or fresh.picks.equal(expected)
-            for utterance in set(batch.utterances):
-                del cache.vectors[utterance]
+            known, cache = cache, VectorCache()
+            cache.store(known.lookup({*chain(*ours.texts_to_encode(batch))} - {*batch.utterances}).items())
             seconds[precision] += fresh.seconds
             seconds[f"{precision}_selection"] += fresh.selection_seconds
             seconds[f"{precision}_encoded"] += reply(ours, processor, conversation, precision, cache).seconds
@@ -127,14 +127,13 @@ def training(options: argparse.Namespace, conversations: list[Conversation], pat
     plain = path == "baseline"
     if path == "checkpointed":
         model.activation_checkpointing_enable()
-    collator = MikeCollator(processor, train_pool_size=TRAINING_POOL)
     with TemporaryDirectory() as folder:
-        args = MikeTrainingArguments(folder, bf16=False)
+        args = MikeTrainingArguments(folder, bf16=False, train_pool_size=TRAINING_POOL, data_seed=0)
         trainer = MikeTrainer(model, args, processor)
     optimizer = torch.optim.Adam(model.parameters(), args.learning_rate) if plain else trainer.create_optimizer()
 
     def step(conversation: Conversation) -> None:
-        inputs = collator([Example(0, conversation)])
+        inputs = trainer.data_collator([Example(0, conversation)])
         inputs["batch"] = inputs["batch"].to(DEVICE)
         with torch.autocast(DEVICE, torch.bfloat16, enabled=options.bf16 and not plain):
             loss = (

@@ -8,11 +8,9 @@ from transformers.utils.logging import set_tqdm_hook
 
 from .configuration_mike import InputError, MikeConfig
 from .modeling_mike import MikeModel
-from .pretrained import default_device, load_cached, load_pretrained, load_tokenizer, opening
+from .pretrained import default_device, load_cached, load_pretrained, load_tokenizer
 from .processing_mike import MikeProcessor
 from .saved_files import find_bundle
-
-__all__ = ["hide_loading_bars", "load_checkpoint", "load_config", "load_pipeline", "opening"]
 
 
 def hide_loading_bars() -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,18 +19,8 @@ from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file, logg
 
 from .configuration_mike import POOLED_TOKENS, InputError, MikeConfig
 
-# The older form of a sentence-transformers pooling configuration has one flag for each mode.
-POOLING_FLAGS = {
-    "pooling_mode_cls_token": "cls",
-    "pooling_mode_max_tokens": "max",
-    "pooling_mode_mean_tokens": "mean",
-    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
-    "pooling_mode_weightedmean_tokens": "weightedmean",
-    "pooling_mode_lasttoken": "lasttoken",
-}
 FINGERPRINTED = (CONFIG_NAME, SAFE_WEIGHTS_NAME, "tokenizer.json", "tokenizer_config.json", "vocab.txt", "vocab.json")
 FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
-
 
 T = TypeVar("T")
 _offline_lock = RLock()
@@ -50,7 +41,7 @@ def opening(name: str, file: str | None = None) -> Iterator[None]:
 
 @contextmanager
 def offline() -> Iterator[None]:
-    """Even with `local_files_only`, the libraries would look for an adapter, and report to the Hub."""
+    """Keep the libraries off the Hub. With only `local_files_only`, they would still look for an adapter."""
     with _offline_lock:
         before, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
         try:
@@ -141,7 +132,7 @@ def pinned_revision(config: MikeConfig, name: str) -> str | None:
 
 @cache
 def find_revision(name: str, commit: str, digest: str, local_files_only: bool = False) -> str | None:
-    """Some mirrors of the Hub serve only the main branch. That will do while its files are the pinned ones."""
+    """Return the commit, or None for a mirror that serves only the main branch, if that has the pinned files."""
     with suppress(OSError):
         cached_file(name, CONFIG_NAME, revision=commit, local_files_only=local_files_only)
         return commit
@@ -159,7 +150,9 @@ def pooled_tokens(name: str) -> str:
             ignored.append(f"its {kind} module")
         elif kind == "Pooling":
             settings = optional_json(name, f"{module['path']}/config.json") or {}
-            modes = settings.get("pooling_mode") or [mode for flag, mode in POOLING_FLAGS.items() if settings.get(flag)]
+            # The older form has a flag for each mode, such as "pooling_mode_cls_token".
+            flags = [name for name, is_set in settings.items() if is_set and name.startswith("pooling_mode_")]
+            modes = settings.get("pooling_mode") or [re.sub(r"^pooling_mode_|_tokens?$", "", name) for name in flags]
             stated = modes if isinstance(modes, str) else " and ".join(modes) or mode
             if stated in POOLED_TOKENS:
                 mode = stated

@@ -60,7 +60,7 @@ def registered_parts(config: MikeConfig) -> tuple[type[Selector], Callable[..., 
 
 
 def construct(part: Callable[..., T], *arguments: Any) -> T:
-    """A checkpoint is built on the meta device, where a user's part could not call `from_pretrained`."""
+    """Build a part. A user's is kept off the meta device, where it could not call `from_pretrained`."""
     if is_ours(part) or torch.get_default_device().type != "meta":
         return part(*arguments)
     with torch.device("cpu"):

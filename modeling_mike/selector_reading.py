@@ -26,10 +26,11 @@ from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClas
 
 from .batch import NO_KNOWLEDGE, Entry
 from .configuration_mike import MikeConfig
-from .english import FUNCTION_WORDS
-from .features_passages import RelativeScore, SituatedPools, Situation, best_of, relative
+from .english import FUNCTION_WORDS, last_sentence
+from .features_passages import LEAST_WEIGHT, RelativeScore, SituatedPools, Situation, _missing, best_of, relative
 from .features_plus import Context, ToPicks, ToText, dot, likeness, map_features
 from .pretrained import load_pretrained, load_tokenizer, pinned_revision
+from .reranker import CPU_CHUNK, GPU_CHUNK, REMEMBERED
 from .selection import IMPOSSIBLE, Dialogue, Thresholds
 from .selector_mike import ZeroLinear
 from .selector_passages import RULED_OUT, UTTERANCE_GAIN, pick_or_decline
@@ -41,13 +42,13 @@ _DOUBLED = re.compile(r"([a-z])\1$")
 
 
 def stem(word: str) -> str:
-    """Equal for "cancel", "Cancelled" and "cancelling". A word with a digit in it, such as a code, stays whole."""
+    """Give "cancel", "Cancelled" and "cancelling" one stem. A word with a digit, such as a code, stays whole."""
     word = word.casefold()
     return _DOUBLED.sub(r"\1", _ENDING.sub("", word)) if word.isalpha() else word
 
 
 def content_words(text: str) -> list[str]:
-    """The distinct words that are not function words, in order and as written."""
+    """List the distinct words that are not function words, in order and as written."""
     return list(dict.fromkeys(word for word in _WORD.findall(text) if word.casefold() not in FUNCTION_WORDS))
 
 
@@ -57,7 +58,7 @@ def stems(text: str) -> frozenset[str]:
 
 
 def names(text: str) -> list[str]:
-    """The content words that have a digit, or a capital letter that no sentence's start explains."""
+    """List the content words that have a digit, or a capital letter that no sentence's start explains."""
     openings = set(re.findall(r"(?:^|[.!?]\s)\W*([A-Z][a-z]+)\b", text))
     return [word for word in content_words(text) if word not in openings and not (word.isalpha() and word.islower())]
 
@@ -73,7 +74,6 @@ _KINDS = {
     "has_question_word": r"\b(what|which|who|where|when|why|how)\b",
 }
 _GOING_ON = stems("next now first step start begin continue finish afterwards thing ready")
-_LAST_SENTENCE = re.compile(r"[.!?]\s+(?=\S)")
 
 
 def kinds_of(question: str) -> dict[str, bool]:
@@ -81,8 +81,8 @@ def kinds_of(question: str) -> dict[str, bool]:
 
 
 def names_nothing(utterance: str) -> bool:
-    """It ends as "What should I do now?" or "Go on" does, and unlike "How much?", in no particular wish."""
-    ending = _LAST_SENTENCE.split(utterance)[-1]
+    """Say whether it ends in no particular wish, as "What should I do now?" does and "How much?" does not."""
+    ending = last_sentence(utterance)
     kinds = kinds_of(ending)
     return stems(ending) <= _GOING_ON and not (kinds["wants_number"] or kinds["wants_name"] or kinds["wants_reason"])
 
@@ -122,17 +122,12 @@ class Query(NamedTuple):
 
     @property
     def best_guess(self) -> str:
-        """Pronouns and ellipses nearly always lean on the past; a question that is merely short often does not."""
+        """Restate pronouns and ellipses, which nearly always lean on the past. A short question often does not."""
         return self.restated if self.form in ("pronoun", "ellipsis") else self.plain
-
-    @property
-    def whole(self) -> str:
-        """A whole question in as many of the user's own words as can be."""
-        return self.restated if self.form == "ellipsis" else self.plain
 
 
 class Past(NamedTuple):
-    """What an utterance can lean on."""
+    """An utterance can lean on these."""
 
     question: str = ""  # the previous one, as restated
     pick: Entry | None = None  # the last sentence that was picked
@@ -143,7 +138,7 @@ class Past(NamedTuple):
 def restate_last(
     utterances: Sequence[str], picks: Sequence[Entry | None], topic: str, word_vectors: WordVectors
 ) -> Query:
-    """The last of the utterances. Each earlier one has its pick, and may itself lean on those before it."""
+    """Restate the last utterance. Each earlier one has its pick, and may itself lean on those before it."""
     past = Past(topic=topic)
     for utterance, pick in zip(utterances[:-1], picks, strict=True):
         asked = restate(utterance, past, word_vectors)
@@ -174,7 +169,7 @@ def restate(utterance: str, past: Past, word_vectors: WordVectors) -> Query:
 
 
 def closing_question(message: str) -> str:
-    """A short message whole; of a long one, the last sentence with a question mark, or else the last."""
+    """Keep a short message whole. Of a long one, keep the last question, or else the last sentence."""
     if len(message.split()) <= PREAMBLE_WORDS:
         return message
     sentences = _SENTENCE_END.split(message)
@@ -182,7 +177,7 @@ def closing_question(message: str) -> str:
 
 
 def as_question(text: str) -> str:
-    """With a capital and a question mark, so that how people type changes no score."""
+    """Give the text a capital and a question mark, so that how people type changes no score."""
     text = " ".join(text.split()[-MAX_WORDS:]).rstrip("?!. ")
     return f"{text[:1].upper()}{text[1:]}?"
 
@@ -196,7 +191,7 @@ def leaning_pronoun(question: str) -> re.Match[str] | None:
 
 
 def current_subject(past: Past, person: bool) -> str:
-    """What the previous question and its answer both name; failing that, what either does."""
+    """Return what the previous question and its answer both name or, failing that, what either does."""
     title, text = (past.pick.title, past.pick.text) if past.pick else (past.topic, "")
     asked = names(past.question) if person else content_words(past.question)
     in_title, in_text = ([word for word in asked if stem(word) in stems(part)] for part in (title, text))
@@ -207,7 +202,7 @@ def current_subject(past: Past, person: bool) -> str:
 
 
 def substitute(question: str, new: str, word_vectors: WordVectors) -> str:
-    """`question` with `new` in place of the word or name that is most like it, or else of its last."""
+    """Put `new` in place of the question's word or name that is most like it, or else of its last word."""
     question, opening = question.rstrip("?"), new.split()[0].lower()
     old_words = [word for word in content_words(question) if stem(word) not in stems(new)]
     new_words = [word for word in content_words(new) if stem(word) not in stems(question)]
@@ -223,10 +218,6 @@ def substitute(question: str, new: str, word_vectors: WordVectors) -> str:
     sibling = old_words[int(similarity.argmax()) if has_sibling else -1]
     name = "|".join(old_names) if sibling in old_names else sibling
     return re.sub(rf"\b(?:(?:{name}) )*{sibling}(?: (?:{name}))*\b", " ".join(new_words), question, count=1)
-
-
-LEAST_WEIGHT = 0.2  # of a word that every candidate has; one that none has weighs 1
-MOST_MISSING = 3  # Further missing words say nothing new.
 
 
 class Wording(NamedTuple):
@@ -252,7 +243,7 @@ class Wording(NamedTuple):
 
 
 class PoolWords:
-    """One question's words, and one pool's."""
+    """Compares the words of one question with those of one pool."""
 
     def __init__(self, query: Query, entries: Sequence[Entry]) -> None:
         self.asked, self.said = stems(query.best_guess), stems(query.plain)
@@ -267,12 +258,8 @@ class PoolWords:
         fall = (1 - LEAST_WEIGHT) / math.log(len(entries) + 2)
         self.weights = {word: 1 - fall * math.log1p(holders[word]) for word in wanted}
 
-    def asked_found(self) -> list[float]:
-        """For every candidate."""
-        return [self.share(self.asked, held) if held else 0 for held in self.held]
-
     def describe(self, index: int) -> dict[str, float]:
-        """The fields of `Wording`, for one candidate."""
+        """Compute the fields of `Wording` for one candidate."""
         entry, held, asked, said = self.entries[index], self.held[index], self.asked, self.said
         title, text, section = stems(entry.title), stems(entry.text), self.sections[entry.title]
         return {
@@ -282,24 +269,20 @@ class PoolWords:
             "said_in_text": self.share(said, text),
             "asked_in_section": self.share(asked, section),
             "title_named": len(asked & title) / max(len(title), 1),
-            "said_missing": missing(said, held),
-            "names_missing": missing(self.names, held),
-            "codes_missing": missing({word for word in asked if not word.isalpha()}, held),
-            "asked_elsewhere": missing(asked & self.known, held),
-            "names_elsewhere": missing(self.names & self.known, section),
-            "said_unknown": missing(said, self.known),
+            "said_missing": _missing(said, held),
+            "names_missing": _missing(self.names, held),
+            "codes_missing": _missing({word for word in asked if not word.isalpha()}, held),
+            "asked_elsewhere": _missing(asked & self.known, held),
+            "names_elsewhere": _missing(self.names & self.known, section),
+            "said_unknown": _missing(said, self.known),
             "share_unknown": len(said - self.known) / max(len(said), 1),
-            "names_unknown": missing(self.names, self.known),
+            "names_unknown": _missing(self.names, self.known),
         }
 
     def share(self, words: Set[str], found: Set[str]) -> float:
         # A set's order varies between runs, and only an exact sum does not.
         total = math.fsum(self.weights[word] for word in words)
         return math.fsum(self.weights[word] for word in words & found) / (total + LEAST_WEIGHT / 2)
-
-
-def missing(words: Set[str], found: Set[str]) -> float:
-    return math.sqrt(min(len(words - found), MOST_MISSING))
 
 
 class Read(NamedTuple):
@@ -312,7 +295,7 @@ class Read(NamedTuple):
 
 
 class Asking(NamedTuple):
-    """Of the utterance; [turns] each. This file's opening describes the first four."""
+    """Each is a [turns] feature of the utterance. This file's opening describes the first four."""
 
     has_pronoun: Tensor
     is_ellipsis: Tensor
@@ -334,8 +317,6 @@ class Asking(NamedTuple):
 MAX_PAIR_TOKENS = 128
 CHARACTERS_A_TOKEN = 8  # generous, so that a huge text is cut before it is tokenized
 MAX_ANSWER_TOKENS = 40
-CPU_PAIRS, GPU_PAIRS = 4, 256  # read at once. On a CPU, padding costs more than batching saves.
-REMEMBERED_PAIRS = 500_000
 
 
 class Pair(NamedTuple):
@@ -368,13 +349,13 @@ class Reader:
 
     @torch.no_grad()
     def __call__(self, pairs: Sequence[Pair]) -> Tensor:
-        """[pairs, names]"""
+        """Return the scores as [pairs, names]."""
         with self.lock:
-            if len(self.remembered) > REMEMBERED_PAIRS:
+            if len(self.remembered) > REMEMBERED:
                 self.remembered.clear()
             new = [pair for pair in dict.fromkeys(pairs) if pair not in self.remembered]
             new.sort(key=lambda pair: len(pair.question) + len(pair.passage))
-            size = CPU_PAIRS if self.device.type == "cpu" else GPU_PAIRS
+            size = CPU_CHUNK if self.device.type == "cpu" else GPU_CHUNK
             for start in range(0, len(new), size):
                 chunk = new[start : start + size]
                 self.remembered.update(zip(chunk, map(tuple, self.read(chunk).tolist()), strict=True))
@@ -392,7 +373,7 @@ class Reader:
 
 
 class Reranker(Reader):
-    """A cross-encoder: is the sentence about what was asked?"""
+    """This cross-encoder judges whether the sentence is about what was asked."""
 
     auto_class = AutoModelForSequenceClassification
     names = ("relevance",)
@@ -401,7 +382,7 @@ class Reranker(Reader):
         return self.model(**self.tokenize(pairs)).logits[:, -1:]
 
     def word_vectors(self, words: Sequence[str]) -> Tensor:
-        """[words, width] from its embedding table alone, in which near synonyms lie close."""
+        """Return [words, width] vectors from its embedding table, in which near synonyms lie close."""
         table = self.model.get_input_embeddings().weight
         with self.lock:
             pieces = self.tokenizer(list(words), add_special_tokens=False).input_ids
@@ -409,7 +390,7 @@ class Reranker(Reader):
 
 
 class Extractor(Reader):
-    """A model trained as on SQuAD 2.0: does some span of the sentence answer, or is it only near the subject?"""
+    """This SQuAD 2.0 model judges whether a span of the sentence answers, or it is only near the subject."""
 
     auto_class = AutoModelForQuestionAnswering
     names = ("span", "no_span")
@@ -428,7 +409,7 @@ class Extractor(Reader):
 
 @lru_cache(maxsize=8)
 def load_reader(kind: type[Reader], name: str, revision: str | None, device: torch.device, speed_up: Any) -> Any:
-    """One copy serves every model in the process."""
+    """Load a reader once, for every model in the process."""
     reader = kind(name, revision, device)
     if speed_up:
         speed_up(reader.model.base_model, reader.tokenizer)
@@ -452,7 +433,7 @@ LONG_QUESTION = 6  # content words
 
 
 class Readings(SituatedPools):
-    """MIKe+'s features, and those that take reading."""
+    """Adds to MIKe+'s features those that come from reading."""
 
     def __init__(
         self, dialogue: Dialogue, picks: Tensor, turns: Tensor, reranker: Reranker, extractor: Extractor
@@ -462,7 +443,9 @@ class Readings(SituatedPools):
         self.asking = self.describe_utterances(dialogue, turns)
 
         words = [PoolWords(query, pool) for query, pool in zip(self.queries, self.entries, strict=True)]
-        self.asked_found = self.table(pool.asked_found() for pool in words)
+        self.asked_found = self.table(
+            [pool.share(pool.asked, held) if held else 0 for held in pool.held] for pool in words
+        )
         rough = self.rough_scores()
         self.shortlisted = self.shortlist(rough)
         self.wording = self.describe_wording(words)
@@ -518,7 +501,9 @@ class Readings(SituatedPools):
         may_lean = (self.asking.has_pronoun | self.asking.is_ellipsis | self.asking.is_short)[:, None]
         bonus = CURRENT_SECTION_BONUS * (may_lean & self.situation.section.is_current)
         extracted = best_of((plain + restated) / 2 + ROUGH_WEIGHT * rough + bonus, self.shortlisted, EXTRACTED)
-        span, no_span = self.scores(extractor, extracted, [query.whole for query in self.queries])
+        # The extractor gets a whole question, in as many of the user's own words as can be.
+        whole = [query.restated if query.form == "ellipsis" else query.plain for query in self.queries]
+        span, no_span = self.scores(extractor, extracted, whole)
         return Read(
             rough=relative(rough, self.real, RELEVANCE_UNIT),
             plain=relative(plain, self.shortlisted, RELEVANCE_UNIT),
@@ -529,7 +514,7 @@ class Readings(SituatedPools):
         )
 
     def scores(self, reader: Reader, chosen: Tensor, questions: Sequence[str]) -> tuple[Tensor, ...]:
-        """Each of the reader's scores as [turns, candidates], with 0 where a candidate is not `chosen`."""
+        """Return each of the reader's scores as [turns, candidates], with 0 where a candidate is not `chosen`."""
         entries = [(turn, self.entries[turn][place - 1]) for turn, place in chosen.nonzero().tolist()]
         scores = self.asked_found.new_zeros(*chosen.shape, len(reader.names))
         scores[chosen] = reader([Pair(questions[turn], entry.title, entry.text) for turn, entry in entries]).to(scores)
@@ -582,10 +567,10 @@ class SystemSelector(nn.Module):
 
 
 class Student(nn.Module):
-    """The gate: does the utterance ask for something in particular?"""
+    """The gate judges whether the utterance asks for something in particular."""
 
     class Inputs(NamedTuple):
-        """Of the utterance; [turns] each."""
+        """Each is a [turns] feature of the utterance."""
 
         asking: Asking
         is_question: Tensor
@@ -650,7 +635,7 @@ class ReadingSelector(MikePlusSelector):
         return [user.relations["answering"], user.is_answerable] if isinstance(user, UserSelector) else []
 
     def readers(self, device: torch.device) -> tuple[Reranker, Extractor]:
-        """Downloaded and loaded on first use."""
+        """Return the two readers, which are downloaded and loaded on first use."""
         parts = zip((Reranker, Extractor), self.downloads(), self.revisions, strict=True)
         reranker, extractor = (load_reader(*part, device, self.speed_up) for part in parts)
         return reranker, extractor

@@ -45,7 +45,7 @@ def forgetting_texts() -> Iterator[None]:
 
 @lru_cache(maxsize=16)
 def private_backend(tokenizer: PreTrainedTokenizerBase) -> Tokenizer:
-    """Each call to a tokenizer sets its truncation and padding for all threads. Nothing changes this copy's."""
+    """Copy the tokenizer's backend, since each call to the original sets truncation and padding for all threads."""
     backend = copy.deepcopy(tokenizer.backend_tokenizer)
     backend.no_truncation()
     backend.no_padding()

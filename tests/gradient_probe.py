@@ -10,7 +10,7 @@ import torch
 
 import run_mike
 from dataset_scripts import load_conversations
-from training_mike.inference import predict_split
+from training_mike.inference import Inference
 from training_mike.settings import MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
 
@@ -40,7 +40,7 @@ def probe(encoder, data_file, folder, accumulation):
     )
     trainer = MikeTrainer(model, args, processor, conversations, conversations)
     trainer.train()
-    predictions = predict_split(model, processor, conversations, args, generate=False)
+    predictions = Inference(model, processor, args).predictions(conversations, generate=False)
     return {
         "world_size": args.world_size,
         "losses": [{k: v for k, v in logs.items() if k.endswith("loss")} for logs in trainer.state.log_history],

@@ -3,14 +3,16 @@
 import shutil
 
 import pytest
+import tiny
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
 import run_mike
+from modeling_mike.loading import load_checkpoint
 from training_mike import output
 from training_mike.job import Job
 from training_mike.output import UNFINISHED_NAME
-from training_mike.ownership import LIST_NAME
+from training_mike.ownership import LIST_NAME, OutputFolder
 
 
 @pytest.fixture(scope="module")
@@ -142,6 +144,26 @@ def test_a_users_notes_inside_checkpoints_outlast_them(run, earlier, tmp_path, f
     run(folder, *flags.split())
     assert [path.read_text() for path in notes] == ["mine"] * 6
     assert set((folder / "checkpoint-2").iterdir()) == set(notes[:3])
+
+
+def test_checkpoints_without_a_list_of_their_own_are_dropped_whole(run, earlier, tmp_path):
+    """Release 72a6621 wrote them so."""
+    folder = shutil.copytree(earlier / "finished", tmp_path / "out")
+    for path in folder.glob(f"*/{LIST_NAME}"):
+        path.unlink()
+    write(folder / "checkpoint-3/mine.py")
+    run(folder, "--overwrite_output_dir", "--num_train_epochs", "1")
+    assert not (folder / "checkpoint-2").exists()
+    assert list((folder / "checkpoint-3").iterdir()) == [folder / "checkpoint-3/mine.py"]
+
+
+def test_a_new_model_inherits_no_code_and_no_chat_template(encoder, tmp_path):
+    model, processor = tiny.build(encoder, selector_type="skt")
+    processor.generator_tokenizer.chat_template = "{{ messages }}"
+    OutputFolder(tmp_path).write_model(model, processor)
+    OutputFolder(tmp_path).write_model(*tiny.build(encoder))
+    assert load_checkpoint(tmp_path)[1].generator_tokenizer.chat_template is None
+    assert [path.name for path in tmp_path.glob("selector_*")] == ["selector_mike.py"]
 
 
 def test_a_run_of_the_first_release_resumes_into_a_new_folder(run, earlier, tmp_path):

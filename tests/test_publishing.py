@@ -42,6 +42,11 @@ def test_saving_with_push_to_hub_uploads_a_whole_checkpoint(hub, checkpoint, tmp
     assert {"selector_mike.py", "processor_config.json", "README.md"} <= hub.files("user/copy").keys()
 
 
+def test_a_licence_can_be_given_when_a_finished_model_is_pushed(hub, checkpoint):
+    run_mike.main(["--model_name_or_path", checkpoint, "--push_to_hub", "--hub_model_id=user/mike", "--license=mit"])
+    assert ModelCard(hub.files("user/mike")["README.md"].decode()).data.license == "mit"
+
+
 def test_a_job_loads_the_revision_that_its_flags_name(hub, encoder):
     for revision, window, tokens in [(None, 2, 20), ("v2", 3, 30)]:
         model, processor = tiny.build(encoder, history_window=window)

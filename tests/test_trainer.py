@@ -3,6 +3,7 @@ import math
 import pytest
 import tiny
 import torch
+from tiny import held_by
 
 from modeling_mike import predict
 from modeling_mike.isle import isle_losses
@@ -26,6 +27,10 @@ def train(tmp_path, conversations):
         return trainer
 
     return train
+
+
+def collator_for(encoder, subjects=(), **settings):
+    return MikeCollator(tiny.build(encoder)[1], MikeTrainingArguments("out", seed=0, **settings), subjects=subjects)
 
 
 def test_eq_10_and_12_by_hand(encoder, conversations):
@@ -110,7 +115,7 @@ def test_initiative_labels_teach_the_gate_when_asked(train, encoder, conversatio
 
 
 def test_pools_are_resampled_each_epoch_in_order_around_the_gold(encoder):
-    collator = MikeCollator(tiny.build(encoder)[1], train_pool_size=8)
+    collator = collator_for(encoder, train_pool_size=8)
     turns = [{"utterance": "", "gold": [17]}, {"utterance": "", "gold": [0], "candidates": list(range(1, 50))}]
     conversation = {"id": "c", "knowledge": [str(n) for n in range(50)], "turns": turns}
     pools = [collator([Example(epoch, conversation)])["batch"].knowledge_indices.tolist() for epoch in (0, 0, 1, 2)]
@@ -122,14 +127,14 @@ def test_pools_are_resampled_each_epoch_in_order_around_the_gold(encoder):
 
 
 def test_isle_deletes_one_pick_and_never_the_last(encoder, conversations):
-    collator = MikeCollator(tiny.build(encoder)[1])
+    collator = collator_for(encoder)
     single = {**conversations[1], "turns": conversations[1]["turns"][:1]}
     deleted = [collator([Example(e, conversations[0]), Example(e, single)])["batch"].deleted for e in range(30)]
     assert {tuple(turns.nonzero().flatten().tolist()) for turns in deleted} == {(0,), (1,), (2,)}
 
 
 def test_titles_topics_and_ungrounded_replies_are_dropped(encoder, conversations):
-    collator = MikeCollator(tiny.build(encoder)[1], title_dropout=0.5, topic_dropout=0.5, min_grounding=0.5)
+    collator = collator_for(encoder, title_dropout=0.5, topic_dropout=0.5, min_grounding=0.5)
     conversations[0]["turns"][1]["response"] = "My uncle won three medals."
     drawn = [collator([Example(epoch, conversations[0])])["batch"] for epoch in range(30)]
     assert len({(int(batch.documents.max()), batch.utterances[0]) for batch in drawn}) == 4
@@ -138,7 +143,7 @@ def test_titles_topics_and_ungrounded_replies_are_dropped(encoder, conversations
 
 def test_a_change_of_subject_offers_both_pools(encoder, conversations):
     skiing, tea, bees = conversations
-    collator = MikeCollator(tiny.build(encoder)[1], subjects=conversations, subject_change_rate=1.0)
+    collator = collator_for(encoder, subjects=conversations, subject_change_rate=1.0)
     batch = collator([Example(0, skiing)])["batch"]
     assert batch.knowledge_indices[3:5].tolist() == [[-1, 0, 1, 2, 3, 4, -1, -1, -1], [-1, *range(8)]]
     assert batch.sentences[batch.gold[4]] == collator.processor.sentence_tokens(**tea["knowledge"][0])
@@ -149,9 +154,9 @@ def test_vectors_on_disk_serve_only_the_same_encoder(encoder, conversations, tmp
     model, processor = tiny.build(encoder, freeze_encoder=True)
     filled = FrozenVectors(model, processor, tmp_path)
     filled.fill(conversations)
-    torch.testing.assert_close(FrozenVectors(model, processor, tmp_path).vectors, filled.vectors, rtol=0, atol=0)
+    torch.testing.assert_close(held_by(FrozenVectors(model, processor, tmp_path)), held_by(filled), rtol=0, atol=0)
     torch.nn.init.zeros_(next(model.encoder.parameters()))
-    assert not FrozenVectors(model, processor, tmp_path).vectors
+    assert not held_by(FrozenVectors(model, processor, tmp_path))
 
 
 def test_a_huge_pool_is_predicted_apart():

@@ -10,7 +10,7 @@ from transformers import TrainerCallback
 
 from modeling_mike import InputError
 from modeling_mike.loading import load_checkpoint
-from training_mike.inference import predict_split
+from training_mike.inference import Inference
 from training_mike.settings import MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
 
@@ -53,9 +53,9 @@ def test_a_subclass_and_its_callbacks_serve_both_stages(make):
     began = []
 
     class Mine(MikeTrainer):
-        def weighted_losses(self, output, batch):
+        def compute_loss(self, *arguments, **options):
             began.append(self.stage)
-            return super().weighted_losses(output, batch)
+            return super().compute_loss(*arguments, **options)
 
     class Note(TrainerCallback):
         def on_train_begin(self, *arguments, **kwargs):
@@ -191,7 +191,9 @@ def test_the_generators_stage_keeps_a_rivals_own_picks(make, encoder, conversati
 
 def test_half_precision_evaluation_leaves_trainings_vectors_alone(make, encoder, conversations):
     trainer = make(tiny.build(encoder, freeze_encoder=True), bf16_full_eval=True)
-    predict_split(trainer.model, trainer.processor, conversations, trainer.args, trainer.vectors, generate=False)
+    Inference(trainer.model, trainer.processor, trainer.args, trainer.vectors).predictions(
+        conversations, generate=False
+    )
     assert not trainer.vectors.lookup(trainer.processor(conversations).sentences)
 
 

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 import tiny
 import torch
+from tiny import held_by
 
 from modeling_mike import InputError, VectorCache
 from modeling_mike.encoder import BLOCK_ROWS
@@ -23,9 +24,9 @@ def test_memory_follows_the_capacity_and_a_vector_outlives_its_row():
     [held] = cache.lookup([(0, 7)]).values()
     cache.store(entries(range(1, 4 * BLOCK_ROWS)))
     assert held.tolist() == [0] * 4
-    assert len(cache.vectors.blocks) == 2
-    assert dict(copy.deepcopy(cache).vectors).keys() == dict(entries(range(3 * BLOCK_ROWS - 1, 4 * BLOCK_ROWS))).keys()
-    assert all(vector[0] == text[0] for text, vector in cache.vectors.items())
+    assert len(cache.blocks) == 2
+    assert held_by(copy.deepcopy(cache)).keys() == dict(entries(range(3 * BLOCK_ROWS - 1, 4 * BLOCK_ROWS))).keys()
+    assert all(vector[0] == text[0] for text, vector in held_by(cache).items())
 
 
 def test_a_cache_begun_in_inference_mode_serves_training():
@@ -70,7 +71,7 @@ def test_filling_finds_every_text_and_processes_each_sentence_once(encoder, conv
     monkeypatch.setattr(processor, "sentence_tokens", lambda *parts: processed.append(parts) or tokens_of(*parts))
     filled = FrozenVectors(model, processor)
     filled.fill(corpus)
-    assert set(filled.vectors) == needed
+    assert set(held_by(filled)) == needed
     assert processed.count(("Tea", "Tea is made from leaves.")) == 1
 
 
@@ -87,9 +88,9 @@ def test_processes_share_the_encoding_and_get_the_vectors_of_one(encoder, conver
     for rank, process in enumerate(processes):
         monkeypatch.setattr(torch.distributed, "get_rank", lambda rank=rank: rank)
         process.fill(conversations)
-    first, second = (set(process.vectors) for process in processes)
+    first, second = (set(held_by(process)) for process in processes)
     assert first and second and not first & second
-    torch.testing.assert_close(FrozenVectors(model, processor, tmp_path).vectors, alone.vectors, rtol=0, atol=0)
+    torch.testing.assert_close(held_by(FrozenVectors(model, processor, tmp_path)), held_by(alone), rtol=0, atol=0)
 
 
 def test_an_interrupted_filling_keeps_its_finished_rounds(encoder, conversations, tmp_path, monkeypatch):
@@ -103,10 +104,10 @@ def test_an_interrupted_filling_keeps_its_finished_rounds(encoder, conversations
     with pytest.raises(KeyboardInterrupt):
         FrozenVectors(model, processor, tmp_path).fill(interrupted())
     resumed, unbroken = FrozenVectors(model, processor, tmp_path), FrozenVectors(model, processor)
-    assert resumed.vectors
+    assert held_by(resumed)
     for cache in (resumed, unbroken):
         cache.fill(conversations)
-    torch.testing.assert_close(resumed.vectors, unbroken.vectors, rtol=0, atol=0)
+    torch.testing.assert_close(held_by(resumed), held_by(unbroken), rtol=0, atol=0)
 
 
 def test_a_damaged_file_of_vectors_is_named(encoder, conversations, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import string
+from array import array
 from collections import Counter
 from pathlib import Path
 
@@ -66,6 +67,11 @@ def conversations():
 def write_jsonl(path, records):
     Path(path).write_text("".join(json.dumps(record) + "\n" for record in records))
     return str(path)
+
+
+def held_by(cache):
+    """Every vector in a `VectorCache`, by its text."""
+    return cache.lookup([tuple(array("i", key)) for key in cache.rows])
 
 
 def _vocabulary(special):

@@ -5,14 +5,12 @@ calls `building` and the `trainer`, and scores with `metrics`. `output`, `owners
 folder, and `comparison` holds the commands that set several runs side by side.
 """
 
-from training_mike.collator import MikeCollator
 from training_mike.metrics import score_predictions, score_turns
 from training_mike.predictions import read_predictions, write_predictions
 from training_mike.settings import MikeTrainingArguments
 from training_mike.trainer import MikeTrainer
 
 __all__ = [
-    "MikeCollator",
     "MikeTrainer",
     "MikeTrainingArguments",
     "read_predictions",

@@ -75,7 +75,7 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
 
 
 def revision_to_load(chosen: dict[str, Any]) -> str | None:
-    """With --push_to_hub, --hub_revision is the branch to write, which need not exist yet."""
+    """Choose the revision to load. With --push_to_hub, --hub_revision is the branch to write, and may be new."""
     return chosen.get("model_revision") or (None if chosen.get("push_to_hub") else chosen.get("hub_revision"))
 
 

@@ -1,6 +1,7 @@
 """The model and processor that a job's settings describe."""
 
 from dataclasses import asdict
+from inspect import signature
 from typing import Any
 
 from transformers import set_seed
@@ -13,14 +14,7 @@ from modeling_mike.registry import complete_settings
 from training_mike.arguments import LOADING_FLAGS, Arguments, revision_to_load
 from training_mike.stages import JUDGING_THE_GENERATOR
 
-PROCESSOR_SETTINGS = (
-    "max_utterance_tokens",
-    "max_sentence_tokens",
-    "max_reply_tokens",
-    "max_prompt_tokens",
-    "query_prefix",
-    "passage_prefix",
-)
+PROCESSOR_SETTINGS = signature(MikeProcessor).parameters
 ADJUSTABLE = ("freeze_encoder", "question_prior", "ungrounded_likeness", "no_knowledge_penalty", "repeat_penalty")
 
 
@@ -39,6 +33,7 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
         decoding["begin_suppress_tokens"] = [token for tokens in openings for token in tokens[:1]]
     model.generation_config.update(**decoding)
     args = arguments.training
+    model.config.license = args.license or model.config.license
     if args.history == "generated" and not model.generator:
         raise InputError("The model has no generator, which --history generated needs.")
     if args.do_train and args.deciding_metric in JUDGING_THE_GENERATOR and not model.generator:
@@ -52,7 +47,7 @@ def build(arguments: Arguments) -> tuple[MikeModel, MikeProcessor]:
 
 def _assemble(settings: dict[str, Any]) -> tuple[MikeModel, MikeProcessor]:
     encoder, generator = settings.pop("encoder"), settings.pop("generator")
-    given = {name: value for name in PROCESSOR_SETTINGS if (value := settings.pop(name)) is not None}
+    given = {name: value for name in PROCESSOR_SETTINGS if (value := settings.pop(name, None)) is not None}
     seq2seq = None if generator in GENERATORS else generator
     settings["selector_type"] = settings.pop("selector")
     model = MikeModel.from_parts(encoder, seq2seq, generator_type=generator, **settings)

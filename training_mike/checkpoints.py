@@ -21,7 +21,7 @@ READERS: dict[str, Any] = {".json": lambda path: json.loads(path.read_bytes()), 
 
 
 def checkpoints_in(folder: str | Path) -> list[Path]:
-    """List them, oldest first."""
+    """List the folder's checkpoints, oldest first."""
     steps = {path: path.name.removeprefix("checkpoint-") for path in Path(folder).glob(PATTERN)}
     return sorted((path for path, step in steps.items() if step.isdecimal()), key=lambda path: int(steps[path]))
 

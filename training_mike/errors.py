@@ -28,7 +28,7 @@ def saving(path: str | Path) -> Iterator[None]:
 
 @contextmanager
 def blaming(flags: str) -> Iterator[None]:
-    """`Trainer` finds a missing package or a wrong setting only when it builds what these flags describe."""
+    """Name these flags if `Trainer` meets a missing package or a wrong setting while it builds what they describe."""
     try:
         yield
     except (ImportError, TypeError, ValueError) as error:

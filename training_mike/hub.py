@@ -33,7 +33,7 @@ def check_token(args: TrainingArguments) -> None:
 
 
 def create_repository(args: TrainingArguments) -> str:
-    """Create it before any work, so that a bad token or name costs nothing, and return its full name."""
+    """Create the repository before any work, so that a bad token or name costs nothing, and return its full name."""
     name = repository_name(args)
     with uploading(name):
         return HfApi(token=args.hub_token).create_repo(name, private=args.hub_private_repo, exist_ok=True).repo_id

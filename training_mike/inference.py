@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import torch
@@ -30,72 +31,57 @@ def batches(conversations: Iterable[Conversation], size: int) -> Iterator[list[C
         yield batch
 
 
-def predict_split(
-    model: MikeModel,
-    processor: MikeProcessor,
-    conversations: Any,
-    args: MikeTrainingArguments,
-    vector_cache: VectorCache | None = None,
-    **options: Any,
-) -> list[Prediction]:
-    """Predict every turn once, and give every process all predictions in order. `options` are `predict`'s."""
-    options = {"history": args.history, "generate": args.generate, "from_gold": args.from_gold, **options}
+@dataclass
+class Inference:
+    """Runs a model over a split. The processes share out the batches, and each gets all of the results, in order."""
 
-    def predict_batch(batch: list[Conversation], cache: VectorCache) -> list[Prediction]:
-        return predict(model, processor, batch, vector_cache=cache, **options)
+    model: MikeModel
+    processor: MikeProcessor
+    args: MikeTrainingArguments
+    vectors: VectorCache | None = None
 
-    return _each_batch(predict_batch, "Predicting", model, conversations, args, vector_cache)
+    def predictions(self, conversations: Any, **options: Any) -> list[Prediction]:
+        """Predict every turn once. `options` are those of `predict`, and override the arguments'."""
+        options = {name: getattr(self.args, name) for name in ("history", "generate", "from_gold")} | options
 
+        def predict_batch(batch: list[Conversation], cache: VectorCache) -> list[Prediction]:
+            return predict(self.model, self.processor, batch, vector_cache=cache, **options)
 
-def measure_losses(
-    model: MikeModel,
-    processor: MikeProcessor,
-    conversations: Any,
-    args: MikeTrainingArguments,
-    vector_cache: VectorCache | None = None,
-    **parts: bool,
-) -> dict[str, float]:
-    """Measure the model's "loss" and each of its parts, over whole pools. `parts` are arguments of its `forward`."""
+        return self._each_batch(predict_batch, "Predicting", conversations)
 
-    def measure(group: list[Conversation], cache: VectorCache) -> Iterator[tuple[dict[str, Loss], Counter[str]]]:
-        # A generator's logits for a whole batch of conversations would need gigabytes.
-        for start in range(0, len(group), args.per_device_train_batch_size):
-            batch = processor(group[start : start + args.per_device_train_batch_size]).to(model.device)
-            losses = model(batch, cache, **parts).losses.items()
-            yield {name: loss._replace(total=loss.total.cpu()) for name, loss in losses}, Counter(batch.counts())
+    def losses(self, conversations: Any, **parts: bool) -> dict[str, float]:
+        """Measure the model's "loss" and each of its parts, over whole pools. `parts` are arguments of `forward`."""
+        size = self.args.per_device_train_batch_size  # A generator's logits for a larger batch would need gigabytes.
 
-    measured = _each_batch(measure, "Measuring", model, conversations, args, vector_cache)
-    counts = sum((own for _, own in measured), Counter[str]())
-    means: dict[str, float] = defaultdict(float, loss=0.0)
-    for losses, _ in measured:
-        for name, loss in losses.items():
-            means[name] += float(loss.mean(counts))
-            means["loss"] += loss.weight * float(loss.mean(counts))
-    return dict(means)
+        def measure(group: list[Conversation], cache: VectorCache) -> Iterator[tuple[dict[str, Loss], Counter[str]]]:
+            for start in range(0, len(group), size):
+                batch = self.processor(group[start : start + size]).to(self.model.device)
+                losses = self.model(batch, cache, **parts).losses.items()
+                yield {name: loss._replace(total=loss.total.cpu()) for name, loss in losses}, Counter(batch.counts())
 
+        measured = self._each_batch(measure, "Measuring", conversations)
+        counts = sum((own for _, own in measured), Counter[str]())
+        means: dict[str, float] = defaultdict(float, loss=0.0)
+        for losses, _ in measured:
+            for name, loss in losses.items():
+                means[name] += float(loss.mean(counts))
+                means["loss"] += loss.weight * float(loss.mean(counts))
+        return dict(means)
 
-@torch.no_grad()
-def _each_batch(
-    work: Callable[[list[Conversation], VectorCache], Iterable[T]],
-    description: str,
-    model: MikeModel,
-    conversations: Any,
-    args: MikeTrainingArguments,
-    cache: VectorCache | None,
-) -> list[T]:
-    """The processes share out the batches, and each gets all of the results, in order."""
-    model.eval()
-    half = args.half_precision_in_evaluation
-    # A vector keeps the precision that it was computed in, so half precision must not share training's.
-    cache = cache if cache and not half else VectorCache()
-    quiet = args.disable_tqdm or args.process_index > 0
-    made = []
-    with (
-        tqdm(desc=description, total=len(conversations), unit="conversation", leave=False, disable=quiet) as progress,
-        torch.autocast(model.device.type, half, enabled=half is not None),
-    ):
-        for number, batch in enumerate(batches(conversations, args.per_device_eval_batch_size)):
-            if number % args.world_size == args.process_index:
-                made.append((number, list(work(batch, cache))))
-            progress.update(len(batch))
-    return [result for _, results in sorted(gather_object(made)) for result in results]
+    @torch.no_grad()
+    def _each_batch(self, work: Callable[..., Iterable[T]], label: str, conversations: Any) -> list[T]:
+        args, half = self.args, self.args.half_precision_in_evaluation
+        self.model.eval()
+        # A vector keeps the precision that it was computed in, so half precision must not share training's.
+        cache = self.vectors if self.vectors and not half else VectorCache()
+        quiet = args.disable_tqdm or args.process_index > 0
+        made = []
+        with (
+            tqdm(desc=label, total=len(conversations), unit="conversation", leave=False, disable=quiet) as progress,
+            torch.autocast(self.model.device.type, half, enabled=half is not None),
+        ):
+            for number, batch in enumerate(batches(conversations, args.per_device_eval_batch_size)):
+                if number % args.world_size == args.process_index:
+                    made.append((number, list(work(batch, cache))))
+                progress.update(len(batch))
+        return [result for _, results in sorted(gather_object(made)) for result in results]

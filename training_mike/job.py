@@ -23,7 +23,7 @@ from training_mike.building import build
 from training_mike.data import Splits, has_field, load_splits
 from training_mike.errors import JobError, saving
 from training_mike.hub import check_token, create_repository, push_model
-from training_mike.inference import measure_losses, predict_split
+from training_mike.inference import Inference
 from training_mike.metrics import score_predictions
 from training_mike.metrics.catalogue import METRICS, as_results
 from training_mike.own_parts import own_code
@@ -67,7 +67,7 @@ class Job:
         self.results: dict[str, Any] = {}
         self.scores: list[Score] = []
         if self.writes:
-            self.folder.check([RESULTS_NAME, *map(self.predictions_name, scored_splits)])
+            self.folder.check([RESULTS_NAME, *(output.predictions_name(s, splits.tests) for s in scored_splits)])
         self.source = None
         if self.writes and not self.args.do_train:
             self.source = output.source_of(str(arguments.model.model_name_or_path), revision_to_load(arguments.chosen))
@@ -97,9 +97,6 @@ class Job:
         learnt_from = {"train": self.splits.train, **self.splits.validations}
         data = {f"the {name} data": rows._fingerprint for name, rows in learnt_from.items() if rows}
         return flags | own_code(self.arguments.model.selector, self.arguments.model.generator) | data
-
-    def predictions_name(self, split: str) -> str:
-        return output.predictions_name(split, list(self.splits.tests))
 
     def train(self) -> None:
         args, validation = self.args, self.splits.validation
@@ -138,16 +135,16 @@ class Job:
         self.results |= as_results(by_split)
 
     def predict_and_score(self, split: str, conversations: Dataset) -> dict[str, Any]:
-        """Every process predicts its share. Only the one that writes has scores."""
+        """Predict a split on every process. Only the one that writes returns its scores."""
         args = self.args
         if self.vectors and self.vectors.folder and not args.half_precision_in_evaluation:
             self.vectors.fill(conversations, args.disable_tqdm or args.process_index > 0)
-        inputs = self.model, self.processor, conversations, args, self.vectors
-        predictions = predict_split(*inputs)
-        losses = measure_losses(*inputs, selector_loss=False) if args.generate and self.model.generator else {}
+        inference = Inference(self.model, self.processor, args, self.vectors)
+        predictions = inference.predictions(conversations)
+        losses = inference.losses(conversations, selector_loss=False) if args.generate and self.model.generator else {}
         if not self.writes:
             return {}
-        name = self.predictions_name(split)
+        name = output.predictions_name(split, self.splits.tests)
         with saving(self.folder.path / name):
             self.folder.remove(RESULTS_NAME)  # An earlier job's scores must not stand beside these predictions.
             with self.folder.writing(name) as path:

@@ -35,7 +35,7 @@ def learning_weights(model: MikeModel, stage: Stage, encoder_layers: int | None)
 
 
 def weights_that_keep_declining(model: MikeModel, conversations: Iterable[Conversation]) -> set[nn.Parameter]:
-    """Data in which nearly every turn has an answer would teach a trained model to answer anything."""
+    """Return the weights to hold still, where data that seldom declines would teach a model to answer anything."""
     if not model.name_or_path or not (parts := model.selector.declining_parts()):
         return set()
     golds = [turn["gold"] for each in conversations for turn in each["turns"] if turn["gold"] is not None]
@@ -87,7 +87,7 @@ def pretrained_parts(model: MikeModel) -> list[PreTrainedModel]:
 
 @contextmanager
 def embedding_noise(model: MikeModel, alpha: float) -> Iterator[None]:
-    """NEFTune, on each pretrained part that learns. `Trainer`'s own expects a model with one table of embeddings."""
+    """Apply NEFTune to each pretrained part that learns. `Trainer`'s own expects a single table of embeddings."""
     parts = [part for part in pretrained_parts(model) if alpha and any(w.requires_grad for w in part.parameters())]
     with ExitStack() as hooks:
         for part in parts:

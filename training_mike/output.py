@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -22,25 +22,16 @@ UNFINISHED_NAME = "_unfinished.json"  # the run's settings; present from its fir
 GENERATOR_STAGE_NAME = "_generator"  # the second stage's checkpoints
 ADVICE = "Choose another --output_dir, or add --overwrite_output_dir to replace it."
 
-# How those flags start that may change when a run resumes. For `imports`, `own_code` compares the files' contents.
-INCIDENTAL: tuple[str, ...] = ("hub_", "push_to_hub", "log", "report_to", "disable_tqdm", "dataloader_", "do_")
-INCIDENTAL += (
-    "run_name",
-    "license",
-    "output_dir",
-    "overwrite_",
-    "resume_",
-    "vector_cache_dir",
-    "save_total_limit",
-    "imports",
-)
+# A run resumes whatever has become of the flags that start so. For `imports`, `own_code` compares the files' contents.
+REPORTING = ("hub_", "push_to_hub", "license", "log", "report_to", "run_name", "disable_tqdm", "do_")
+HANDLING = ("output_dir", "overwrite_", "resume_", "save_total_limit", "vector_cache_dir", "dataloader_", "imports")
 
 
 def decisive(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if not name.startswith(INCIDENTAL)}
+    return {name: value for name, value in settings.items() if not name.startswith(REPORTING + HANDLING)}
 
 
-def predictions_name(split: str, tests: Sequence[str]) -> str:
+def predictions_name(split: str, tests: Collection[str]) -> str:
     return "predictions.jsonl" if list(tests) == [split] else f"predictions_{split}.jsonl"
 
 
@@ -72,7 +63,7 @@ def check_may_train(folder: OutputFolder, now: dict[str, Any], replace: bool) ->
 
 
 def check_may_score(folder: OutputFolder, source: dict[str, Any], replace: bool) -> None:
-    """Results give way to new ones of the same model or predictions file. Another's do so only if `replace`."""
+    """Refuse a folder with the results of another model or predictions file, unless told to `replace` them."""
     folder.check([RESULTS_NAME, SCORED_NAME])
     if not (folder.path / RESULTS_NAME).exists() or replace:
         return

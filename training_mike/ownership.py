@@ -17,6 +17,10 @@ from modeling_mike.hub import CARD_NAME
 from modeling_mike.saved_files import share_weights
 
 LIST_NAME, DRAFT_NAME, RESULTS_NAME = ".mike_files.json", ".mike_draft", "all_results.json"
+TOKENIZER_FILES = [
+    f"{folder}tokenizer{kind}.json" for folder in ("", "generator_tokenizer/") for kind in ("", "_config")
+]
+MODEL_FILES = (CONFIG_NAME, "generation_config.json", "processor_config.json", "model.safetensors", *TOKENIZER_FILES)
 STATE_FILES = ("trainer_state.json", "optimizer.pt", "scheduler.pt", "scaler.pt", "rng_state*.pth")  # `Trainer`'s
 
 
@@ -52,12 +56,17 @@ class OutputFolder:
                 advice = "Move it, or choose another --output_dir."
                 raise InputError(f"{self.path / name}: {whose}, and this run would replace it. {advice}")
 
-    def check_model(self, names: Iterable[str]) -> None:
-        """Check a model's files. Those of a MIKe model may be replaced, whichever program saved it."""
+    def model_code(self) -> list[str]:
+        """List the files that the folder's model runs."""
         code = [self.path / "modeling_mike.py"]
         with suppress(OSError):
             code += map(Path, get_relative_import_files(code[0]))
-        self.check(n for n in names if not self.has_model or (n.endswith(".py") and self.path / n not in code))
+        return [path.name for path in code]
+
+    def check_model(self, names: Iterable[str]) -> None:
+        """Check a model's files. Those of a MIKe model may be replaced, whichever program saved it."""
+        code = self.model_code()
+        self.check(name for name in names if not self.has_model or (name.endswith(".py") and name not in code))
 
     def claim(self, *names: str, digest: str | None = None) -> None:
         """Enter names before writing them, so that what a kill leaves half written is still known to be ours."""
@@ -82,6 +91,8 @@ class OutputFolder:
         try:
             names = save_model(draft, model, processor)
             self.check_model(names)
+            if CONFIG_NAME in names:  # The earlier model's code and chat template must not pass for this one's.
+                self.remove("*.py", "generator_tokenizer/*")
             self.claim(*names)
             for name in names:
                 (self.path / name).parent.mkdir(exist_ok=True)
@@ -98,6 +109,9 @@ class OutputFolder:
             self.claim()  # forgets what is gone
 
     def clear(self) -> None:
+        """Delete what is ours in this checkpoint or stage, and the folder too if nothing else is in it."""
+        if self.has_model and not self.has(LIST_NAME):  # Earlier releases kept no list inside a checkpoint.
+            self.claim(*MODEL_FILES, *self.model_code())
         for path in [path for pattern in STATE_FILES for path in self.path.glob(pattern)]:
             path.unlink()
         self.remove("*", "*/*")

@@ -20,7 +20,6 @@ from training_mike.data import load_splits
 from training_mike.markup import Bold, Cells, Table, print_table
 from training_mike.metrics.initiative import USER_LEADS_ABOVE
 from training_mike.metrics.selection import acceptable_picks, as_index
-from training_mike.output import predictions_name
 from training_mike.ownership import RESULTS_NAME
 from training_mike.predictions import read_predictions
 
@@ -62,7 +61,7 @@ def print_outcome(arguments: Arguments, results: Mapping[str, Any]) -> None:
     is_first_run = arguments.recipe == QUICKSTART and arguments.data.dataset_name == "sample" and args.do_train
     if is_first_run and args.do_predict:
         conversations = load_splits(arguments.data).tests["test"]
-        predictions = read_predictions(folder / predictions_name("test", ["test"]), conversations)
+        predictions = read_predictions(folder / "predictions.jsonl", conversations)
         print_table(conversation_table(conversations[0], {"MIKe": predictions}, top=0))
     if args.do_train:
         print(printable(f"The model was saved in {folder.absolute()}"))

@@ -68,7 +68,7 @@ class Examples(Dataset[Example]):
 
 
 class StreamedExamples(IterableDataset[Example]):
-    """A stream keeps its own order, and is checked as it is read."""
+    """Reads a stream in its own order, and checks each conversation as it comes."""
 
     def __init__(self, conversations: Iterable[Any]) -> None:
         self.conversations, self.epoch = conversations, 0

@@ -47,7 +47,7 @@ class ModelArguments:
     generator: str = flag("copy", "copy (the paper's decoder), none, a seq2seq or decoder-only model, or your own.")
     selector: str = flag("mike", "mike, mike_plus, passages, a rival (see docs/baselines.md), or your own.")
     selector_settings: dict | None = field(default=None, metadata={"help": 'Its own settings, as in {"size": 8}.'})
-    reranker: str = flag(RERANKER, "For the selectors passages and reading: a cross-encoder.")
+    reranker: str = flag(RERANKER, "For passages, any encoder or cross-encoder; for reading, a cross-encoder.")
     extractor: str = flag(EXTRACTOR, "For reading: a model that marks an answer's span, or finds none.")
     ablation: str | None = flag(None, "Remove a part of MIKe.", choices=ABLATIONS)
     freeze_encoder: bool = flag(False, "Keep the encoder's weights, and compute each text's vector once.")
@@ -88,7 +88,7 @@ class DataArguments:
     train_file: str | None = flag(None, "Conversations in JSON Lines; see docs/data.md.")
     validation_file: str | None = flag(None, "Conversations that choose the best checkpoint.")
     test_file: str | None = flag(None, "Conversations to predict and score.")
-    dataset_name: str | None = flag(None, "Instead of files: wow, holle, sample, a Hub id or a Parquet folder.")
+    dataset_name: str | None = flag(None, "Instead of files: a corpus of docs/data.md, a Hub id or a Parquet folder.")
     data_dir: str | None = flag(None, "A local copy of that dataset.")
     drop_last_wizard_turn: bool = flag(False, "For wow: drop the turns that the published figures drop.")
     max_train_samples: int | None = flag(None, "Train on only the first so many conversations.")
@@ -185,7 +185,7 @@ class MikeTrainingArguments(TrainingArguments):
 
     @property
     def n_gpu(self) -> int:
-        """DataParallel cannot split a ragged batch, so several GPUs need `accelerate launch`."""
+        """Use one GPU a process, since DataParallel cannot split a ragged batch. Several need `accelerate launch`."""
         return min(super().n_gpu, 1)
 
     @property

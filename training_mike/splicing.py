@@ -12,7 +12,7 @@ def titles(conversation: Conversation) -> set[str]:
 
 
 def can_follow(conversation: Conversation, other: Conversation) -> bool:
-    """The user must raise the new subject, and nothing else may give it away, such as only one side having titles."""
+    """Say whether `other` opens with the user raising a subject that nothing else gives away, such as its titles."""
     opening = other["turns"][0]
     if not (opening["utterance"] and opening.get("gold")) or bool(titles(conversation)) != bool(titles(other)):
         return False
@@ -22,7 +22,7 @@ def can_follow(conversation: Conversation, other: Conversation) -> bool:
 
 
 def spliced(conversation: Conversation, other: Conversation) -> Conversation:
-    """`conversation`, then the first turns of `other`, where the last pool stays on offer beside the new ones."""
+    """Add the first turns of `other` to the conversation. Its last pool stays on offer beside their new ones."""
     offset = len(conversation["knowledge"])
     turns = [{**turn, "candidates": pool_of(conversation, turn)} for turn in conversation["turns"]]
     last_pool = turns[-1]["candidates"]

@@ -17,7 +17,7 @@ JUDGING_THE_GENERATOR = (*REPLY_METRICS, "perplexity")
 
 
 def selector_stage(args: MikeTrainingArguments) -> MikeTrainingArguments:
-    """A score of replies cannot judge a stage in which the generator is untrained, so R@1 does."""
+    """Set up the first stage. Its generator is untrained, so R@1 takes the place of a score of replies."""
     if args.deciding_metric not in JUDGING_THE_GENERATOR:
         return args
     without_mode = {name: value for name, value in (args.lr_scheduler_kwargs or {}).items() if name != "mode"}

@@ -20,8 +20,8 @@ from transformers import EarlyStoppingCallback, EvalPrediction, Trainer
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
 from dataset_scripts import Conversation, turns_of
-from modeling_mike import ConversationBatch, InputError, MikeModel, MikeOutput, MikeProcessor, Prediction, VectorCache
-from modeling_mike.selection import Loss, frozen
+from modeling_mike import ConversationBatch, InputError, MikeModel, MikeProcessor, Prediction, VectorCache
+from modeling_mike.selection import frozen
 from training_mike import learning
 from training_mike.checkpoints import KeepCheckpoints, to_resume_from
 from training_mike.collator import MikeCollator
@@ -29,7 +29,7 @@ from training_mike.data import warn_of_cuts
 from training_mike.diagnostics import Diagnostics, observe, summarise
 from training_mike.errors import JobError, blaming, saving
 from training_mike.hub import PushCheckpoints, push_model
-from training_mike.inference import measure_losses, predict_split
+from training_mike.inference import Inference
 from training_mike.metrics import score_predictions
 from training_mike.metrics.catalogue import REPLY_METRICS, SELECTION_METRICS
 from training_mike.output import GENERATOR_STAGE_NAME
@@ -44,7 +44,7 @@ logger = logging.getLogger(__name__)
 # Arguments of `Trainer` that cannot work, each with what to do instead.
 UNSUPPORTED = {
     "model_init": "pass the model itself",
-    "compute_loss_func": "override `weighted_losses`, or the selector's `objective`",
+    "compute_loss_func": "override `compute_loss`, or the selector's `objective`",
     "preprocess_logits_for_metrics": "`compute_metrics` gets a record for each turn, and no logits",
 }
 LOADER_OPTIONS = "num_workers pin_memory persistent_workers prefetch_factor multiprocessing_context in_order"
@@ -94,9 +94,8 @@ class MikeTrainer(Trainer):
         self.stage = stage
 
         examples = None if train_dataset is None else as_examples(train_dataset, args)
-        collator = kwargs.get("data_collator")
-        if not isinstance(collator, MikeCollator):
-            collator = MikeCollator.for_stage(processor, args, stage, getattr(examples, "conversations", ()), collator)
+        subjects = getattr(examples, "conversations", ())
+        collator = MikeCollator(processor, args, stage, subjects, kwargs.get("data_collator"))
         data = {"data_collator": collator, "train_dataset": examples, "eval_dataset": eval_dataset}
         super().__init__(model, args, **kwargs | data)
         self.kept: set[nn.Parameter] = set()
@@ -213,10 +212,12 @@ class MikeTrainer(Trainer):
         # Averaging the processes' gradients divides by their number.
         share = 0 if inputs["filler"] else self.args.world_size
         loss = 0 * output.loss  # Even a batch with nothing to learn from takes part in that average.
-        for name, (weight, part) in self.weighted_losses(output, batch).items():
+        for name, part in output.losses.items():
+            if self.stage == "generator" and name != "reply":  # A rival's selector ran only for its picks.
+                continue
             mean = share * part.mean(num_items_in_batch or batch.counts())
             self.diagnostics.losses[name] = self.diagnostics.losses.get(name, 0) + mean.detach()
-            loss = loss + weight * mean
+            loss = loss + part.weight * mean
         if not loss.isfinite():
             raise JobError(
                 f"The loss is {loss.item()} at step {self.state.global_step + 1}, on the conversations "
@@ -226,11 +227,6 @@ class MikeTrainer(Trainer):
             for name, values in observe(output.initiative, batch).items():
                 self.diagnostics.observations[name] += values
         return loss
-
-    def weighted_losses(self, output: MikeOutput, batch: ConversationBatch) -> dict[str, tuple[float, Loss]]:
-        """Return the losses that this stage learns from, each with its weight."""
-        losses = (output.losses or {}).items()
-        return {name: (part.weight, part) for name, part in losses if self.stage != "generator" or name == "reply"}
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
         super().log(logs | self.diagnostics.take() if "loss" in logs else logs, start_time)
@@ -273,7 +269,7 @@ class MikeTrainer(Trainer):
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
         """Return a record for each turn, the turns, and every score, under `history`, `generate` and `from_gold`."""
         conversations = list(checked(test_dataset))
-        predictions = predict_split(self.model, self.processor, conversations, self.args, self.vectors)
+        predictions = Inference(self.model, self.processor, self.args, self.vectors).predictions(conversations)
         scores = score_predictions(conversations, predictions) | self._own_scores(conversations, predictions)
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
@@ -287,9 +283,9 @@ class MikeTrainer(Trainer):
         with_generator = bool(self.model.generator) and not (self.is_in_train and self.stage == "selector")
         generate = with_generator and bool(deciding in REPLY_METRICS or (self.compute_metrics and self.args.generate))
         history = "predicted" if self.args.history == "generated" and not generate else self.args.history
-        inputs = self.model, self.processor, conversations, self.args, self.vectors or VectorCache()
-        predictions = predict_split(*inputs, history=history, generate=generate, from_gold=False)
-        losses = measure_losses(*inputs, selector_loss=self.stage != "generator", generator_loss=with_generator)
+        inference = Inference(self.model, self.processor, self.args, self.vectors or VectorCache())
+        predictions = inference.predictions(conversations, history=history, generate=generate, from_gold=False)
+        losses = inference.losses(conversations, selector_loss=self.stage != "generator", generator_loss=with_generator)
 
         every = score_predictions(conversations, predictions)
         shown = (*SELECTION_METRICS, *(REPLY_METRICS if generate else ()), "turns_scored")

@@ -17,6 +17,7 @@ from common_mike import write_atomically
 from dataset_scripts import pool_of
 from modeling_mike import InputError, MikeModel, MikeProcessor, VectorCache
 from modeling_mike.batch import Tokens, title_and_text
+from modeling_mike.encoder import packed
 from modeling_mike.processing_mike import Conversation
 
 # Texts that are encoded, exchanged and written together: enough to sort into chunks of one length, and at most 50 MB
@@ -27,7 +28,7 @@ EncodedChunk = tuple[list[Tokens], Tensor]  # texts, and their vectors as [texts
 
 
 class FrozenVectors(VectorCache):
-    """Filled ahead of training, in a fixed order.
+    """This cache is filled ahead of training, in a fixed order.
 
     A vector's last bits depend on the texts that it is encoded with, so filling on demand would give a resumed run
     other vectors than an unbroken one.
@@ -48,7 +49,7 @@ class FrozenVectors(VectorCache):
             # Rounds are cut before the known texts are left out: processes may know different ones, and must still
             # meet equally often.
             while round_texts := list(islice(texts, ROUND_TEXTS)):
-                own_chunks = self.encode_own_share([text for text in round_texts if text not in self.vectors])
+                own_chunks = self.encode_own_share([text for text in round_texts if packed(text) not in self.rows])
                 if self.folder and own_chunks:
                     write_vectors(self.folder, own_chunks)
                 for chunk, vectors in gather_object(own_chunks) if is_distributed() else own_chunks:
@@ -57,7 +58,7 @@ class FrozenVectors(VectorCache):
 
     @torch.no_grad()
     def encode_own_share(self, texts: list[Tokens]) -> list[EncodedChunk]:
-        """Whole chunks are dealt out, so that the number of processes changes no vector."""
+        """Encode this process's share. Whole chunks are dealt out, so the number of processes changes no vector."""
         rank, processes = (distributed.get_rank(), distributed.get_world_size()) if is_distributed() else (0, 1)
         encoder = self.model.encoder.eval()
         return [(chunk, encoder(chunk).vectors.cpu()) for chunk in islice(encoder.chunks(texts), rank, None, processes)]

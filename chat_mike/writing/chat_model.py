@@ -3,7 +3,8 @@
 from threading import Lock
 
 from modeling_mike import InputError
-from modeling_mike.loading import load_pipeline, opening
+from modeling_mike.loading import load_pipeline
+from modeling_mike.pretrained import opening
 
 from .prompt import MAX_REPLY_TOKENS, LanguageModel
 from .seam import Conversation, WriterError

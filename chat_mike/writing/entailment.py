@@ -4,7 +4,8 @@ import os
 from threading import Lock
 
 from modeling_mike import InputError
-from modeling_mike.loading import load_pipeline, opening
+from modeling_mike.loading import load_pipeline
+from modeling_mike.pretrained import opening
 
 VARIABLE, DEFAULT_MODEL = "MIKE_ENTAILMENT_MODEL", "cross-encoder/nli-deberta-v3-xsmall"
 
