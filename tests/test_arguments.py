@@ -53,7 +53,7 @@ def test_a_bad_recipe_is_refused_with_its_place(tmp_path, content, message):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--recipe wov", "Unknown recipe 'wov'. Choose from bundled, holle,"),
+        ("--recipe wov", "Unknown recipe 'wov'. Choose from bundled, cookdial,"),
         ("--train_file a", "--output_dir"),
         ("--selecter skt", "unrecognized arguments: --selecter"),
         ("--selector stk", "Unknown selector 'stk'. Choose from mike"),

@@ -57,6 +57,8 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     recipe, preset = _choose_recipe(given.pop("recipe", None), given, flags)
     if any(name in given for name in DATA_SOURCES):
         preset = _without(preset, DATA_SOURCES)
+    if preset.get("save_strategy") == "best" and not {"validation_file", "dataset_name"} & {*preset, *given}:
+        del preset["save_strategy"]  # Without a validation split, no checkpoint is the best.
     chosen = overlay(preset, given)
     if chosen.get("model_name_or_path"):
         architecture = [name for name in _names(ModelArguments) if name not in LOADING_FLAGS]
