@@ -1,6 +1,7 @@
 """A run touches only what it wrote, and resumes whatever has happened to its folder."""
 
 import shutil
+from unittest.mock import Mock
 
 import pytest
 import tiny
@@ -125,6 +126,17 @@ def test_a_moved_run_resumes_from_its_last_whole_checkpoint(run, earlier, tmp_pa
     assert f"Resuming from {folder}/checkpoint-{2 if cut else 3}" in caplog.text
     assert (f"{cut} is missing or damaged" in caplog.text) == bool(cut)
     assert_close(load_file(folder / "model.safetensors"), load_file(folder / "checkpoint-1/model.safetensors"))
+
+
+def test_a_run_that_saves_no_optimizer_starts_again_and_ends_the_same(run, tmp_path, monkeypatch):
+    flags = ["--save_only_model", "--load_best_model_at_end", "false", "--learning_rate", "1e-2"]
+    run(tmp_path / "whole", *flags)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="Stopped"):
+        patch.setattr(Job, "evaluate", Mock(side_effect=KeyboardInterrupt))
+        run(tmp_path / "broken", *flags)
+    shutil.rmtree(tmp_path / "broken/checkpoint-3")
+    run(tmp_path / "broken", *flags)
+    assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken")), rtol=0, atol=0)
 
 
 def test_a_damaged_checkpoint_is_refused_when_asked_for_by_name(run, earlier, tmp_path):

@@ -29,10 +29,8 @@ def checkpoints_in(folder: str | Path) -> list[Path]:
 def damaged_file(checkpoint: Path, with_optimizer: bool = False) -> Path | None:
     """Find a file that is missing or cut short, as a kill, a power cut or a broken copy leaves it."""
     weights = [*checkpoint.glob("model*.safetensors"), *checkpoint.glob("adapter_model.safetensors")]
-    state = [
-        TRAINER_STATE_NAME,
-        *(n for n in (OPTIMIZER_NAME, SCHEDULER_NAME) if with_optimizer or (checkpoint / n).exists()),
-    ]
+    optimizer = [name for name in (OPTIMIZER_NAME, SCHEDULER_NAME) if with_optimizer or (checkpoint / name).exists()]
+    state = [TRAINER_STATE_NAME, *optimizer]
     paths = [*map(checkpoint.joinpath, state), *checkpoint.glob("rng_state*.pth"), *checkpoint.glob("config.json")]
     for path in [*(weights or [checkpoint / "model.safetensors"]), *paths]:
         try:
@@ -43,11 +41,14 @@ def damaged_file(checkpoint: Path, with_optimizer: bool = False) -> Path | None:
 
 
 def to_resume_from(wanted: str | Path | bool | None, args: TrainingArguments) -> str | None:
-    """Return the checkpoint that was named or, for `True`, the last whole one if there is any."""
+    """Return the checkpoint that was named or, for `True`, the last whole one if there is any.
+
+    One that `save_only_model` wrote is not whole: a fresh optimizer and schedule would give other weights.
+    """
     if wanted is True:
         wanted = None
         for checkpoint in reversed(checkpoints_in(args.output_dir)):
-            if not (damaged := damaged_file(checkpoint, not args.save_only_model)):
+            if not (damaged := damaged_file(checkpoint, with_optimizer=True)):
                 wanted = checkpoint
                 break
             logger.warning("%s is missing or damaged, so that checkpoint is passed over.", damaged)
