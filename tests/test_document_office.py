@@ -161,6 +161,26 @@ def test_a_watermark_is_read_and_blacked_out_words_are_not(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("colour", "body", "is_seen"),
+    [
+        ("FFFFFF", "<w:p>{}</w:p>", False),
+        ("FFFFFF", "<w:tbl><w:tr><w:tc><w:p>{}</w:p></w:tc></w:tr></w:tbl>", False),
+        ("000080", "<w:p><w:pPr>{navy}</w:pPr>{0}</w:p>", False),
+        ("000080", "<w:tbl><w:tr><w:tc><w:tcPr>{navy}</w:tcPr><w:p>{0}</w:p></w:tc></w:tr></w:tbl>", False),
+        ("FFFFFF", "<w:p><w:pPr>{navy}</w:pPr>{0}</w:p>", True),
+        ("FFFFFF", "<w:tbl><w:tr><w:tc><w:tcPr>{navy}</w:tcPr><w:p>{0}</w:p></w:tc></w:tr></w:tbl>", True),
+        ("FFFFFF", '<w:p><w:r><w:drawing><w:anchor behindDoc="1"/></w:drawing></w:r>{}</w:p>', True),
+        ("FFFFFF", '<w:background w:color="000080"/><w:p>{}</w:p>', True),
+    ],
+)
+def test_words_in_the_colour_of_what_is_behind_them_leave_a_gap(tmp_path, colour, body, is_seen):
+    run = f'<w:r><w:rPr><w:color w:val="{colour}"/></w:rPr><w:t>Or 300.</w:t></w:r>'
+    added = body.format(run, navy='<w:shd w:val="clear" w:fill="000080"/>')
+    texts = read(edited(UNSEEN / "unused-header.docx", tmp_path, "<w:sectPr>", f"{added}<w:sectPr>"))
+    assert texts[1] == ("Or 300." if is_seen else "[unread word]")
+
+
 @pytest.mark.parametrize("suffix", ["pptx", "odp"])
 def test_slides_keep_their_numbers_and_lose_what_the_audience_does_not_see(suffix):
     pieces = read(OFFICE / f"launch.{suffix}", "title", "prefix", "text", "page")

@@ -62,6 +62,30 @@ def test_comments_and_struck_words_are_left_out(reading, name, content):
 
 
 @pytest.mark.parametrize(
+    ("page", "is_seen"),
+    [
+        ("<p>{}<i style='color: White'>{}</i>", False),
+        ("<p>{}<font color=#FFF><b>{}</b></font>", False),
+        ("<style>.a{{color:rgb(254, 254, 254)}} i{{color:red}}</style><p>{}<i class=a>{}</i>", False),
+        ("<style>p{{background:#123}} i{{color:#112233;background:none}}</style><p>{}<i>{}</i>", False),
+        ("<p>{}<i style='background-color:black'>{}</i>", False),
+        ("<link rel=stylesheet><p style='background:navy'>{}<i style='color:navy'>{}</i>", False),
+        ("<style>i{{color:white}}</style><p>{}<i style='color:red'>{}</i>", True),
+        ("<style>p{{color:white}} body{{background:navy}}</style><p>{}{}", True),
+        ("<body bgcolor=black text=white><p>{}{}", True),
+        ("<p style='background:black'><a href=b>{}{}</a>", True),
+        ("<p style='color:white;background-image:url(a.png);background-color:white'>{}{}", True),
+        ("<img><p style='color:white;position:absolute'>{}{}", True),
+        ("<link rel=stylesheet><p class=banner style='color:white'>{}{}", True),
+    ],
+)
+def test_words_in_the_colour_of_their_background_leave_a_gap_and_a_notice(reading, page, is_seen):
+    pieces, notices = reading("a.html", page.format("It is ", "free"))
+    assert [piece["text"] for piece in pieces] == ["It is free" if is_seen else "It is [unread word]"]
+    assert bool(notices) != is_seen
+
+
+@pytest.mark.parametrize(
     ("content", "text"),
     [
         ("Write `{/* a */}` or `%%a%%` or `[[a]]`.", "Write {/* a */} or %%a%% or [[a]]."),

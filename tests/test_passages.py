@@ -58,6 +58,12 @@ def test_a_pick_is_shown_with_what_it_needs(pieces_of, markdown, pick, shown, is
     assert passage(pieces, find(pieces, pick))[1:] == (shown, is_layout)
 
 
+def test_a_step_that_opens_with_code_keeps_its_number(pieces_of):
+    pieces = pieces_of("To start it:\n1. Plug it in.\n2. ```\n   prime\n   ```\n3. ```\n   run\n   ```")
+    assert [piece["prefix"] for piece in pieces[1:]] == ["\n1. ", "\n2. ", "\n3. "]
+    assert passage(pieces, 0).text == "To start it:\n1. Plug it in.\n2.\n```\nprime\n```\n3.\n```\nrun\n```"
+
+
 def test_a_long_list_is_begun_and_marked_as_going_on(pieces_of):
     numbers, text, _ = passage(pieces_of(LONG_LIST), 0)
     assert 10 < len(numbers) < 60

@@ -156,7 +156,7 @@ class _Cutter(Binder):
             hangs_within = piece.get("under", distance + 1) <= distance
             if distance and not hangs_within and self.share_title(start, start + distance):
                 piece["under"] = distance
-        if self.pieces[start]["kind"] != "code":
+        if self.pieces[start]["kind"] != "code" or marker != BULLET:
             self.pieces[start]["prefix"] = f"\n{setting.indent}{marker} "
         if not self.bind(start):
             self.show_onwards(start, len(self.pieces))

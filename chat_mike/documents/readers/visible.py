@@ -4,10 +4,11 @@ import re
 from contextlib import suppress
 from typing import TypeAlias
 
-from cssselect import HTMLTranslator, SelectorError
+from cssselect import HTMLTranslator, SelectorError, parse
 from lxml import etree
 
 from ..gaps import gap
+from .colours import BLACK, UNKNOWN, WHITE, are_alike
 from .symbols import in_font, tick
 
 Element: TypeAlias = etree._Element
@@ -16,11 +17,15 @@ TERM = "named-part"  # Our own tag, for a tab or a field. Its `title` is shown w
 _UNSEEN = ("script", "style", "template", "noscript", "iframe", "title", "del", "s", "strike", "rt", "datalist")
 _HIDES = re.compile(r"(?i)(?<![\w-])(?:display|visibility|mso-hide)\s*:\s*(?:none|hidden|collapse|all)\b")
 _STRIKES = re.compile("(?:line|strike)-?through")  # In a style, or in a class's name.
-_MARKS = re.compile("line-through|list-style")
+_MATTERS = re.compile("(?i)display|visibility|mso-hide|line-through|list-style|color|background|position|text-shadow")
 _SHOWS = re.compile(r"(?i)(?<![\w-])(?:display|visibility)\s*:\s*+(?!none|hidden|collapse)")
+_INK = re.compile(r"(?<![\w-])color\s*:\s*+(?!inherit|currentcolor)([^;!]+)")
+_PAPER = re.compile(r"(?<![\w-])background(?:-color)?\s*:\s*+(?!none|transparent|inherit|initial|unset)([^;!]+)")
+_OVER_ANYTHING = re.compile(r"url\(|gradient\(|text-shadow|position\s*:\s*(?:absolute|fixed)")
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
 _RULE = re.compile(r"(?<![^{};])([^{};]++)\{([^{}]*+)\}")
 _AT_RULE = re.compile(r"@(?!layer|media +(?:all|screen) *\{)[^{};@]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
+_WORDS = re.compile(r"(?s)\S(?:.*\S)?")
 _NAME = re.compile(r"[.#][\w-]+")
 _NOTE_MARK = re.compile(r"\[?(\d{1,3}|[a-z*†‡])\]?")
 _HOLDER = "ancestor-or-self::*[self::p or self::li or self::div or self::aside or self::tr][1]"
@@ -34,6 +39,8 @@ _TERMS = ("math", "semantics", "mrow", "mstyle", "mpadded", "mspace", "mi", "mn"
 def keep_visible(page: Element) -> None:
     _apply_styles(page)
     _remove_hidden(page)
+    has_linked_styles = page.xpath("//link[contains(@rel, 'stylesheet')] | //style[contains(., '@import')]")
+    _mark_unseen_words(page, *((UNKNOWN, UNKNOWN) if has_linked_styles else (BLACK, WHITE)))
     for element in list(page.iter("math", "svg", "input", "select", "time")):
         match element.tag:
             case "math":
@@ -121,14 +128,33 @@ def _apply_styles(page: Element) -> None:
     rules = [rule for _, sheet in sheets for rule in _RULE.findall(sheet)]
     shown = {name for selectors, style in rules if _SHOWS.search(style) for name in _NAME.findall(selectors)}
     on_screen = "".join(_AT_RULE.sub("", sheet) for media, sheet in sheets if "all" in media or "screen" in media)
-    for selectors, style in _RULE.findall(on_screen):
-        for selector in selectors.split(",") if _HIDES.search(style) or _MARKS.search(style) else ():
-            names = _NAME.findall(selector)
-            hides = _HIDES.search(style) and names and shown.isdisjoint(names)
+    found, in_page = [], " ".join(set(page.xpath("//@class | //@id")))
+    for selectors, style in reversed(_RULE.findall(on_screen)):
+        for selector in selectors.split(",") if _MATTERS.search(style) else ():
+            if (first := _NAME.match(selector.strip())) and first[0][1:] not in in_page:
+                continue  # Most of a large sheet is for other pages.
             with suppress(SelectorError):  # Such as "::before", which selects no element.
-                for element in page.xpath(HTMLTranslator().css_to_xpath(selector)):
-                    if not (hides and _SHOWS.search(element.get("style", ""))):
-                        element.set("style", f"{element.get('style', '')};{style if hides else _HIDES.sub('', style)}")
+                path = HTMLTranslator().css_to_xpath(selector)
+                found.append((parse(selector)[0].specificity(), path, style, _NAME.findall(selector)))
+    for _, path, style, names in sorted(found, key=lambda rule: rule[0], reverse=True):  # The strongest is put first.
+        for element in page.xpath(path):
+            may_hide = names and shown.isdisjoint(names) and not _SHOWS.search(element.get("style", ""))
+            element.set("style", f"{element.get('style', '')};{style if may_hide else _HIDES.sub('', style)}")
+
+
+def _mark_unseen_words(element: Element, ink: str, paper: str) -> None:
+    """Leave a gap for words in the colour of their background. `ink` and `paper` are the inherited colours."""
+    ink = element.get("color") or element.get("text") or (UNKNOWN if element.tag == "a" else ink)
+    style = f"{element.get('style', '')};color:{ink};background:{element.get('bgcolor') or paper}".lower()
+    ink, paper = ([*colour.findall(style), UNKNOWN][0].strip() for colour in (_INK, _PAPER))
+    if _OVER_ANYTHING.search(style) or element.get("background"):
+        paper = UNKNOWN
+    if are_alike(ink, paper):
+        element.text = _WORDS.sub(gap("word"), element.text or "")
+        for child in element:
+            child.tail = _WORDS.sub(gap("word"), child.tail or "")
+    for child in element:
+        _mark_unseen_words(child, ink, paper)
 
 
 def _is_struck(element: Element) -> bool:

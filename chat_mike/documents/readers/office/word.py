@@ -7,6 +7,7 @@ from copy import copy
 from lxml import etree
 
 from ...gaps import gap
+from ..colours import BLACK, UNKNOWN, WHITE, are_alike
 from ..symbols import in_font, tick
 from ..visible import Element
 from .markup import RAISED, TITLE
@@ -18,10 +19,14 @@ _PAGE_NUMBER = re.compile(r"(?i)(?:page|of|\b\d{1,3}\b|\W)*+")
 def edit(package: Package) -> list[str]:
     """Edit the file, and give the lines of the headers and footers, which anydoc leaves out."""
     styles = {attribute(style, "styleId"): style for style in package.elements(r"word/styles\.xml", "style")}
-    for part in package.trees(r"word/(?:document|footnotes|endnotes|header|footer)\d*\.xml"):
+    parts = list(package.trees(r"word/(?:document|footnotes|endnotes|header|footer)\d*\.xml"))
+    has_backdrop = any(part.xpath("//*[@behindDoc = '1' or @behindDoc = 'true']") for part in parts)
+    background = next(package.elements(r"word/document\d*\.xml", "background"), None)
+    page_colour = UNKNOWN if has_backdrop else attribute(background, "color", WHITE)
+    for part in parts:
         remove(row for row in part.iter("{*}tr") if row.find("{*}trPr/{*}del") is not None)
         for paragraph in list(part.iter("{*}p")):
-            _edit_paragraph(paragraph, styles)
+            _edit_paragraph(paragraph, styles, page_colour)
         for table in part.iter("{*}tbl"):
             _embolden_header(table, styles)
         for chunk in list(part.iter("{*}altChunk")):  # A file of another format, which Word shows in its place.
@@ -65,7 +70,7 @@ def _is_on(switch: Element | None) -> bool:
     return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
 
 
-def _edit_paragraph(paragraph: Element, styles: dict[str, Element]) -> None:
+def _edit_paragraph(paragraph: Element, styles: dict[str, Element], page_colour: str) -> None:
     inherited = _named_by(paragraph.find("{*}pPr/{*}pStyle"), styles)
     style = attribute(inherited[0].find("{*}name"), "val").lower() if inherited else ""
     usual = _looks(inherited)
@@ -73,11 +78,12 @@ def _edit_paragraph(paragraph: Element, styles: dict[str, Element]) -> None:
     if inherited and len(numbering.keys() & {"ilvl", "numId"}) == 2:  # anydoc would not take the level from a style.
         remove(paragraph.findall("{*}pPr/{*}numPr"))
         add(paragraph.find("{*}pPr"), "numPr").extend(map(copy, numbering.values()))
+    paper = _fill(_looks([paragraph, *inherited], "{*}pPr")) or _colour_behind(paragraph, styles) or page_colour
     for run in [run for run in paragraph.iter("{*}r") if next(run.iterancestors("{*}p")) is paragraph]:
         looks = usual | _looks([run, *_named_by(run.find("{*}rPr/{*}rStyle"), styles)])
         if style.startswith("toc") or any(_is_on(looks.get(name)) for name in ("vanish", "strike", "dstrike")):
             remove(child for child in run if name_of(child) not in ("rPr", "fldChar", "instrText"))
-        elif _is_blacked_out(looks) and run.findtext("{*}t", "").strip():
+        elif _is_unseen(looks, paper) and run.findtext("{*}t", "").strip():
             run.clear()
             add(run, "t", gap("word"))
         else:
@@ -91,10 +97,28 @@ def _edit_paragraph(paragraph: Element, styles: dict[str, Element]) -> None:
         paragraph.clear()
 
 
-def _is_blacked_out(looks: dict[str, Element]) -> bool:
-    colour = attribute(looks.get("color"), "val", "auto")
-    is_highlighted = attribute(looks.get("highlight"), "val") == "black" and colour in ("auto", "000000")
-    return is_highlighted or colour == attribute(looks.get("shd"), "fill") != "auto"
+def _is_unseen(looks: dict[str, Element], paper: str) -> bool:
+    """The automatic colour turns white on dark shading, but not under a highlight."""
+    ink = attribute(looks.get("color"), "val", "auto")
+    if (highlight := attribute(looks.get("highlight"), "val", "none")) != "none":
+        return are_alike(BLACK if ink == "auto" else ink, highlight)
+    return ink != "auto" and are_alike(ink, _fill(looks) or paper)
+
+
+def _fill(looks: dict[str, Element]) -> str:
+    is_patterned = attribute(looks.get("shd"), "val", "clear") not in ("clear", "nil")
+    return UNKNOWN if is_patterned else attribute(looks.get("shd"), "fill").replace("auto", "")
+
+
+def _colour_behind(paragraph: Element, styles: dict[str, Element]) -> str:
+    """Give the colour of the nearest cell or table that has one. A text box or a table's style may have any."""
+    for outer in paragraph.iterancestors("{*}tc", "{*}tbl", "{*}txbxContent"):
+        inherited = _named_by(outer.find("{*}tblPr/{*}tblStyle"), styles)
+        if name_of(outer) == "txbxContent" or any(style.find(".//{*}shd") is not None for style in inherited):
+            return UNKNOWN
+        if fill := _fill(_looks([outer], f"{{*}}{name_of(outer)}Pr")):
+            return fill
+    return ""
 
 
 def _edit_run(run: Element, looks: dict[str, Element]) -> None:

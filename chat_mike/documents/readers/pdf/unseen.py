@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from pypdfium2 import PdfObject, PdfPage, PdfTextPage, raw
 
+from ..colours import FAINTEST
+
 _SCALE = 1.2  # Pixels to a point,
 _MOST_PIXELS = 4000  # and the most along a poster's side.
-_FAINTEST = 6  # Of 255 shades of grey.
 _MOST_LAYERS = 4
 _SCAN = 0.8  # Of the page, the least that a scan covers.
 _WORD = re.compile(r"[A-Za-z]+|[^\W_]")  # A word is judged by its ends, and each figure by itself.
@@ -57,7 +58,7 @@ class _Canvas:
         inked = [strings for depth, strings in self.layers.items() if depth]
         whole = self._drawn(page, without=[]) if inked else 0
         for strings in inked:
-            ink = abs(self._drawn(page, without=strings) - whole) > _FAINTEST
+            ink = abs(self._drawn(page, without=strings) - whole) > FAINTEST
             self.ink |= {address(string.raw): ink for string in strings}
 
     def judged(self, letters: PdfTextPage) -> tuple[PdfTextPage, str, set[int]]:
