@@ -53,22 +53,13 @@ def _lead_ins(pieces: Sequence[Piece], number: int) -> Iterator[int]:
 
 def _lay_out(shown: list[Piece]) -> str:
     parts = []
-    for is_code, run in groupby(_with_numbers_apart(shown), key=lambda piece: piece.get("kind") == "code"):
+    for before_code, run in groupby(shown, key=lambda each: each.get("kind") == "code" and each.get("prefix", "\n")):
         text = "".join(piece.get("prefix", " ") + piece["text"] for piece in run)
-        if is_code:
+        if before_code:  # A new line, or the number of a step, which stands above the fence.
             fence = max(["``", *re.findall("`+", text)], key=len) + "`"
-            text = "\n".join([fence, text.lstrip("\n"), fence])
+            text = "\n".join([before_code.rstrip(), fence, text.removeprefix(before_code), fence])
         parts.append(text.lstrip(" ").lstrip("\n"))
     return "\n".join(parts)
-
-
-def _with_numbers_apart(shown: list[Piece]) -> Iterator[Piece]:
-    """The number of a step that opens with code stands above the fence."""
-    for piece in shown:
-        if piece.get("kind") == "code" and (number := piece.get("prefix", "").rstrip()):
-            yield {**piece, "kind": "item", "prefix": number, "text": ""}
-            piece = {**piece, "prefix": "\n"}
-        yield piece
 
 
 class Binder:

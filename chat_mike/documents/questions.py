@@ -32,9 +32,9 @@ def with_questions(blocks: list[Block]) -> Iterator[Block]:
     """One unmarked question alone in its section is likely to be rhetorical, and stays prose."""
     in_faq = False
     parts = (part for block in blocks for part in _taken_apart(block))
-    for are_headings, group in groupby(parts, key=lambda block: isinstance(block, Heading)):
+    for _, group in groupby(parts, key=lambda block: isinstance(block, Heading)):
         run = list(group)
-        has_many = not are_headings and sum(map(_opens_with_question, run)) > 1
+        has_many = sum(map(_opens_with_question, run)) > 1
         has_options = any(isinstance(block, Paragraph) and _SECOND_OPTION.search(block.text) for block in run)
         for block in run:
             if isinstance(block, Heading):
@@ -55,8 +55,6 @@ def with_questions(blocks: list[Block]) -> Iterator[Block]:
 
 
 def _opens_with_question(block: Block) -> bool:
-    if isinstance(block, Heading):
-        return is_question(block.text)
     return isinstance(block, Paragraph) and bool(_UNMARKED.match(block.text))
 
 

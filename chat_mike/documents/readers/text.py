@@ -62,31 +62,30 @@ def text_blocks(text: str, place: int | None = None) -> list[Block]:
     """Read text whose blocks are all at `place`, or else each at its own line."""
     check_paragraphs(text)
     lines = [_line(raw, place or number) for number, raw in enumerate(re.split(r"\r\n?|\n", text), start=1)]
-    return (_thread if _MAIL.search(text) else _blocks)(lines, " " if place else "\n")
+    return (_thread if _MAIL.search(text) else _blocks)(lines)
 
 
 def _line(raw: str, place: int) -> _Line:
     return _Line(raw.strip(), len(raw.expandtabs()) - len(raw.expandtabs().lstrip()), place, raw)
 
 
-def _thread(lines: list[_Line], newline: str) -> list[Block]:
+def _thread(lines: list[_Line]) -> list[Block]:
     """In a mail, unlike in a manual, a line that opens with ">" is quoted."""
     blocks: list[Block] = []
     for is_quoted, run in groupby(lines, key=lambda line: line.raw.startswith(">")):
         if is_quoted:
             quoted = [_line(line.raw[1:].removeprefix(" "), line.place) for line in run]
-            blocks.append(Section("reply", "", _thread(quoted, newline)))
+            blocks.append(Section("reply", "", _thread(quoted)))
         else:
-            blocks += _blocks(list(run), newline)
+            blocks += _blocks(list(run))
     return blocks
 
 
-def _blocks(lines: list[_Line], newline: str) -> list[Block]:
+def _blocks(lines: list[_Line]) -> list[Block]:
     builder = ListBuilder()
-    chunks = list(_with_chapters(list(_chunks(lines))))
     above: _Line | None = None
     code: list[_Line] = []
-    for chunk, following in pairwise([*chunks, []]):
+    for chunk, following in pairwise([*_with_chapters(list(_chunks(lines))), []]):
         if isinstance(chunk, list) and above and _is_code(chunk, above):
             code += [_Line("", 0, 0), *chunk] if code else chunk
             if isinstance(following, list) and following and _is_code(following, above):
@@ -97,7 +96,7 @@ def _blocks(lines: list[_Line], newline: str) -> list[Block]:
             builder.add(chunk, 0)
             above = None
         else:
-            _add_chunk(builder, chunk, following, newline)
+            _add_chunk(builder, chunk, following)
             above = chunk[-1]
     return builder.blocks
 
@@ -154,7 +153,7 @@ def _code(lines: list[_Line]) -> Code:
     return Code("\n".join(" " * line.indent + line.text for line in lines), lines[0].place if lines else 0)
 
 
-def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object, newline: str) -> None:
+def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object) -> None:
     first = lines[0]
     if rows := _rows(lines):
         for block in table_blocks(rows):
@@ -166,13 +165,13 @@ def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object, newl
     elif terms := _terms(lines):
         name = ", ".join(line.text.rstrip(":") for line in terms)
         builder.add(Section("question" if is_question(name) else "term", name, [], first.place), first.indent)
-        _add_chunk(builder, lines[len(terms) :], None, newline)
+        _add_chunk(builder, lines[len(terms) :], None)
     else:
         if len(lines) > 1 and first.text.isupper() and _is_heading([first], lines[1:]):
             builder.add(Heading(first.text, MINOR_LEVEL, first.place), 0)
             lines = lines[1:]
         for marker, part in _items(lines):
-            builder.add(Paragraph(_unwrap(part, newline), part[0].place), part[0].indent, marker)
+            builder.add(Paragraph(_unwrap(part), part[0].place), part[0].indent, marker)
 
 
 def _rows(lines: list[_Line]) -> list[Row]:
@@ -228,7 +227,7 @@ def _items(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:
     yield marker, part
 
 
-def _unwrap(part: list[_Line], newline: str) -> str:
+def _unwrap(part: list[_Line]) -> str:
     """Mark the breaks that the margin does not explain."""
     usual_width = sorted(len(line.text) for line in part)[int(len(part) * _USUAL_WIDTH_QUANTILE)]
     margin = max(_NARROWEST_MARGIN, _FULL_LINE_SHARE * usual_width)
@@ -238,5 +237,5 @@ def _unwrap(part: list[_Line], newline: str) -> str:
         reached_margin = len(above.text) + len(line.text.split(maxsplit=1)[0]) >= margin
         is_full = is_prose and (reached_margin or UNSPACED.search(above.text))
         goes_on = not FIELD.match(line.text) and (is_full or is_wrapped(above.text, line.text))
-        texts.append(f"{'' if goes_on else HARD_BREAK}{newline}{line.text}")
+        texts += ["" if goes_on else HARD_BREAK, "\n" if line.place > above.place else " ", line.text]
     return "".join(texts)
