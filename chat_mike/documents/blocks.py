@@ -1,4 +1,4 @@
-"""The structure that every reader gives. A `place` is a line or page from 1, or 0 if the format has neither."""
+"""Every reader gives these blocks. A `place` is a line or page from 1, or 0 if the format has neither."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -79,7 +79,7 @@ class Document:
 
 
 def with_running_lines(blocks: list[Block], lines: list[Paragraph]) -> list[Block]:
-    """What each page repeats, such as a firm's address, is kept once, in a last section."""
+    """Add the lines that each page repeats, such as a firm's address, once, as a last section."""
     level = min((block.level for block in blocks[1:] if isinstance(block, Heading)), default=MINOR_LEVEL)
     return [*blocks, Heading("Header and footer", level), *lines] if lines else blocks
 

@@ -1,4 +1,4 @@
-"""A table of contents, whose lines match a question as well as the answer does, and answer nothing."""
+"""A table of contents is left out, since its lines match a question as well as the answer does."""
 
 import re
 
@@ -14,7 +14,7 @@ _NUMBERED = re.compile(r"\d[\d.]*[.)]? +\w+")
 
 
 def without_contents(blocks: list[Block]) -> list[Block]:
-    """Leave out what only repeats the headings. So may a kit's "Contents", so one more sign is needed."""
+    """Leave out the blocks that only repeat the headings. A kit's "Contents" may too, so another sign is needed."""
     headings = [block.text for block in blocks if isinstance(block, Heading)]
     headings += [block.name for block in blocks if isinstance(block, Section)]
     known = {word for heading in headings for word in _WORD.findall(heading.casefold())}

@@ -1,4 +1,4 @@
-"""Blocks to pieces, each with a record of what it cannot be understood without."""
+"""This cuts blocks into pieces, and records with each piece what it cannot be understood without."""
 
 import re
 import textwrap
@@ -37,7 +37,7 @@ class _Setting:  # Where a block stands.
 
 
 def cut_into_pieces(document: Document, name: str, source: str) -> list[Piece]:
-    """`name` is the title of a document that has none of its own."""
+    """Cut a document into pieces. `name` becomes its title if it has none of its own."""
     move_notes(document)
     cutter = _Cutter(document, source)
     cutter.add_blocks(outline(with_replies(document.blocks), name), _Setting())
@@ -189,7 +189,7 @@ def _leads(sentence: str, block: Block) -> bool:
 
 
 def _needs_lead_in(block: ItemList) -> bool:
-    """Steps and scraps need one, unlike a list of facts that are each a sentence."""
+    """Tell whether most items are steps or fragments, which make no sense without the sentence above them."""
     needs = [mark not in BULLETS or not SENTENCE_END.search(next(texts_of(rest), "")) for mark, rest in block.items]
     return 2 * sum(needs) > len(needs)
 
@@ -203,7 +203,7 @@ def _under_heading(outer: _Setting, name: str, role: str) -> _Setting:
 
 
 def _headed(setting: _Setting) -> _Setting:
-    """A list or code with no lead-in has only its heading to say what it is. A document's title seldom does."""
+    """Have a list or code shown under its heading if it has no lead-in. A document's title seldom says enough."""
     if setting.under is not None or setting.indent or setting.shown_heading:
         return setting
     is_telling = len(setting.headings) > 1 or prose.RESTRICTS.search(setting.title)

@@ -1,4 +1,4 @@
-"""Which files there are to read."""
+"""This finds the files to read among the files and folders that the user names."""
 
 import os
 from collections import Counter

@@ -52,7 +52,7 @@ class _Notes:
         self.is_starred = False  # Whether a star has been cited since the last heading or term.
 
     def collect(self, text: str, place: int, holder: Block | None) -> str:
-        """A list of one starred item is a note only in the section that cites it, or at the document's end."""
+        """Cut a text before each note. A lone starred item is one only where it is cited, or at the document's end."""
         is_listed = isinstance(holder, ItemList) and (self.is_starred or holder is self.document.blocks[-1])
         is_starred = STAR in text and any(found["mark"] == STAR for found in _CITATION.finditer(text))
         self.is_starred = is_starred or (self.is_starred and not isinstance(holder, Heading | Section))

@@ -19,7 +19,7 @@ _ADVICE = {
 
 
 def gap(missing: Missing, name: str = "") -> str:
-    """`name` is what the file calls the thing, such as a template's variable."""
+    """Give the mark for something unread. `name` is what the file calls it, such as a template's variable."""
     name = " ".join(re.sub(r"[][<>]", " ", name).split())
     return f"[unread {missing}: {name}]" if name else f"[unread {missing}]"
 

@@ -1,4 +1,4 @@
-"""What is said about knowledge that could not be read."""
+"""Errors and notices tell the user what could not be read."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Blocks to nested sections, with an FAQ's questions found however they were written."""
+"""This nests a document's blocks in sections, under its headings and an FAQ's questions."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def outline(blocks: list[Block], name: str) -> list[Block]:
 
 
 def _with_checklists(blocks: list[Block]) -> Iterator[Block]:
-    """Paragraphs that each open with a tick box are one list."""
+    """Make one list of each run of paragraphs that open with a tick box."""
     for are_ticked, run in groupby(blocks, key=lambda each: isinstance(each, Paragraph) and each.text[:1] in _BOXES):
         parts = list(run)
         yield from [ItemList([Item(BULLET, [block]) for block in parts])] if are_ticked else parts
@@ -87,14 +87,14 @@ def _section(heading: Heading) -> Section:
 
 
 def _as_label(block: Block) -> Block:
-    """A bold "Note" heads one paragraph, not all that follows."""
+    """Turn a bold "Note" into a label, since it heads one paragraph and not all that follows."""
     if isinstance(block, Heading) and block.level == MINOR_LEVEL and _ASIDE.fullmatch(block.text):
         return Paragraph(f"{block.text}:", block.place)
     return block
 
 
 def _labelled(above: Paragraph, paragraph: Paragraph) -> list[Block]:
-    """A label such as "Warning:", or "Total" over a lone figure, is a part of the paragraph below it."""
+    """Join a label such as "Warning:", or "Total" over a lone figure, to the paragraph below it."""
     label = above.text
     if _FIGURE.fullmatch(paragraph.text) and label[-1:].isalpha():
         label += ":"

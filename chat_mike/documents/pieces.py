@@ -1,4 +1,4 @@
-"""The piece: what MIKe picks."""
+"""A piece is the unit of knowledge that MIKe picks."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
@@ -36,7 +36,7 @@ class Piece(Sentence, total=False):
 
 
 def check_count(count: int) -> None:
-    """Readers count paragraphs and rows as they go, so that too long a file is refused before it is parsed."""
+    """Refuse a file with too many pieces. Readers call this as they go, so that it is refused early."""
     if count > MAX_PIECES:
         raise UnreadableError(f"has more than the limit of {MAX_PIECES:,} pieces. Split it into parts.")
 

@@ -1,4 +1,4 @@
-"""Running text to sentences, and what their English wording shows that they depend on."""
+"""This splits running text into sentences, and tells from their English wording what they depend on."""
 
 import re
 from collections.abc import Iterator
@@ -148,7 +148,7 @@ def _sentence_ends(text: str) -> Iterator[int]:
 
 
 def _line_ends_sentence(text: str, start: int, line_start: int, boundary: re.Match[str]) -> bool:
-    """Short lines, such as those of an address or a label and its value, mean something only together."""
+    """Tell whether a line break ends a sentence. Short lines, such as those of an address, stay together."""
     is_short = boundary.start() - max(start, line_start) < _SHORT_LINE
     is_open = text[boundary.start() - 1] in ":,"
     return not (is_short or is_open) or boundary.start() - start > _SHORT_LINES_TOGETHER

@@ -1,4 +1,4 @@
-"""An FAQ's questions, however they were written, as headings over their answers."""
+"""This turns an FAQ's questions, however they were written, into headings over their answers."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ _NEXT_QUESTION = re.compile(
 
 
 def with_questions(blocks: list[Block]) -> Iterator[Block]:
-    """One unmarked question alone in its section is likely to be rhetorical, and stays prose."""
+    """Make a heading of each question. An unmarked one that is alone in its section is rhetorical, and stays prose."""
     in_faq = False
     parts = (part for block in blocks for part in _taken_apart(block))
     for _, group in groupby(parts, key=lambda block: isinstance(block, Heading)):
@@ -83,7 +83,7 @@ def _taken_apart(block: Block) -> Iterator[Block]:
 
 
 def _is_faq(block: ItemList) -> bool:
-    """Most items ask and all have an answer, unlike a checklist's. A lone numbered question has its answer below it."""
+    """Tell whether most items ask and all have an answer. A lone numbered question has its answer below it."""
     items = [blocks for _, blocks in block.items]
     asks = [any(map(_opens_with_question, item[:1])) or is_question(next(texts_of(item), "")) for item in items]
     if 2 * sum(asks) <= len(asks):

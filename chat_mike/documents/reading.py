@@ -1,4 +1,4 @@
-"""Files to pieces and notices. No file's fault stops the others."""
+"""This reads files into pieces and notices. A fault in one file does not stop the others."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""A table's row as text that makes sense alone."""
+"""This words each row of a table so that it makes sense alone."""
 
 from collections.abc import Iterator
 from itertools import pairwise, zip_longest

@@ -1,4 +1,4 @@
-"""A piece's title: the path of headings that says what it is about."""
+"""A piece's title is the path of headings that says what it is about."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ _LONG_ARGUMENTS = re.compile(r"(?<=\w)\(.{50,}")
 
 
 def shortened(heading: str) -> str:
-    """A signature's many arguments would match a question about any one of them."""
+    """Cut a long heading, and a signature's many arguments, which would match a question about any one of them."""
     heading = _LONG_ARGUMENTS.sub("(…)", heading)
     return heading if len(heading) <= MAX_HEADING_CHARACTERS else f"{heading[: MAX_HEADING_CHARACTERS - 1]}…"
 
@@ -27,7 +27,7 @@ def join_headings(headings: Iterable[str]) -> str:
 
 
 def with_distinct_titles(pieces: Sequence[Piece]) -> list[Piece]:
-    """To a selector one title is one text, so where files share a title, put what tells them apart before it."""
+    """Put a file's name before each title that another file has too, since a selector takes a title for one text."""
     holders: dict[str, dict[str, None]] = defaultdict(dict)
     for piece in pieces:
         holders[piece["title"]][piece["source"]] = None

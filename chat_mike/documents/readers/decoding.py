@@ -1,4 +1,4 @@
-"""A file's bytes as text."""
+"""This decodes a file's bytes as text."""
 
 import math
 import re

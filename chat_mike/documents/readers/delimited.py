@@ -1,4 +1,4 @@
-"""CSV and TSV: each row with the names of its columns."""
+"""This reads CSV and TSV files as tables."""
 
 import csv
 import io

@@ -72,7 +72,7 @@ _REWRITINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
 
 
 def plain_markdown(text: str, properties: dict[str, str], is_mdx: bool) -> str:
-    """`properties` are those of the front matter, which a template may use."""
+    """Rewrite a dialect as plain Markdown. `properties` are those of the front matter, which a template may use."""
     values = {f"{scope}.{key}": value for key, value in properties.items() for scope in ("page", "frontmatter")}
     values |= {name.lower(): words or figure for name, words, figure in _CONSTANT.findall(text)}
 
@@ -140,7 +140,7 @@ def _without_containers(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _tag(tag: re.Match[str], closed: set[str], tab_names: list[str]) -> str:
-    """A tag that is never closed, as in "press <Enter>", was meant to be read, unless it closes itself."""
+    """Rewrite a component's or template's tag. One that is never closed, as in "press <Enter>", stays as text."""
     margin, end, name, written, line_end = tag.groups()
     kind, is_alone = name.lower(), margin is not None and line_end is not None
     fields = {key or value: value.strip("{}").strip("\"'") if key else "" for key, value in _ATTRIBUTE.findall(written)}

@@ -1,4 +1,4 @@
-"""Whether a table's first rows name its columns. A wrong name is worse than none, so each rule asks for evidence."""
+"""This decides whether a table's first rows name its columns. A wrong name is worse than none, so it asks for proof."""
 
 import re
 from collections import Counter
@@ -76,14 +76,14 @@ def _names(rows: list[Row]) -> tuple[list[str], int]:
 
 
 def _are_units(cells: list[str], below: list[str]) -> bool:
-    """Units such as "kg" or "$" stand above figures, with nothing in the first column."""
+    """Tell whether a row holds units such as "kg" or "$" above figures, with nothing in the first column."""
     units = [(cell, value) for cell, value in zip(cells, below, strict=False) if cell.strip("-–")]
     are_units = all(_UNIT.fullmatch(cell) and "0" in form(value) for cell, value in units)
     return not cells[0] and are_units and is_names([cell for cell, _ in units])
 
 
 def _stacked(levels: list[list[str]]) -> list[str]:
-    """A column is named by all the headers above it."""
+    """Name each column by all the headers above it."""
     return [" ".join(dict.fromkeys(filter(None, stack))) for stack in zip_longest(*levels, fillvalue="")]
 
 
@@ -136,7 +136,7 @@ def _heads(row: Row, below: list[Row]) -> bool:
 
 
 def _could_name(row: Row, names: list[str]) -> bool:
-    """A header is no title, no "Label: value" and no prose, and it stands over most columns."""
+    """Tell whether a row stands over most columns, and is no title, no "Label: value" and no prose."""
     is_title = len(own_texts(row)) == 1 and len(names) > 1 + (not names[0])
     is_labelled = names[0].endswith(":") and not names[-1].endswith(":")
     is_sparse = 2 * names[1:].count("") >= max(len(names), 2)
@@ -144,7 +144,7 @@ def _could_name(row: Row, names: list[str]) -> bool:
 
 
 def _is_pair(cells: list[str]) -> bool:
-    """A pair such as "Weight, 2 kg" is no header, however it is marked."""
+    """Tell whether a row is a label and its value, such as "Weight, 2 kg", which is no header however it is marked."""
     return len(cells) == 2 and bool(form(cells[1])) and not _YEAR.fullmatch(cells[1])
 
 
@@ -153,7 +153,7 @@ def _is_prose(cell: str) -> bool:
 
 
 def is_column_name(cell: str) -> bool:
-    """Usual names are such as "Price", "Delivery days", "Weight (kg)" and "order_id"."""
+    """Tell whether a cell is a usual name, such as "Price", "Delivery days", "Weight (kg)" or "order_id"."""
     words = _WORD.findall(cell.partition("(")[0]) if len(cell) <= _LONGEST_NAME else []
     return 0 < len(words) <= 3 and bool(_COLUMN_WORD.fullmatch(words[-1]))
 
@@ -164,7 +164,7 @@ def _wording(cells: Collection[str]) -> tuple[int, int]:
 
 
 def _is_uniform(cells: list[str], is_strict: bool) -> bool:
-    """A word stands out above values, which must be of one form if `is_strict`, or above a few categories."""
+    """Tell whether a column holds values, which must be of one form if `is_strict`, or only a few categories."""
     forms = [form(cell) for cell in cells if not _NO_VALUE.fullmatch(cell)]
     if forms and forms[0]:
         alike = forms.count(forms[0]) if is_strict else sum(map(bool, forms))
@@ -173,7 +173,7 @@ def _is_uniform(cells: list[str], is_strict: bool) -> bool:
 
 
 def _is_scale(columns: list[tuple[str, list[str]]]) -> bool:
-    """Figures name columns if they count up, or if each is unlike all below it, as a year over prices is."""
+    """Tell whether figures name the columns: they count up, or each is unlike all below it, as a year over prices."""
     figures = [(name, cells) for name, cells in columns if form(name)]
     numbers = [int(name) for name, _ in figures if name.isdecimal()]
     if len(numbers) == len(figures) > 2 and all(after == before + 1 for before, after in pairwise(numbers)):

@@ -1,4 +1,4 @@
-"""HTML, which is also the form in which Markdown and office documents arrive."""
+"""This reads HTML as blocks. Markdown, reStructuredText and office documents arrive in that form too."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -111,7 +111,7 @@ class Walker:
             self.texts.append(text)
 
     def _write_picture(self, picture: Element) -> None:
-        """A picture that stands for words does so within a sentence, or to open an item. Any other is a figure."""
+        """Write a picture's words if it stands within a sentence or opens an item. Any other is a figure."""
         before, alt = "".join(self.texts[-3:]).strip(" \n"), picture.get("alt")
         is_within = before and not (SENTENCE_END.search(before) or before.endswith(HARD_BREAK))
         opens_item = alt and not before and picture.getparent().tag == "li" and (picture.tail or "").strip()
@@ -166,7 +166,7 @@ class Walker:
             item.blocks.extend(self._loose(child.tail))
 
     def _loose(self, text: str | None) -> list[Block]:
-        """Text between a list's items is not valid HTML, but browsers show it."""
+        """Keep the text between a list's items, which is not valid HTML but which browsers show."""
         return [Paragraph(text.strip(), self.place)] if text and text.strip() else []
 
     def _definitions(self, element: Element) -> Iterator[Block]:
@@ -195,7 +195,7 @@ class Walker:
         return [*(Paragraph(f"{caption.rstrip('.:')}:", self.place) for caption in captions), *table_blocks(rows)]
 
     def _cell(self, cell: Element) -> tuple[str, int, int]:
-        """Where a cell has no words, its picture or icon is its value."""
+        """Give a cell's text, width and height. Where it has no words, its picture or icon is its value."""
         text = self._text_in(cell)
         if not text and len(cell):
             names = cell.xpath(".//@alt | .//@aria-label | .//@title")
@@ -223,13 +223,13 @@ def _link(heading: Element) -> Link:
 
 
 def _is_asked(element: Element) -> bool:
-    """The page's classes call it a question, and the next element its answer. It may be worded as a statement."""
+    """Tell whether the page's classes call this a question, and the next element its answer."""
     answer = element.getnext()
     return "question" in element.get("class", "") and answer is not None and "answer" in answer.get("class", "")
 
 
 def _unheaded(block: Block) -> Block:
-    """Bold words at the start of a list item head nothing but that item."""
+    """Make a paragraph of bold words in a list item, since they head nothing but that item."""
     if isinstance(block, Heading) and block.level == MINOR_LEVEL and not is_question(block.text):
         return Paragraph(block.text, block.place)
     return block

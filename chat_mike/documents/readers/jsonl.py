@@ -1,4 +1,4 @@
-"""JSON lines: strings, objects with a title and a text, or conversations, whose knowledge is read."""
+"""This reads JSON lines: strings, objects with a title and a text, or the knowledge of conversations."""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Lists in formats that show them only by markers and indents."""
+"""This finds the lists in formats that show them only by markers and indents."""
 
 import re
 
@@ -19,7 +19,7 @@ def split_marker(line: str) -> tuple[str, str]:
 
 
 def numeral(number: int, style: str) -> str:
-    """`style` is the first numeral, as in "a" or "I", or holds a name such as "lower-alpha" or "upperroman"."""
+    """Write a number in a style, which is its first numeral, such as "a" or "I", or a name such as "lower-alpha"."""
     if named := _NUMERALS.search(style):
         first = "i" if named[2] == "roman" else "a"
         style = first.upper() if named[1] == "upper" else first

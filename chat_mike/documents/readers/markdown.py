@@ -1,4 +1,4 @@
-"""Markdown, read as the page that GitHub or a site builder would make of it."""
+"""This reads Markdown as the page that GitHub or a site builder would make of it."""
 
 import re
 import sys

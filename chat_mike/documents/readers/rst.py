@@ -1,4 +1,4 @@
-"""reStructuredText as HTML, with the directives and roles of Sphinx read for their text."""
+"""This reads reStructuredText by way of HTML, with the text of Sphinx's directives and roles."""
 
 import re
 import sys
@@ -59,7 +59,7 @@ def _known_directive(directive: re.Match[str]) -> str:
 
 
 def _html(node: Any, level: int) -> str:
-    """The HTML that docutils writes would lose the lines, and show a rewritten directive as a field."""
+    """Give a node's HTML. docutils' own would lose the lines, and show a rewritten directive as a field."""
     parts = [_html(child, level + isinstance(node, nodes.section)) for child in node.children]
     is_paragraph = isinstance(node, nodes.TextElement) and not isinstance(node, nodes.Inline)
     tag, line, more = _TAGS.get(node.tagname, "p" if is_paragraph else "span"), node.line or 0, ""
@@ -102,7 +102,7 @@ def _html(node: Any, level: int) -> str:
 
 
 def _field(field: Any, parts: list[str]) -> str:
-    """A field is a label, unless it stands for a directive that only groups, or for one that has a signature."""
+    """Give a field as a label over its text. One that stands for a directive with a signature becomes a definition."""
     (name, body), place = field.children, f"data-line={field.line or 0}"
     kind = (label := name.astext()).removeprefix(_AS_FIELD)
     opening = body[0] if parts and isinstance(body[0], nodes.paragraph) else None

@@ -1,4 +1,4 @@
-"""Fonts that draw a symbol in place of a letter: in Symbol, "m" is μ."""
+"""Some fonts draw a symbol in place of a letter: in Symbol, "m" is μ."""
 
 from ..prose import UNKNOWN_SYMBOL
 

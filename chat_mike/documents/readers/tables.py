@@ -1,4 +1,4 @@
-"""The one step from any format's grid of cells to tables, with the titles and notes between them."""
+"""This turns any format's grid of cells into tables, with the titles and notes between them."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise, zip_longest
@@ -29,7 +29,7 @@ def spread(rows: Iterable[list[tuple[str, int, int]]]) -> Iterator[list[str]]:
 
 
 def table_blocks(rows: list[Row]) -> list[Block]:
-    """The cells must be stripped. Empty rows count, since they may part one table from the next."""
+    """Find the tables in rows of stripped cells. Pass empty rows too, since they may part one table from the next."""
     blocks: list[Block] = []
     for grid in _side_by_side(rows):
         for names, row in _named_rows(grid):
@@ -43,7 +43,7 @@ def table_blocks(rows: list[Row]) -> list[Block]:
 
 
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:
-    """An empty column parts two tables, unless all that is beside it fills the same rows under different names."""
+    """Part the tables at empty columns, unless both sides fill the same rows under different names."""
     used = {column for row in rows for column, cell in enumerate(row.cells) if cell and type(cell) is str}
     spans = [list(span) for is_used, span in groupby(range(max(used, default=0) + 1), used.__contains__) if is_used]
     if len(spans) < 2 or min(map(len, spans)) < 2:
@@ -94,7 +94,7 @@ def _named_rows(grid: list[Row]) -> Iterator[tuple[list[str] | None, Row]]:
 
 
 def _interrupts(rows: list[Row], number: int) -> bool:
-    """A row of plain column names among figures starts another table, even with no blank above it."""
+    """Tell whether a row of usual names stands among figures, and so starts another table with no blank above it."""
     is_worded = len(texts := own_texts(rows[number])) > 1 and all(map(is_column_name, texts)) and is_names(texts)
     return is_worded and all(any(map(form, row.cells)) for row in rows[number - 1 : number + 2 : 2])
 
@@ -106,7 +106,7 @@ def _sample(rows: list[Row], after_blank: list[bool], start: int) -> list[Row]:
 
 
 def _is_note(rows: list[Row]) -> bool:
-    """A line such as "Date: March" may stand above a header."""
+    """Tell whether the first row is a line such as "Date: March", which may stand above a header."""
     is_labelled = next(filter(None, rows[0].cells)).endswith(":")
     return is_labelled or len(own_texts(rows[0])) <= 2 < max(len(own_texts(row)) for row in rows)
 
@@ -125,7 +125,7 @@ def _goes_on(header: list[str], body: list[Row], row: Row, is_alone: bool) -> bo
 
 
 def _without_repeats(row: Row, names: list[str]) -> Row:
-    """A merged cell is said again only under another name."""
+    """Empty the repeats of a merged cell, except in a column of another name."""
     if Merged not in map(type, row.cells):
         return row
     is_new = [True, *(left != name for left, name in pairwise(names))]

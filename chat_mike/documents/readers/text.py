@@ -1,4 +1,4 @@
-"""Plain text, whose structure shows only in its lines, blanks and indents."""
+"""This reads plain text, whose structure shows only in its lines, blanks and indents."""
 
 import re
 from collections.abc import Iterator
@@ -52,7 +52,7 @@ def read(file: Path) -> Document:
 
 
 def _is_sheet(text: str) -> bool:
-    """Excel saves a sheet as text with as many tabs in each row. A cell's own lines are in quotation marks."""
+    """Tell whether each row has as many tabs, as when Excel saves a sheet as text. A quoted cell may span lines."""
     lines = [line for line in _QUOTED_CELL.sub("x", text[:_SAMPLE]).split("\n")[:-1] if line]
     has_columns = any(_INNER_TAB.search(line) and not split_marker(line.strip())[0] for line in lines)
     return has_columns and len(lines) > 1 and len({line.count("\t") for line in lines}) == 1
@@ -70,7 +70,7 @@ def _line(raw: str, place: int) -> _Line:
 
 
 def _thread(lines: list[_Line]) -> list[Block]:
-    """In a mail, unlike in a manual, a line that opens with ">" is quoted."""
+    """Read a mail, in which a line that opens with ">" is quoted."""
     blocks: list[Block] = []
     for is_quoted, run in groupby(lines, key=lambda line: line.raw.startswith(">")):
         if is_quoted:
@@ -133,7 +133,7 @@ def _chunks(lines: list[_Line]) -> Iterator[Heading | Code | list[_Line]]:
 
 
 def _with_chapters(chunks: list[Heading | Code | list[_Line]]) -> Iterator[Heading | Code | list[_Line]]:
-    """A lone line such as "5. Voting" looks like a list's item, but heads a chapter if the next is "5.1 Ballots"."""
+    """Make a heading of a lone line such as "5. Voting" if the next such line is "5.1 Ballots"."""
     lone = [chunk[0] for chunk in chunks if isinstance(chunk, list) and len(chunk) == 1]
     numbered = [(line, number[1]) for line in lone if (number := _NUMBERED_LINE.fullmatch(line.text))]
     chapters = {line for (line, own), (_, below) in pairwise(numbered) if own == below.split(".")[0] != below}
@@ -143,7 +143,7 @@ def _with_chapters(chunks: list[Heading | Code | list[_Line]]) -> Iterator[Headi
 
 
 def _is_code(chunk: list[_Line], above: _Line) -> bool:
-    """Code is indented under an unfinished sentence, and is neither a list nor a sentence."""
+    """Tell whether lines are indented under an unfinished sentence, and are neither a list nor a sentence."""
     is_sentence = SENTENCE_END.search(chunk[-1].text.rstrip("\"')]")) and chunk[0].text[0].isupper()
     is_indented = min(line.indent for line in chunk) > above.indent + 1 + len(split_marker(above.text)[0])
     return not SENTENCE_END.search(above.text) and is_indented and not (is_sentence or split_marker(chunk[0].text)[0])
@@ -175,7 +175,7 @@ def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object) -> N
 
 
 def _rows(lines: list[_Line]) -> list[Row]:
-    """Give nothing unless all lines have as many cells. Only single tabs and bars can show that a cell is empty."""
+    """Give the lines as rows if all have as many cells. Only single tabs and bars can show that a cell is empty."""
     is_tabbed = len({line.raw.count("\t") for line in lines}) == 1 and _INNER_TAB.search(lines[0].raw)
     texts = [line.raw.split("\t") if is_tabbed else _COLUMN_GAP.split(line.text.strip("| ")) for line in lines]
     is_grid = len(texts) > 1 and len(texts[0]) > 1 and len(set(map(len, texts))) == 1
@@ -197,7 +197,7 @@ def _terms(lines: list[_Line]) -> list[_Line]:
 
 
 def _is_heading(lines: list[_Line], following: object) -> bool:
-    """A heading is a few words that stand alone before sentences or a list, or has a section's number."""
+    """Tell whether a few words stand alone before sentences or a list, or have a section's number."""
     text = lines[0].text
     if not (isinstance(following, list) and following):
         return False
@@ -228,7 +228,7 @@ def _items(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:
 
 
 def _unwrap(part: list[_Line]) -> str:
-    """Mark the breaks that the margin does not explain."""
+    """Join a paragraph's lines, and mark as meant the breaks that the margin does not explain."""
     usual_width = sorted(len(line.text) for line in part)[int(len(part) * _USUAL_WIDTH_QUANTILE)]
     margin = max(_NARROWEST_MARGIN, _FULL_LINE_SHARE * usual_width)
     is_prose = any(SENTENCE_END.search(line.text) or is_lead_in(line.text) for line in part)

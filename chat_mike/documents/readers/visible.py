@@ -1,4 +1,4 @@
-"""A web page as a browser first shows it: without what is hidden, and with its controls and equations as text."""
+"""This leaves of a web page what a browser first shows, with its controls and equations as text."""
 
 import re
 from contextlib import suppress
@@ -103,7 +103,7 @@ def letters_in(element: Element) -> int:
 
 
 def _remove_hidden(page: Element) -> None:
-    """What a click reveals, such as a tab or a folded answer, is there to be read."""
+    """Remove what is hidden or struck out. What a click reveals, such as a tab or a folded answer, stays."""
     openers = page.xpath("//@aria-controls | //@data-target | //@data-bs-target")
     opened = {name.lstrip("#") for opener in openers for name in opener.split()}
     hidden = []
@@ -123,7 +123,7 @@ def _remove_hidden(page: Element) -> None:
 
 
 def _apply_styles(page: Element) -> None:
-    """Copy the page's own rules to their elements. None hides what another may show, as a click does."""
+    """Copy the page's own rules to their elements. A rule does not hide what another may show after a click."""
     sheets = [(style.get("media", "all"), _COMMENT.sub("", style.text or "")) for style in page.iter("style")]
     rules = [rule for _, sheet in sheets for rule in _RULE.findall(sheet)]
     shown = {name for selectors, style in rules if _SHOWS.search(style) for name in _NAME.findall(selectors)}
@@ -162,7 +162,7 @@ def _is_struck(element: Element) -> bool:
 
 
 def _show_alternatives(hidden: set[Element]) -> set[Element]:
-    """A span with nothing but hidden spans is a choice for a script, as between Ctrl and Command. Give them all."""
+    """Give the hidden spans from which a script picks one, as between Ctrl and Command, and part them with slashes."""
     shown: set[Element] = set()
     for choice in {element.getparent() for element in hidden}:
         is_bare = choice.tag == "span" and len(choice) > 1 and not choice.xpath("text()[normalize-space()]")
@@ -174,7 +174,7 @@ def _show_alternatives(hidden: set[Element]) -> set[Element]:
 
 
 def _value(control: Element) -> str:
-    """Outside forms and running text, a tick box only works a menu or a tab."""
+    """Give a control's value as text. Outside forms and running text, a tick box only works a menu or a tab."""
     kind = control.get("type", "text").lower()
     if kind in ("checkbox", "radio"):
         is_content = next(control.iterancestors("form", "li", "td", "p", "label"), None) is not None

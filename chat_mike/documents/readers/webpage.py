@@ -1,4 +1,4 @@
-"""A web page as it was saved: without the menus around its content, and with a wiki's macros as plain HTML."""
+"""This reads a saved web page, without the menus around its content and with a wiki's macros as plain HTML."""
 
 import re
 from html import escape
@@ -75,7 +75,7 @@ def _remove_menus(page: Element) -> None:
 
 
 def _is_menu(element: Element, in_content: bool) -> bool:
-    """The name alone will not do: a restaurant's page has a "menu" too."""
+    """Tell a menu by its share of links. Its name alone will not do, since a restaurant's page has a "menu" too."""
     if element.tag in ("aside", "header") and element.xpath(".//input and not(.//h1)"):
         return bool(_LABEL.fullmatch(" ".join(element.itertext()))) or _share_of_links(element) > _MENU_SHARE
     if _MENU_NAME.search(f"{element.tag} {element.get('class', '')} {element.get('id', '')}"):
@@ -90,7 +90,7 @@ def _share_of_links(element: Element) -> float:
 
 
 def _without_macros(page: Element) -> None:
-    """Confluence stores code, links and notes as macros, whose words are in their attributes."""
+    """Rewrite as HTML the macros in which Confluence stores code, links and notes."""
     for element in reversed(page.xpath("//*[starts-with(name(), 'ac:')]")):
         match element.tag:
             case "ac:structured-macro" | "ac:macro":

@@ -1,4 +1,4 @@
-"""Excel workbooks, with each cell as it is displayed. anydoc would rewrite the dates and lose the rows' numbers."""
+"""This reads Excel workbooks as they are displayed. anydoc would rewrite the dates and lose the rows' numbers."""
 
 import io
 import re
@@ -104,13 +104,13 @@ def _displayed(value: Any, number_format: str, is_1904: bool = False) -> str:
 
 
 def _with_quoted_words(number_format: str) -> str:
-    """Unless they are quoted, xlfmt reads the unit of `0 days` as a date, and drops the stops of `dd.mm.yyyy`."""
+    """Quote a format's words and stops, or xlfmt reads `0 days` as a date and drops the stops of `dd.mm.yyyy`."""
     is_figure = re.search("[0#?]|(?i:general)", _NO_PLACEHOLDER.sub("", number_format))
     return (_WORD if is_figure else _STOP).sub(lambda found: f'"{found[1]}"' if found[1] else found[0], number_format)
 
 
 def _run(text: str, font: str | None, is_struck: bool, is_raised: bool) -> str:
-    """Without its "^", 10 to the fifth would read 105."""
+    """Give the text that a run shows. A raised figure gets a "^", or 10 to the fifth would read 105."""
     return "" if is_struck else "^" * bool(is_raised and re.match(r"[-+−]?\d", text)) + in_font(text, font or "")
 
 

@@ -1,4 +1,4 @@
-"""anydoc's document as HTML, so that a bold line, a table or a picture means what it does on a web page."""
+"""This writes anydoc's document as HTML, so that a bold line, a table or a picture means what it does on a web page."""
 
 import re
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ class Markup:
         return f"<{tag} data-line={self._slide}>{text}</{tag}>"
 
     def _item(self, item: anydoc.ListItem, number: int, style: str) -> str:
-        """OpenDocument makes an item of a numbered heading, and of each level above an item that it starts with."""
+        """Give an item's HTML. OpenDocument also makes items of numbered headings and skipped levels, which are not."""
         marker = item.marker_label or (BULLET if style == "bullet" else f"{numeral(number, style)}.")
         content, kind = self._blocks(item.blocks), item.blocks and item.blocks[0].kind
         if kind in ("heading", "list"):

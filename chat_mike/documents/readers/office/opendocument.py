@@ -1,4 +1,4 @@
-"""An OpenDocument file's XML, edited to say just what it shows."""
+"""This edits an OpenDocument file's XML to say just what it shows."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""The zip archive of an office file, with its XML open to editing."""
+"""An office file is a zip archive, whose XML is opened here for editing."""
 
 import io
 import re
@@ -20,7 +20,7 @@ _TEXT_PARTS = (".xml", ".rels", "mimetype")
 
 
 class Package:
-    """Pictures are left empty, so only text counts towards the limit. zipfile unpacks no part past its stated size."""
+    """A package holds a file's parts. Pictures are left empty, so only text counts towards the limit."""
 
     def __init__(self, file: Path) -> None:
         with file.open("rb") as stream:
@@ -61,7 +61,7 @@ def name_of(element: Element) -> str:
 
 
 def attribute(element: Element | None, name: str, default: str = "") -> str:
-    """Look in every namespace, since strict and transitional files differ in theirs."""
+    """Give an attribute's value in whichever namespace, since strict and transitional files differ in theirs."""
     found = () if element is None else element.items()
     return next((value for key, value in found if key.rpartition("}")[2] == name), default)
 
@@ -77,6 +77,6 @@ def add(parent: Element, path: str, text: str | None = None, at: int | None = No
 
 
 def remove(elements: Iterable[Element]) -> None:
-    """The text after each element stays."""
+    """Remove the elements, and keep the text after each."""
     for element in list(elements):
         HtmlMixin.drop_tree(element)

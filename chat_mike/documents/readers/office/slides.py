@@ -1,4 +1,4 @@
-"""A presentation's XML, edited to say just what its audience sees."""
+"""This edits a presentation's XML to say just what its audience sees."""
 
 from lxml import etree
 
@@ -40,7 +40,7 @@ def _edit_run(run: Element) -> None:
 
 
 def _open_with_title(shapes: Element) -> None:
-    """Shapes are stored from back to front, so the title may come last."""
+    """Put a mark of the new slide first, and then its title, which may be stored last."""
     for holder in shapes.findall("{*}sp/*/*/{*}ph"):
         if holder.get("type") in ("title", "ctrTitle"):
             shapes.insert(0, shape := next(holder.iterancestors("{*}sp")))

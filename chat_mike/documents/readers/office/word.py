@@ -1,4 +1,4 @@
-"""A Word document's XML, edited to say just what the page shows."""
+"""This edits a Word document's XML to say just what the page shows."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def edit(package: Package) -> list[str]:
 
 
 def _shown_margins(package: Package) -> Iterator[Element]:
-    """Word keeps the header and footer of first and even pages when they are switched off."""
+    """Give the headers and footers in use. Word keeps those of first and even pages when they are switched off."""
     links = package.elements(r"word/_rels/document\d*\.xml\.rels", "Relationship")
     files = {link.get("Id"): link.get("Target") for link in links}
     has_even = any(map(_is_on, package.elements(r"word/settings\.xml", "evenAndOddHeaders")))
@@ -98,7 +98,7 @@ def _edit_paragraph(paragraph: Element, styles: dict[str, Element], page_colour:
 
 
 def _is_unseen(looks: dict[str, Element], paper: str) -> bool:
-    """The automatic colour turns white on dark shading, but not under a highlight."""
+    """Tell whether a run has the colour behind it. The automatic colour adapts to shading, but not to a highlight."""
     ink = attribute(looks.get("color"), "val", "auto")
     if (highlight := attribute(looks.get("highlight"), "val", "none")) != "none":
         return are_alike(BLACK if ink == "auto" else ink, highlight)
@@ -144,7 +144,7 @@ def _edit_run(run: Element, looks: dict[str, Element]) -> None:
 
 
 def _choice(field: Element) -> str:
-    """The tick boxes and drop-down lists of older forms store only their state."""
+    """Give the text of an older form's tick box or drop-down list, which stores only its state."""
     if (box := field.find("*/{*}checkBox")) is not None:
         return tick(_is_on(next(iter(box.findall("{*}checked") + box.findall("{*}default")), None)))
     entries = field.findall("*/{*}ddList/{*}listEntry")
@@ -153,7 +153,7 @@ def _choice(field: Element) -> str:
 
 
 def _embolden_header(table: Element, styles: dict[str, Element]) -> None:
-    """A header is marked to repeat on each page, or is set off by the table's style."""
+    """Make bold the rows that are marked to repeat on each page, or that the table's style sets off."""
     rows, look = table.findall("{*}tr"), table.find("{*}tblPr/{*}tblLook")
     uses_style = attribute(look, "firstRow") in ("1", "true") or int(attribute(look, "val", "0"), 16) & 0x20
     parts = (part for style in _named_by(table.find("{*}tblPr/{*}tblStyle"), styles) for part in style)

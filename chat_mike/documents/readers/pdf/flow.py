@@ -1,4 +1,4 @@
-"""Lines in reading order to blocks."""
+"""This makes blocks of a PDF's lines, which come in reading order."""
 
 import re
 from collections.abc import Iterator
@@ -77,7 +77,7 @@ def _code(lines: list[Line]) -> Code:
 
 
 def _without_contents(lines: list[Line], headings: Headings) -> list[Line]:
-    """A table of contents has the dots of a price list, but it names headings, or stands under one that says so."""
+    """Leave out dotted entries that name headings, or stand under "Contents". A price list has such dots too."""
     known = {wording(line.text) for line in lines if headings.may_be_one(line)}
     kept = []
     in_contents = False
@@ -99,7 +99,7 @@ def _without_contents(lines: list[Line], headings: Headings) -> list[Line]:
 
 
 def _with_footnotes_delayed(lines: list[Line], body_size: float) -> Iterator[Line]:
-    """Small print at the foot of a page waits for the end of the sentence that it interrupts."""
+    """Move the small print at the foot of a page past the end of the sentence that it interrupts."""
     waiting: list[Line] = []
     is_open = False
     for _, group in groupby(lines, key=lambda line: line.main.page):

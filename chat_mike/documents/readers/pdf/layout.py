@@ -1,4 +1,4 @@
-"""A page's lines in reading order: column by column, and without the running lines that would land in a sentence."""
+"""This puts a page's lines in reading order, column by column and without its header and footer."""
 
 import re
 from collections import Counter
@@ -35,7 +35,7 @@ def part_running_lines(pages: list[list[Line]]) -> tuple[list[list[Line]], list[
 
 
 def _with_notes_marked(lines: list[Line]) -> Iterator[Line]:
-    """Small print that opens with a number which is raised further up is a footnote, even if that is the page's too."""
+    """Mark as a footnote the small print that opens with a number which is raised further up the page."""
     cited: dict[str, float] = {}
     for line in lines:
         note = _NOTE.match(line.text)
@@ -133,7 +133,7 @@ def _split(lines: list[Line], gutter: float) -> list[list[Line]]:
 
 
 def _columns_end(lines: list[Line], gutter: float) -> int:
-    """Short lines below both columns do not cross the gutter. A heading, or a blank in mid-sentence, precedes them."""
+    """Find where the columns end: at a heading, or a blank in mid-sentence, below the right column's last line."""
     last_on_right = max((number for number, line in enumerate(lines) if line.spans[-1].left >= gutter), default=0)
     for end, (above, line) in enumerate(pairwise(lines[last_on_right:]), start=last_on_right + 1):
         is_interrupted = line.gap_from(above) > _BLANK and not SENTENCE_END.search(above.spans[0].text)
@@ -143,7 +143,7 @@ def _columns_end(lines: list[Line], gutter: float) -> int:
 
 
 def _columns(lines: list[Line], gutter: float) -> list[list[Line]]:
-    """Unlike a table's cells, the lines of columns are long, and their sentences run on from line to line."""
+    """Give the two columns if both are prose, whose lines are long and run on, unlike a table's cells."""
     left = to_lines(span for line in lines for span in line.spans if span.left < gutter)
     right = to_lines(span for line in lines for span in line.spans if span.left >= gutter)
     return [left, right] if len(left) > 1 and right and _is_prose(left) and _is_prose(right) else []

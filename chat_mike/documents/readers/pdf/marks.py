@@ -1,4 +1,4 @@
-"""What stands on a page beside its letters: a form's entries, typed notes, icons, and lines that strike words out."""
+"""This finds what a page has beside its letters: a form's entries, typed notes, icons and lines that strike out."""
 
 import ctypes
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ _LARGEST_ICON = 30
 
 
 def entries(page: pypdfium2.PdfPage) -> Iterator[tuple[str, Box]]:
-    """An empty field is a blank, so that its label does not run on into the next."""
+    """Give each typed note and form entry with its box. An empty field reads "(blank)", so that its label ends."""
     for annotation, kind, box in _annotations(page):
         if kind == raw.FPDF_ANNOT_FREETEXT:
             yield _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"), box
@@ -54,7 +54,7 @@ def icons(page: pypdfium2.PdfPage) -> list[Box]:
 
 
 def struck_letters(page: pypdfium2.PdfPage, letters: pypdfium2.PdfTextPage) -> set[int]:
-    """A line strikes out the letters that it runs through, if it starts and ends where they do."""
+    """Find the letters that a line runs through, if it starts and ends where they do."""
     struck: set[int] = set()
     for left, bottom, right, top in _level_lines(page):
         y, crossed, end = (bottom + top) / 2, [], left
@@ -73,7 +73,7 @@ def struck_letters(page: pypdfium2.PdfPage, letters: pypdfium2.PdfTextPage) -> s
 
 
 def _level_lines(page: pypdfium2.PdfPage) -> Iterator[Box]:
-    """Such a line is drawn, or is added by a reviewer."""
+    """Give the level lines that are drawn on the page, or that a reviewer added."""
     for path in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH], max_depth=1):
         left, bottom, right, top = path.get_bounds()
         if top - bottom < _THICKEST_LINE < right - left:

@@ -1,4 +1,4 @@
-"""Which lines are headings, which make one paragraph, and their text without what wrapping did to it."""
+"""This tells which lines are headings and which make one paragraph, and undoes their wrapping."""
 
 import re
 from collections import Counter
@@ -34,7 +34,7 @@ _NUMBERING = re.compile(r"^(?:(?i:Chapter|Appendix|Part) \w+|\d+|[A-Z](?=[. ]))(
 
 
 class Headings:
-    """The bookmarks give the levels. Without any, the sizes of type do."""
+    """This finds the headings, whose levels come from the bookmarks or else from the sizes of type."""
 
     def __init__(self, lines: list[Line], bookmarks: list[Bookmark]) -> None:
         letters: Counter[float] = Counter()
@@ -125,7 +125,7 @@ class Paragraphs:
         return "".join(texts)
 
     def _starts_anew(self, above: Line, line: Line, in_mid_sentence: bool, may_be_wrapped: bool) -> bool:
-        """Tell whether the line's type or its first words say so, wherever it stands."""
+        """Tell whether the line's type or its first words start a paragraph, wherever it stands."""
         if abs(line.main.size - above.main.size) > SIZE_TOLERANCE or _SPEAKER.match(line.text):
             return True
         if marker := split_marker(line.text)[0]:

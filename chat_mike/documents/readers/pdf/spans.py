@@ -1,4 +1,4 @@
-"""A page's letters as spans of text, and spans as lines. Lengths are in points, and `y` grows down the page."""
+"""This joins a page's letters into spans, and spans into lines. Lengths are in points, and `y` grows downwards."""
 
 import cmath
 import ctypes
@@ -76,7 +76,7 @@ class Line:
         self.margin = 0.0  # The right edge of its column.
 
     def gap_from(self, above: "Line") -> float:
-        """The gap is a share of the type's size, and is not positive at the top of a column or page."""
+        """Give the gap as a share of the type's size. It is not positive at the top of a column or page."""
         return (self.main.y - above.main.y) / self.main.size
 
 
@@ -129,7 +129,7 @@ def _page(pdf: pypdfium2.PdfDocument, number: int) -> Page:
 
 
 def _without_lone_gaps(words: list[Span]) -> list[Span]:
-    """A word that is not shown leaves a gap only in a line that is, and only if no other word stands in its place."""
+    """Keep an unseen word's gap only in a line that is seen, and only if no other word stands in its place."""
     seen = {id(word): word for word in words if any(map(str.isalnum, word.text.replace(_HIDDEN, "")))}
 
     def has_room(word: Span) -> bool:

@@ -1,4 +1,4 @@
-"""Lines whose spans stand in columns, as a table."""
+"""This makes a table of lines whose spans stand in columns."""
 
 import re
 from bisect import bisect_right
@@ -40,7 +40,7 @@ def table_end(lines: list[Line], start: int) -> int:
 
 
 def to_table(lines: list[Line]) -> list[Block]:
-    """Give nothing if the gaps do not line up, as those of justified text do not."""
+    """Make a table of the lines, or give nothing if their gaps do not line up, as in justified text."""
     widest = max(len(line.spans) for line in lines)
     # All the lines show best where the columns are, unless a merged cell hides a gap.
     lefts = max(_column_lefts(lines), _column_lefts([line for line in lines if len(line.spans) == widest]), key=len)
@@ -77,7 +77,7 @@ def to_table(lines: list[Line]) -> list[Block]:
 
 
 def _starts_row(line: Row, above: Row) -> bool:
-    """However near it is, a plain line starts a row if the row above is bold, or if it has a figure of its own."""
+    """Tell whether a near line starts a row: it is plain, and follows a bold row or has a figure of its own."""
     is_full = all(cell or not upper for cell, upper in zip(line.cells, above.cells, strict=True))
     return not line.look and (bool(above.look) or (is_full and any(map(_FIGURE.fullmatch, line.cells))))
 
