@@ -395,6 +395,7 @@ def test_a_list_of_links_into_the_page_is_left_out_wherever_it_stands(read):
             ["Pots", "Cups", "Lids", "Pots", "Cups", "Red."],
         ),
         ("a.md", "## Contents\n1. Pots\n2. Cups\n## 1. Pots\nWarm.\n## 2. Cups\nRed.", ["Warm.", "Red."]),
+        ("a.md", "- Hot?\n- Wet?\n- Red?\n## Hot?\nVery.\n## Wet?\nVery.\n## Red?\nVery.", ["Very."] * 3),
         ("a.txt", "Q1: Sales rose.\n\nQ2: Sales fell.", ["Q1: Sales rose.", "Q2: Sales fell."]),
         ("a.txt", "Q: Which is hot?\n\nA) Tea\n\nB) Ice", ["A) Tea", "B) Ice"]),
         ("a.txt", "- 18 C in the freezer.\n+ 4 C in the fridge.", ["- 18 C in the freezer.", "+ 4 C in the fridge."]),

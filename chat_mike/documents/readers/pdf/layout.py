@@ -19,7 +19,6 @@ _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![.,]?\d)")
 _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(page )?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— ]*")
 _NUMBERED_NAME = re.compile(r"(?i)(?!.*\bp(?:age|\.) ?\d)\w+(?: \w+\.?)? #?\d{1,3}\b")  # "Day 2" may open page 2.
 _NOTE = re.compile(r"(\d\d?) ?([^\W\d].*)")
-_RUNNING_CHAPTER = re.compile(r"(?:CHAPTER|APPENDIX) \w+\. ")
 _GUTTERS_TRIED = 6  # The commonest left edges of a page's text.
 _DEEPEST_SPLIT = 4  # Columns within columns.
 _SHORTEST_COLUMN_LINE = 18  # In bytes, so that a Chinese character counts for three letters.
@@ -61,19 +60,16 @@ class _Margins:
             wording = self._wording(line)
             spans = [span for span in line.spans if not self._is_page_number(span)]
             names_chapter = spans != line.spans and 2 * self.counts[wording] <= self.page_count
-            if spans and not (names_chapter or _RUNNING_CHAPTER.match(line.text)):
+            if spans and not names_chapter:
                 self.kept.setdefault(wording, Line(spans))
         return [line for line in lines if line not in running]
 
     def _is_running(self, line: Line, lines: list[Line]) -> bool:
         nearest = min((abs(other.main.y - line.main.y) for other in lines if other is not line), default=0)
         is_set_apart = nearest > _SET_APART * line.main.size
-        if line is lines[0] or line is lines[-1]:
-            is_numbered = self._is_page_number(line.spans[0]) or self._is_page_number(line.spans[-1])
-            if is_numbered and (len(line.spans) == 1 or is_set_apart or self.is_long):
-                return True
-            if is_set_apart and self.is_long and _RUNNING_CHAPTER.match(line.text):
-                return True
+        is_numbered = self._is_page_number(line.spans[0]) or self._is_page_number(line.spans[-1])
+        if is_numbered and line in (lines[0], lines[-1]) and (len(line.spans) == 1 or is_set_apart or self.is_long):
+            return True
         wording = self._wording(line)
         if line is lines[0] and wording[0] != line.text and _NUMBERED_NAME.match(line.text):
             return False
