@@ -191,6 +191,7 @@ def test_plain_text_shows_its_structure_by_layout(read):
         ("a.csv", "Plan,1 year,2024\nPro,10,12", ["Plan: Pro; 1 year: 10; 2024: 12"]),
         ("a.csv", "Our,Sales,\nshop,May,June\nYork,4,5", ["Our shop: York; Sales May: 4; Sales June: 5"]),
         ("a.csv", "```csv\nShop,Town\nAcme,York\n```", ["Shop: Acme; Town: York"]),
+        ("a.md", "##\u00a0Care\nRinse it.", ["Rinse it."]),
         ("a.rst", "..\u00a0warning::\u00a0It is hot.", ["Warning: It is hot."]),
         ("a.tsv", 'Item\tSize\n"Big board\t24\nNail\t3', ['Item: "Big board; Size: 24', "Item: Nail; Size: 3"]),
     ],

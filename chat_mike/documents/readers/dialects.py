@@ -66,6 +66,7 @@ _REWRITINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"(?<![\w=])==([^\s=][^=\n]*+)(?<! )==": r"\1",
     r"(?<=[\w.])([.,;:]?) ?\^\[([^][]+?)\.?\]": r" [Note: \2]\1",
     r"(?m)^\{:[^{}]*\}$": "",
+    r"(?m)^(#{1,6})\xa0": r"\1 ",  # Some keyboards slip a no-break space in after the hash.
     # A footnote of one word would pass for a link's target, and its further paragraphs for code.
     r"(?m)^\[\^[^]]+\]:.*(?:\n+ {4}.*)*": lambda found: "\\" + re.sub(r"\n(?=\n)", f"\n{_INDENT}&#32;", found[0]),
 }
