@@ -51,8 +51,8 @@ def predict_untrained(
             ranking = [None if place is None else pool[place] for place in places]
             picks = turn["gold"] if history == "gold" and turn["gold"] is not None else ranking
             used.update(_text(knowledge[index]) for index in picks[:1] if index is not None)
-            fields: Any = {"id": conversation["id"], "turn": number, "history": history, "ranking": ranking}
-            predictions.append(Prediction(**fields, selected=ranking[0], p_user=None, response=None))
+            bare = Prediction(id=conversation["id"], turn=number, selected=ranking[0], p_user=None, response=None)
+            predictions.append({**bare, "history": history, "ranking": ranking})
     return predictions
 
 
