@@ -20,4 +20,3 @@ isle_weight: 1
 num_train_epochs: 10
 global_batch_size: 16
 save_strategy: best
-save_only_model: true
