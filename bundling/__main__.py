@@ -49,6 +49,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         set_seed(42)
         settings = PassageSelector.default_settings | yaml.safe_load(RECIPE.read_text("utf-8"))["selector_settings"]
         schedule = {"num_train_epochs": args.epochs, "dataloader_num_workers": args.workers}
+        schedule["dataloader_persistent_workers"] = args.workers > 0
         train_reranker(Reranker(MikeConfig(selector_settings=settings)), store, adapted, args.share, **schedule)
     if "selectors" in args.stages:
         load_reranker(model.selector.reranker, adapted)

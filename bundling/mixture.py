@@ -29,6 +29,7 @@ from modeling_mike.features_leading import Move
 from . import walks
 from .lookalikes import lookalikes
 from .manuals import SPLITS, fetch
+from .reading import READ_FOR
 from .stored import Json, Store
 from .wordings import Speaker
 
@@ -38,7 +39,7 @@ TYPED, TIDY, CONTRASTS = (HERE / "asked" / name for name in ("typed", "tidy", "c
 KEPT_FROM_RERANKER = 5  # One collection in so many.
 STRANGERS = 6  # unrelated collections that join the index for a conversation's second copy
 MISLED_SHARE = 0.2  # of the earlier replies, which show a wrong passage or none
-MESSAGES = {"reranker": 45_000, "validation": 3_000}  # that teach moves alone
+MESSAGES = {"reranker": 60_000, "validation": 3_000}  # that teach moves alone
 MOVES_OF_KINDS = {"next": Move.NEXT, "more": Move.MORE, "social": Move.CHATS, "stuck": Move.STUCK}
 HANDS_OVER = (Move.NEXT, Move.MORE)
 SUPERSEDED = ["Status: superseded", "This policy has been replaced.", "- Status: Archived", "Obsolete."]
@@ -74,7 +75,7 @@ class Mixer:
     def mix(self, cookdial: str | None) -> None:
         for name, part in self.parts.items():
             for source, conversations in self.over(name).items():
-                self.store.fill(part, f"{name}.{source}", conversations)
+                self.store.fill("selectors" if source == "walks" else part, f"{name}.{source}", conversations)
         for seed, part in enumerate(["reranker", "selectors"]):
             self.store.fill(part, "lookalikes", map(_with_moves, lookalikes(seed)))
         for part, conversations in _cooking(cookdial).items():
@@ -114,7 +115,13 @@ class Mixer:
             corpus = _as_in_a_corpus(typed + scene, labeller, articles)
             return {"corpus": corpus, "asked": asking((typed + scene)[::2]), "leading": leading}
         asked = chain(asking(typed + tidy + scene), asking(typed + scene[::4], STRANGERS))
-        return {"asked": asked, "leading": leading} | ({"contrasts": asking(contrasts)} if contrasts else {})
+        sources = {"asked": asked, "leading": leading} | ({"contrasts": asking(contrasts)} if contrasts else {})
+        if (
+            part == "reranker" and random.random() < 1 / 3
+        ):  # How to go on does not depend on what the reranker has seen.
+            labelled = _leading(labeller, alone, Speaker(name, "selectors"), "selectors")
+            sources["walks"] = _conversations((each for each in labelled if each[1] not in READ_FOR), alone)
+        return sources
 
     def messages(self, part: str) -> Iterator[Json]:
         pieces = [piece for each in self.strangers.values() for piece in each.reading.pieces]
@@ -157,7 +164,7 @@ def _leading(labeller: Labeller, ranker: Ranker, speaker: Speaker, part: str) ->
         scripts += [islice(walks.walk(index, task, steps, subjects, speaker), 1) for _ in range(2)]
     for script in scripts:
         for question, gold in walks.labelled(islice(script, 14), labeller):
-            if question.move and (part != "reranker" or question.move in (Move.ASKS, Move.STARTS, Move.STUCK)):
+            if question.move and (part != "reranker" or question.move in READ_FOR):
                 yield examples(question, ranker.search(question), gold), question.move
 
 
@@ -193,8 +200,11 @@ def _cooking(data_dir: str | None) -> dict[str, list[Json]]:
         return {"topic": conversation["topic"], "knowledge": knowledge, "turns": turns}
 
     made = list(map(among_others, train))
+    # The reranker reads most of the messages a few times more, without a pool.
+    seen = [turn for each in made[len(made) // 4 :] for turn in each["turns"] if turn.get("move") == Move.NEXT]
+    alone = [{"knowledge": [], "turns": [{"utterance": turn["utterance"], "move": Move.NEXT}]} for turn in seen]
     return {
-        "reranker": made[len(made) // 3 :],
+        "reranker": made[len(made) // 4 :] + 2 * alone,
         "selectors": made,
         "validation": list(map(among_others, corpus["validation"])),
     }

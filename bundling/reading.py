@@ -22,9 +22,9 @@ from modeling_mike.selection import IMPOSSIBLE
 from .stored import Json, Store
 
 READ_FOR = (Move.ASKS, Move.STARTS, Move.STUCK, Move.CHATS)  # the moves whose gold is a matter of reading
-GPU_CHUNK = 192
+GPU_CHUNK = 256
 SETTINGS: dict[str, Any] = {
-    "per_device_train_batch_size": 96,
+    "per_device_train_batch_size": 128,
     "per_device_eval_batch_size": 96,
     "learning_rate": 1.5e-3,
     "warmup_steps": 100,
@@ -112,6 +112,7 @@ def metrics(prediction: Any) -> dict[str, float]:
 
 def train_reranker(reranker: Reranker, store: Store, folder: Path, share: float, **settings: Any) -> None:
     """Train for as long as validation improves, and save the best adapters with what they make of the other parts."""
+    torch.backends.cuda.enable_cudnn_sdp(False)  # as `MikeModel` does: it would build a plan for every new shape
     args = TrainingArguments(folder, tf32=torch.cuda.is_available() or None, **SETTINGS | settings)
     data = list(lessons(store.read("reranker", share))), list(lessons(store.read("validation")))
     trainer = Trainer(Learner(reranker), args, partial(collate, reranker), *data, compute_metrics=metrics)

@@ -26,7 +26,8 @@ KINDS = {
     Move.MORE: ["more"],
 }
 MOVES = {kind: move for move, kinds in KINDS.items() for kind in kinds}
-TENTHS = {"reranker": range(8), "selectors": range(7, 9), "validation": [8], "test": [9]}  # of the wordings, by a hash
+# Which twentieths of the wordings each part has, by a hash.
+SHARES = {"reranker": range(17), "selectors": range(14, 18), "validation": [17], "test": [18, 19]}
 TYPO_SHARE, PREFACED_SHARE = 0.06, 0.2
 
 
@@ -34,7 +35,7 @@ TYPO_SHARE, PREFACED_SHARE = 0.06, 0.2
 def wordings(part: str) -> dict[str, list[str]]:
     kinds = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text("utf-8"))
     return {
-        kind: [text for text in texts if crc32(text.encode()) % 10 in TENTHS[part]] for kind, texts in kinds.items()
+        kind: [text for text in texts if crc32(text.encode()) % 20 in SHARES[part]] for kind, texts in kinds.items()
     }
 
 
@@ -61,4 +62,7 @@ class Speaker(Random):
             [kind] = self.choices(list(MOVES), [len(self.wordings[kind]) for kind in MOVES])
             heading, step = self.choice(headings).lower(), " ".join(self.choice(steps).split()[: self.randint(2, 6)])
             fields = {"task": heading, "subject": heading, "step": step, "question": self.choice(questions)}
-            yield self.say(kind, n=self.randint(1, 9), **fields), MOVES[kind]
+            message = self.say(kind, n=self.randint(1, 9), **fields)
+            if kind in ("next", "back", "this_step") and self.random() < PREFACED_SHARE:  # How it ends is what counts.
+                message = f"{self.choice(self.wordings['done']).rstrip('.')}. {message}"
+            yield message, MOVES[kind]

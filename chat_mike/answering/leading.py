@@ -27,8 +27,8 @@ def signposts(index: Index, history: Sequence[Turn], message: str, move: Move | 
         "onward": [row for row in range(last.pick, document.stop) if row not in shown][:1],
         "skipped": [row for row in earlier if row < last.pick and row not in shown][:1],
     }
-    # Outside a walk, "ok" and "tell me more" are not about steps.
-    if (place := place_of(history)) and (place.is_walk or move not in (Move.ACKNOWLEDGES, Move.MORE)):
+    # Outside a walk, a question, "ok" and "tell me more" are not about steps.
+    if (place := place_of(history)) and (place.is_walk or move not in (Move.ASKS, Move.ACKNOWLEDGES, Move.MORE)):
         wanted = {"before": max(place.step - 1, 0), "shown": place.step, "after": place.step + 1}
         for name, step in (wanted | {"named": named_step(message)}).items():
             marks[f"step_{name}"] = list(place.steps[step][:1]) if 0 <= step < len(place.steps) else []

@@ -153,8 +153,10 @@ class Policy:
         """Put one message to the model. Its gate says who leads, and that side's selector says where to."""
         question = self.interpreter.question(message, chat.history, chat.topic, move)._replace(files=chat.files)
         ranking = self.ranker(question)
-        if move and ranking.p_user is not None and ranking.p_user < 0.5:
-            decision = self.lead(question, max(ranking.candidates, key=lambda each: each.system_score or 0).row, chat)
+        way = max(ranking.candidates, key=lambda each: each.system_score or 0).row
+        system_leads = move and ranking.p_user is not None and ranking.p_user < 0.5
+        if system_leads and (way is not None or move not in (Move.ASKS, Move.STARTS)):
+            decision = self.lead(question, way, chat)
         else:
             decision = self.follow(question, ranking, chat, length)
         after = " ".join(filter(None, [decision.after, replies.showing(question.corrected) * bool(decision.excerpts)]))

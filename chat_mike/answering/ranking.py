@@ -19,6 +19,7 @@ from .procedures import Place
 from .spelling import Corrections, Spellings
 
 HISTORY_TURNS = 4  # that the selector reads
+ONWARDS = ("onward", "skipped")
 TROUBLE = "troubleshooting: a problem, an error, it fails or does not work"  # what a user who is stuck is searched for
 
 
@@ -104,8 +105,9 @@ class Ranker:
             files=question.files,
             gist=f"{subject} {TROUBLE}" if question.move == Move.STUCK else question.gist,
         )
-        ways = (rows for name, rows in question.signposts.items() if name not in ("shown", "superseded"))
-        ahead = [] if question.move in (Move.ASKS, Move.STARTS) else [row for rows in ways for row in rows]
+        is_asking = question.move in (Move.ASKS, Move.STARTS)
+        ways = (name for name in question.signposts if name.startswith("step_") or (name in ONWARDS and not is_asking))
+        ahead = [row for name in ways for row in question.signposts[name]]
         allowed = (row for row in ahead if question.files is None or self.index.pieces[row]["source"] in question.files)
         return sorted({*shortlist(self.index, self.encoder, search), *self.index.with_passages(allowed)})
 
