@@ -76,8 +76,8 @@ class Mixer:
         for name, part in self.parts.items():
             for source, conversations in self.over(name).items():
                 self.store.fill("selectors" if source == "walks" else part, f"{name}.{source}", conversations)
-        for seed, part in enumerate(["reranker", "selectors"]):
-            self.store.fill(part, "lookalikes", map(_with_moves, lookalikes(seed)))
+        for seed, part in enumerate(["reranker", "selectors", "reranker", "reranker"]):
+            self.store.fill(part, f"lookalikes-{seed}", map(_with_moves, lookalikes(seed)))
         for part, conversations in _cooking(cookdial).items():
             self.store.fill(part, "cookdial", conversations)
         for part in MESSAGES:

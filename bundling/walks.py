@@ -5,11 +5,10 @@ What each message should get follows from the documents' structure, so these tur
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from chat_mike.answering.leading import last_answered, place_of, step_turn
-from chat_mike.answering.procedures import Place, Steps, is_called_steps, procedures_at
+from chat_mike.answering.procedures import Place, Steps, is_called_steps, procedures_at, rows_about
 from chat_mike.answering.ranking import Question, Turn
 from chat_mike.checking.labelling import Labeller
 from chat_mike.documents.titles import SEPARATOR
@@ -54,7 +53,7 @@ def subjects(index: Index) -> dict[str, list[int]]:
 def walk(index: Index, task: str, steps: Steps, asides: dict[str, list[int]], speaker: Speaker) -> Iterator[Said]:
     """Ask to be led through the steps, with interruptions, until past the last."""
     place, task = Place(steps, 0), task[0].lower() + task[1:]
-    own = list(dict.fromkeys(chain(*steps, index.section(steps[0][0]))))
+    own = rows_about(index, steps)
     asides = {name: rows for name, rows in asides.items() if rows[0] not in own}
     yield Said("stepwise", speaker.say("stepwise", task=task), own, place)
     while True:

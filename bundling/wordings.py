@@ -57,10 +57,14 @@ class Speaker(Random):
         return (text.rstrip(".?!") or text if self.random() < 0.3 else text).format(**fields)
 
     def messages(self, headings: Sequence[str], steps: Sequence[str], questions: Sequence[str]) -> Iterator[tuple]:
-        """Yield messages with their moves for ever. Each kind comes as often as it has wordings."""
+        """Yield messages with their moves for ever. A kind comes as often as it has wordings, and more with blanks."""
+        weights = [
+            sum(1 + 2 * ("{" in text) + 3 * ("{step}" in text) for text in self.wordings[kind]) for kind in MOVES
+        ]
         while True:
-            [kind] = self.choices(list(MOVES), [len(self.wordings[kind]) for kind in MOVES])
-            heading, step = self.choice(headings).lower(), " ".join(self.choice(steps).split()[: self.randint(2, 6)])
+            [kind] = self.choices(list(MOVES), weights)
+            heading, step = self.choice(headings).lower(), " ".join(self.choice(steps).split()[: self.randint(2, 7)])
+            step = re.sub(r"[^\w ]", "", step) if self.random() < 0.5 else step
             fields = {"task": heading, "subject": heading, "step": step, "question": self.choice(questions)}
             message = self.say(kind, n=self.randint(1, 9), **fields)
             if kind in ("next", "back", "this_step") and self.random() < PREFACED_SHARE:  # How it ends is what counts.

@@ -1,9 +1,19 @@
 import json
 from collections import Counter
 
+import tiny
+
+from bundling import walks
 from bundling.lookalikes import lookalikes
 from bundling.manuals import SPLITS, mallard_as_html
-from bundling.mixture import HERE, TIDY, TYPED
+from bundling.mixture import CONTRASTS, HERE, TIDY, TYPED
+from bundling.reading import lessons
+from bundling.stored import Store
+from bundling.wordings import MOVES, Speaker, wordings
+from chat_mike import Assistant
+from chat_mike.checking.labelling import Labeller
+from modeling_mike import KnowledgeGroundedChatPipeline
+from modeling_mike.features_passages import Passages
 
 
 def turns_of(file):
@@ -15,13 +25,50 @@ def test_every_file_of_questions_has_its_documents_in_just_one_split():
         *(name for split in SPLITS.values() for name in split),
         *(each.name for each in (HERE / "written").iterdir()),
     ]
-    assert sorted(names) == sorted({file.stem for folder in (TYPED, TIDY) for file in folder.iterdir()})
+    assert sorted(names) == sorted({file.stem for folder in (TYPED, TIDY, CONTRASTS) for file in folder.iterdir()})
 
 
 def test_the_real_manuals_have_thousands_of_turns_of_every_kind():
     kinds = Counter(turn["kind"] for name in SPLITS["train"] for turn in turns_of(TYPED / f"{name}.jsonl"))
     assert kinds.total() > 4000
     assert min(kinds[kind] for kind in ("typo", "correction", "two_questions", "near_miss", "more", "problem")) > 30
+
+
+def test_the_benchmarks_wordings_are_kept_from_training():
+    trained = {text for part in ("reranker", "selectors") for texts in wordings(part).values() for text in texts}
+    assert wordings("test").keys() == MOVES.keys()
+    assert all(texts and trained.isdisjoint(texts) for texts in wordings("test").values())
+
+
+def test_a_generated_walk_is_labelled_with_each_step_and_then_with_none(encoder):
+    model, processor = tiny.build(encoder, selector_type="passages", generator_type="none")
+    chat = KnowledgeGroundedChatPipeline(model=model, processor=processor)
+    assistant = Assistant(tiny.ROOT / "tests" / "cases" / "leading" / "printer.md", chat)
+    found = walks.procedures(assistant.index)
+    assert {task: len(steps) for task, steps in found.items()} == {
+        "Setting up": 4,
+        "Factory reset": 2,
+        "Connecting to the network": 4,
+    }
+    for task, steps in found.items():
+        script = walks.walk(assistant.index, task, steps, walks.subjects(assistant.index), Speaker(task, "reranker"))
+        *turns, (last, gold) = walks.labelled(script, Labeller(assistant.interpreter))
+        assert (gold, last.signposts["step_shown"]) == ([], steps[-1][:1])
+        assert all(gold == question.signposts["step_after"] for question, gold in turns if question.move == "next")
+
+
+def test_the_reranker_learns_from_the_readings_that_the_selector_makes(encoder, conversations, tmp_path):
+    model, processor = tiny.build(encoder, selector_type="passages", generator_type="none")
+    titled = [each for each in conversations if all(isinstance(one, dict) for one in each["knowledge"])]
+    Store(tmp_path).fill(
+        "reranker", "all", (each | {"turns": [t | {"move": "asks"} for t in each["turns"]]} for each in titled)
+    )
+    stored = list(Store(tmp_path).read("reranker"))
+    batch = processor(stored)
+    pools = Passages(model.encode(batch, None)[0], batch.gold.clamp(min=0), batch.turns)
+    taught = [reading for lesson in lessons(stored) for reading in lesson.readings]
+    assert taught
+    assert sorted(taught) == sorted(pools.readings(pools.is_opener, 2))
 
 
 def test_gnome_help_becomes_html_without_its_credits():

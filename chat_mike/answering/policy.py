@@ -16,7 +16,7 @@ from . import doubts, overviews, replies
 from .excerpts import ANSWER_LENGTH, Chances, Excerpt, best_excerpt, excerpt, onwards, whole_passages
 from .intents import Intent, Verdict, plain
 from .leading import place_of, read_on, shown_rows, step_label
-from .procedures import Place, is_called_steps, named_step, procedure_for, step_excerpt
+from .procedures import Place, is_called_steps, named_step, procedure_for, rows_about, step_excerpt
 from .ranking import Question, Ranker, Ranking, Turn, last_pick
 from .replies import Status
 from .understanding import Interpreter, separate_questions
@@ -229,7 +229,7 @@ class Policy:
         steps = procedure_for(self.index, best.pick) if question.move else ()
         if not steps:
             return None
-        chance = sum(chances.get(row, 0) for row in {*chain(*steps), *self.index.section(best.pick)})
+        chance = sum(chances.get(row, 0) for row in {*rows_about(self.index, steps), *self.index.section(best.pick)})
         first = Place(steps, 0)
         if question.move == Move.STARTS:
             step = named_step(question.text, alone=False)

@@ -57,6 +57,14 @@ def is_called_steps(index: Index, steps: Steps) -> bool:
     )
 
 
+def rows_about(index: Index, steps: Steps) -> list[int]:
+    """Return a procedure's rows, and those of the sections that hold and introduce it."""
+    first = steps[0][0]
+    above = index.sections.get(index.pieces[first]["title"].rpartition(SEPARATOR)[0], [])
+    introduces = index.section(first)[0] - 1 in above and index.heading(first).startswith("To ")
+    return list(dict.fromkeys(chain(*steps, index.section(first), above if introduces else ())))
+
+
 def place_after(index: Index, shown: Sequence[int]) -> Place | None:
     """Return the last step that an ordinary reply showed, if it showed any."""
     for steps in procedures_at(index, shown[-1])[:1] if shown else ():
