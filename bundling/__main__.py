@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--stages", nargs="+", choices=STAGES, default=STAGES)
     parser.add_argument("--cookdial", help="its archive or folder, if it is not to be downloaded")
     parser.add_argument("--share", type=float, default=1.0, help="of the data that the reranker learns from")
-    parser.add_argument("--epochs", type=int, default=4, help="the most for the reranker")
+    parser.add_argument("--epochs", type=int, default=2, help="the most for the reranker")
     parser.add_argument("--workers", type=int, default=0, help="processes that prepare the reranker's batches")
     args = parser.parse_args(argv)
     store, adapted = Store(args.output_dir), args.output_dir / "reranker"

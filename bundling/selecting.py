@@ -18,7 +18,7 @@ from modeling_mike.selector_passages import PassageSelector
 
 from .stored import Json
 
-TURNS_A_BATCH, EPOCHS, LEARNING_RATE, WEIGHT_DECAY = 32, 10, 7e-3, 0.1
+TURNS_A_BATCH, EPOCHS, LEARNING_RATE, WEIGHT_DECAY = 32, 8, 7e-3, 0.1
 
 
 class Batch(NamedTuple):

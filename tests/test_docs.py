@@ -82,7 +82,9 @@ def test_a_pages_python_runs(page, workspace, hub, encoder):
         exec(code.replace("your-name/", "user/"), names)
 
     match page.name:
-        case "chat.md" | "README.md":
+        case "README.md":
+            assert names["out"]["status"] == "answered"
+        case "chat.md":
             assert names["messages"][-1]["content"] == names["out"]["generated_text"]
         case "data.md":
             assert any(name.endswith(".parquet") for name in hub.files("user/wow", "dataset"))

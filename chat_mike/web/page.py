@@ -28,7 +28,7 @@ SAMPLE_QUESTIONS = [
     "How long does the battery last?",
     "Tell me more.",
     "How do I reset it?",
-    "How do I download photos?",
+    "Walk me through setting it up.",
     "Does it work with Alexa?",
 ]
 
