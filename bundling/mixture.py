@@ -199,14 +199,19 @@ def _cooking(data_dir: str | None) -> dict[str, list[Json]]:
         turns = [turn | moves.get(turn["initiative"], {}) for turn in conversation["turns"]]
         return {"topic": conversation["topic"], "knowledge": knowledge, "turns": turns}
 
+    def with_declines(conversation: Json) -> Json:
+        """A turn that the recipe does not answer has no initiative label, but it is the user's."""
+        turns = [turn | {"move": Move.ASKS} if turn["gold"] == [] else turn for turn in conversation["turns"]]
+        return conversation | {"turns": turns}
+
     made = list(map(among_others, train))
     # The reranker reads most of the messages a few times more, without a pool.
     seen = [turn for each in made[len(made) // 4 :] for turn in each["turns"] if turn.get("move") == Move.NEXT]
     alone = [{"knowledge": [], "turns": [{"utterance": turn["utterance"], "move": Move.NEXT}]} for turn in seen]
     return {
         "reranker": made[len(made) // 4 :] + 2 * alone,
-        "selectors": made,
-        "validation": list(map(among_others, corpus["validation"])),
+        "selectors": list(map(with_declines, made)),
+        "validation": [with_declines(among_others(each)) for each in corpus["validation"]],
     }
 
 

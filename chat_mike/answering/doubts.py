@@ -1,7 +1,7 @@
-"""The rules that make a reply less sure than the model is, for what the model cannot see."""
+"""The rules that add to a reply, or make it less sure than the model is, for what the model cannot see."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from modeling_mike.english import stems
 
@@ -17,6 +17,7 @@ _ACROSS_ROWS = re.compile(
     r"\b(?:total|sum|average|altogether|how many|(?<!\bat )(?:most|least)"
     r"|(?:few|high|low|larg|small|bigg|cheap|long|short|old|new|lat)est)\b"
 )
+_FIGURE = re.compile(r"\d+")
 _COLUMN_NAME = re.compile(r"(?:^|; )[^:;]*: ")
 
 
@@ -50,6 +51,13 @@ def rival(index: Index, best: Excerpt, chances: Chances, withdrawn: Container[st
             if is_edition and piece["source"] != source and piece["source"] not in withdrawn:
                 return None if piece["text"] in best.text else row
     return None
+
+
+def has_twin(index: Index, pick: int, rows: Iterable[int]) -> bool:
+    """Say whether another heading has the same sentence with other figures. Then the heading must be named."""
+    text, heading = index.pieces[pick]["text"], index.heading(pick)
+    others = (index.pieces[row]["text"] for row in rows if heading and index.heading(row) != heading)
+    return any(other != text and _FIGURE.sub("", other) == _FIGURE.sub("", text) for other in others)
 
 
 def _needs_other_rows(index: Index, question: str, shown: Excerpt) -> bool:

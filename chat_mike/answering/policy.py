@@ -23,6 +23,7 @@ from .understanding import Interpreter, separate_questions
 
 UNSURE_LENGTH, OPENING_LENGTH = 1600, 600  # characters. An unsure reply's passages share theirs.
 WORTH_OFFERING = 0.02  # the least share of the sentences' probability, for a second passage
+LIKELY = 0.2  # the least probability of a procedure, or of its first step, for a walk to start
 PASSAGES_JUDGED = 8
 
 _NO_COURTESY = (Intent.SUBJECTS, Intent.COMPLAINT)
@@ -112,8 +113,9 @@ class Policy:
         if sure and intent != Intent.QUESTION and not (steers and (place or intent == Intent.COMPLAINT)):
             return self.small_talk(intent, chat)
         # A question that is taken for small talk is lost, so in doubt the model sees it first.
-        is_chat = move in (Move.CHATS, Move.ACKNOWLEDGES) or (intent != Intent.QUESTION and not steers)
         decision = self.answer(message, move, chat._replace(judge=None))
+        is_chat = move == Move.ACKNOWLEDGES or (intent != Intent.QUESTION and not steers)
+        is_chat |= move == Move.CHATS and bool(not decision.excerpts or (place and place.is_walk))
         may_ask = intent == Intent.AGAIN or (intent in _NO_COURTESY and decision.status == "unsure")
         if not is_chat or may_ask or decision.status == "answered" or decision.place:
             return decision
@@ -182,8 +184,11 @@ class Policy:
             return step
         chances = doubts.with_copies_as_one(self.index, {each.row: each.score for each in ranking.candidates})
         rows = [row for row in chances if row is not None]
+        if question.move == Move.STARTS and (step := self.start(question, chances)):
+            return step
         if question.move == Move.STUCK:  # Saying the same steps again is no help.
-            if not rows or rows[0] in shown_rows(chat.history) or self.declines(chances):
+            is_repeated = rows and rows[0] in shown_rows(chat.history) and procedure_for(self.index, rows[0])
+            if not rows or is_repeated or self.declines(chances):
                 return Decision("not_covered", before=replies.NO_TROUBLESHOOTING)
         elif chat.judge and rows:
             passages = whole_passages(self.index, rows, length)[:PASSAGES_JUDGED]
@@ -198,7 +203,9 @@ class Policy:
         if not rows or (self.declines(chances) and not is_foreign):
             return self.nothing_found(rows)
         best = best_excerpt(self.index, rows, chances, length) if self.thresholds else excerpt(self.index, rows[0])
-        decision = self.from_its_start(question, best, chances, length) or Decision("answered", [best])
+        decision = (question.move and self.from_its_start(best, chances, length)) or Decision("answered", [best])
+        if doubts.has_twin(self.index, best.pick, rows) and not decision.place:
+            decision = decision._replace(after=replies.under(self.index.heading(best.pick)))
         rival = doubts.rival(self.index, best, chances, self.interpreter.withdrawn)
         is_doubtful = is_foreign or rival is not None or doubts.about(self.index, question, decision.excerpts[0])
         if not is_doubtful and (decision.place or self.is_sure(decision.excerpts[0].chance(chances))):
@@ -224,27 +231,33 @@ class Policy:
         length = room(best.pick, others[0]) - len(best.text)
         return Decision("unsure", [best, best_excerpt(self.index, others, chances, length, best.rows)])
 
-    def from_its_start(self, question: Question, best: Excerpt, chances: Chances, length: int) -> Decision | None:
-        """Answer with a procedure: whole, or a step at a time if the user asks for that or it is too long."""
-        steps = procedure_for(self.index, best.pick) if question.move else ()
-        if not steps:
+    def start(self, question: Question, chances: Chances) -> Decision | None:
+        """Start a walk, if one procedure is clearly the likeliest. Its step names it, so a wrong one shows."""
+        likely = [(row, chance) for row, chance in chances.items() if row is not None and chance >= WORTH_OFFERING]
+        found = [(steps, chance) for row, chance in likely if (steps := procedure_for(self.index, row))]
+        totals = [(sum(chance for other, chance in found if other == steps), steps) for steps, _ in found]
+        chance, steps = max(totals, default=(0, ()))
+        if chance < LIKELY or not self.is_sure(chance / sum(each for _, each in found)):
             return None
-        chance = sum(chances.get(row, 0) for row in {*rows_about(self.index, steps), *self.index.section(best.pick)})
+        step = named_step(question.text, alone=False)
+        return self.step(Place(steps, step if 0 <= step < len(steps) else 0))
+
+    def from_its_start(self, best: Excerpt, chances: Chances, length: int) -> Decision | None:
+        """Answer "How do I ...?" with a whole procedure, or with its first step if that is too long."""
+        if not (steps := procedure_for(self.index, best.pick)):
+            return None
         first = Place(steps, 0)
-        if question.move == Move.STARTS:
-            step = named_step(question.text, alone=False)
-            return self.step(Place(steps, step if 0 <= step < len(steps) else 0)) if self.is_sure(chance) else None
+        is_sure = self.is_sure(sum(chances.get(row, 0) for row in {*rows_about(self.index, steps), *best.rows}))
         if is_called_steps(self.index, steps):
-            is_for_all = best.pick in first.rows or not self.is_sure(best.chance(chances))
-            return self.step(first) if is_for_all and self.is_sure(chance) else None
-        if best.pick > first.rows[-1] or first.rows[-1] not in best.rows or steps[-1][0] in best.rows:
-            return None
-        if steps[-1][0] not in self.index.section(best.pick):  # These are a document's numbered chapters.
+            is_for_all = sum(chances.get(row, 0) for row in first.rows) >= LIKELY
+            return self.step(first) if is_for_all and is_sure else None
+        is_cut_short = best.pick <= first.rows[-1] and first.rows[-1] in best.rows and steps[-1][0] not in best.rows
+        if not is_cut_short or steps[-1][0] not in self.index.section(best.pick):  # or these are numbered chapters
             return None
         whole = excerpt(self.index, best.pick, *best.rows, steps[-1][-1])
         if len(whole.text) <= length:
             return Decision("answered", [whole])
-        return self.step(first) if best.pick in first.rows and self.is_sure(chance) else None
+        return self.step(first) if best.pick in first.rows and is_sure else None
 
     def step_at(self, place: Place | None, row: int | None) -> Decision | None:
         """Show the step of the open procedure that opens with this row, if one does."""

@@ -106,6 +106,10 @@ def withdrawn(source: str) -> str:
     return f"Note: {source} says that it is no longer in force."
 
 
+def under(heading: str) -> str:
+    return f'That stands under "{heading}".'
+
+
 def showing(corrected: Iterable[tuple[str, str]]) -> str:
     return " ".join(f'Showing "{mended}", not "{typed}".' for typed, mended in corrected)
 

@@ -9,7 +9,13 @@ max_utterance_tokens: 112
 generator: none
 
 selector: passages
-selector_settings: {adapter_rank: 24, utterance_tokens: 112, reads_moves: true, reranker_share: 0.0}
+selector_settings:
+  adapter_rank: 24
+  utterance_tokens: 112
+  reads_moves: true
+  reranker_share: 0.0
+  answer_threshold: 0.73
+  decline_threshold: 0.8
 ablation: no_isle  # Its gate learns from labels, which generated walks have by construction.
 train_pool_size: 512  # whole pools, so that a turn's passages are read once for all epochs
 
