@@ -54,7 +54,7 @@ def main() -> None:
         first_faults = Counter(next((said.kind for said, is_right in walk if not is_right), None) for walk in played)
         print(f"{system}: {sum(turns) / len(turns):.1%} of {len(turns)} turns right,", end=" ")
         print(f"{finished / len(played):.1%} of {len(played)} walks finished. First faults: {dict(first_faults)}")
-        empty.model.selector.student = None
+        empty.model.selector.register_module("student", None)
 
 
 if __name__ == "__main__":

@@ -68,9 +68,8 @@ class Mixer:
     def add(self, name: str, documents: Path | Reading, part: str) -> None:
         indexer, file = Indexer(self.encoder), self.folder / "indexes" / f"{name}.safetensors"
         file.parent.mkdir(exist_ok=True)
-        is_read = isinstance(documents, Reading)
-        self.collections[name] = indexer.build(documents) if is_read else indexer.update(file, [documents])
-        self.parts[name] = part
+        collection = indexer.build(documents) if isinstance(documents, Reading) else indexer.update(file, [documents])
+        self.collections[name], self.parts[name] = collection, part
 
     def mix(self, cookdial: str | None) -> None:
         for name, part in self.parts.items():
@@ -78,8 +77,8 @@ class Mixer:
                 self.store.fill("selectors" if source == "walks" else part, f"{name}.{source}", conversations)
         for seed, part in enumerate(["reranker", "selectors", "reranker", "reranker"]):
             self.store.fill(part, f"lookalikes-{seed}", map(_with_moves, lookalikes(seed)))
-        for part, conversations in _cooking(cookdial).items():
-            self.store.fill(part, "cookdial", conversations)
+        for part, cooking in _cooking(cookdial).items():
+            self.store.fill(part, "cookdial", cooking)
         for part in MESSAGES:
             self.store.fill(part, "messages", self.messages(part))
 

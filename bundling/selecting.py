@@ -33,6 +33,8 @@ class Batch(NamedTuple):
 def batches(
     model: MikeModel, processor: MikeProcessor, conversations: Iterable[Json], vectors: VectorCache
 ) -> Iterator[Batch]:
+    selector = model.selector
+    assert isinstance(selector, PassageSelector)
     shuffled, waiting = list(conversations), []
     Random(0).shuffle(shuffled)
     for conversation in (each for each in shuffled if each["knowledge"]):
@@ -41,7 +43,7 @@ def batches(
         if len(taught := [number for number, turn in enumerate(turns) if "move" in turn]) >= TURNS_A_BATCH:
             batch, waiting = processor(waiting).to(model.device), []
             rows = batch.turns[taught]
-            pools, *rest = model.selector.read(model.encode(batch, vectors)[0], batch.gold.clamp(min=0), rows)
+            pools, *rest = selector.read(model.encode(batch, vectors)[0], batch.gold.clamp(min=0), rows)
             del pools.sentences, pools.titles, pools.frequencies  # They would take gigabytes.
             user_leads = batch.gold.new_tensor([_user_leads(turns[number]) for number in taught]).bool()
             sources = [batch.ids[number] for number in batch.conversations[rows]]

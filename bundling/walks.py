@@ -19,7 +19,16 @@ from .wordings import MOVES, Speaker
 
 STEPS, HEADING_WORDS = range(2, 13), range(1, 11)
 # How often each kind of message follows a step.
-IN_A_WALK = {"next": 7, "done": 5, "acknowledges": 3, "done_echo": 1, "aside": 4, "again": 1, "this_step": 1, "back": 2}
+IN_A_WALK = {
+    "next": 7.0,
+    "done": 5,
+    "acknowledges": 3,
+    "done_echo": 1,
+    "aside": 4,
+    "again": 1,
+    "this_step": 1,
+    "back": 2,
+}
 IN_A_WALK |= {"numbered": 0.5, "trouble": 1, "more": 0.3}
 AFTER_AN_ANSWER = {"more": 6, "next": 2, "acknowledges": 2, "more_about": 3, "trouble": 0.5}
 

@@ -136,7 +136,8 @@ class Assistant:
         topic = topic or self.topic or ""
         check_text(topic, "The topic")
         history = self.trace(exchanges)
-        chat = Chat(history, topic, None if files is None else self._sources(files), self.judging and self._judged)
+        sources = None if files is None else self._sources(files)
+        chat = Chat(history, topic, sources, self._judged if self.judging else None)
         decision = self.policy.decide(message, chat)
         written = self._written(decision, history, message)
         place = decision.place or (None if replies.ends_walk(decision.before) else place_of(history))

@@ -13,6 +13,7 @@ import run_mike
 from chat_mike import Assistant
 from chat_mike.checking import play, play_over_their_knowledge, read_questions
 from chat_mike.commands import cli
+from chat_mike.documents import Reading, split_text
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.saved_files import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled
@@ -35,6 +36,7 @@ def test_the_cases_are_answered_and_none_harmfully(assistant):
     assert [(played.turn, played.reply["generated_text"]) for played in turns if played.wrong] == []
     assert len(turns) == 40
     assert sum(played.passed for played in turns) >= 38
+    assert sum(played.outcome == "right" for played in turns) >= 35  # A hedge passes too, but is not right.
 
 
 def test_questions_as_people_ask_them_pass(assistant):
@@ -43,6 +45,68 @@ def test_questions_as_people_ask_them_pass(assistant):
     assert len(turns) == 56
     assert sum(played.passed for played in turns) >= 0.9 * len(turns)
     assert sum(played.wrong for played in turns) <= 1
+    assert sum(played.outcome == "right" for played in turns) >= 0.75 * len(turns)
+
+
+def test_one_decisive_word_seldom_gets_a_sure_wrong_answer(assistant):
+    questions = read_questions(CASES.with_name("sure") / "conversations.jsonl")
+    turns = list(play_over_their_knowledge(assistant.extended, questions))
+    assert sum(played.passed for played in turns) >= 0.85 * len(turns)
+    assert sum(played.wrong for played in turns) <= 2
+    assert sum(played.outcome == "right" for played in turns) >= 0.55 * len(turns)
+    new_subjects = {each["line"] for each in questions if each["kind"] == "new subject"}
+    assert [played.passed for played in turns if played.line in new_subjects] == [True] * 4
+
+
+def test_it_leads_through_procedures(assistant):
+    turns = list(
+        play_over_their_knowledge(
+            assistant.extended, read_questions(CASES.with_name("leading") / "conversations.jsonl")
+        )
+    )
+    assert [played.passed for played in turns] == [True] * 24
+
+
+def test_the_gate_says_who_leads_in_a_walk(assistant):
+    script = [
+        "Take me through resetting the camera, one step at a time",
+        "ok I held it down",
+        "how long does the battery last?",
+        "thanks, carry on",
+        "what was the previous step?",
+    ]
+    played = play(assistant.extended(SAMPLE), [{"turns": [{"say": said, "status": "answered"} for said in script]}])
+    steps, user_leads = zip(
+        *((each.reply["step"]["number"], each.reply["p_user"] > 0.5) for each in played), strict=True
+    )
+    assert (steps, user_leads) == ((1, 2, 2, 3, 2), (True, False, True, False, True))
+
+
+def test_tell_me_more_gives_new_things_about_a_short_article(assistant):
+    script = ["Tell me about Marie Curie", *3 * ["Tell me more"]]
+    played = list(
+        play(
+            assistant.extended(CASES / "curie-and-amazon.md"),
+            [{"turns": [{"say": said, "status": "answered"} for said in script]}],
+        )
+    )
+    assert [each.reply["status"] for each in played] == ["answered"] * 4
+    shown = [piece["text"] for each in played for piece in each.reply["sources"]]
+    assert len(shown) == len(set(shown))
+
+
+def test_over_text_that_is_not_english_it_is_at_most_unsure(assistant):
+    german = assistant.extended(CASES.with_name("sure") / "urlaub.md")
+    questions = "Wie viele Urlaubstage habe ich?", "Wie viele Tage Elternzeit gibt es im Jahr?"
+    assert [german.reply([user(question)])["status"] for question in questions] == ["unsure"] * 2
+
+
+def test_pasted_articles_with_no_heading_answer_and_stay_apart(assistant):
+    text = "Orla Venn is a sailor from Cork. She was born in 1971. Her boat is called Tern.\n\n"
+    text += "Basil Okon is a runner from Lagos. He was born in 1988. He trains in Eldoret."
+    pasted = assistant.extended(Reading([{**piece, "source": ""} for piece in split_text(text, "", "text")], []))
+    for question, answer in [("When was Basil Okon born?", "1988"), ("When was Orla Venn born?", "1971")]:
+        assert answer in pasted.reply([user(question)])["knowledge"]["text"]
 
 
 def test_a_pronoun_can_leave_the_last_subject_for_the_product(assistant):

@@ -171,6 +171,12 @@ def test_a_corrected_word_is_shown_and_a_corrected_name_is_unsure(talk, monkeypa
         assert (reply["status"], reply["generated_text"].endswith(note)) == (status, True)
 
 
+def test_a_heading_that_alone_tells_twins_apart_is_named(talk):
+    talk.over(SURE / "hotels")
+    assert talk.say("And in Leeds?", {"80 pounds": 0.99})["generated_text"].endswith(replies.under("Leeds"))
+    assert talk.say("And trains?", {"standard": 0.99})["generated_text"] == "Book standard class."
+
+
 def test_a_passage_with_a_gap_is_unsure(talk, tmp_path):
     (tmp_path / "fees.html").write_text("<h1>Fees</h1><p>The fee is <img src='fee.png'> a day.</p>")
     talk.over(tmp_path / "fees.html")

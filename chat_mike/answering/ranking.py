@@ -74,7 +74,7 @@ class Ranker:
 
     def move(self, message: str) -> Move | None:
         """Return what the model takes a message to be for, or None if it cannot read moves."""
-        selector = self.encoder.model.selector
+        selector: Any = self.encoder.model.selector
         return selector.move(message[-MAX_CHARACTERS:]) if hasattr(selector, "move") else None
 
     def __call__(self, question: Question) -> Ranking:
@@ -90,7 +90,8 @@ class Ranker:
 
         [ranked] = ranked_candidates(batch, selection, batch.turns[-1:], [rows])
         p_user = selection.scores.p_user
-        return Ranking([Scored(*each.values()) for each in ranked], None if p_user is None else p_user.item())
+        scored = [Scored(each["knowledge"], each["score"], each["user_score"], each["system_score"]) for each in ranked]
+        return Ranking(scored, None if p_user is None else p_user.item())
 
     def search(self, question: Question) -> list[int]:
         """Return the rows of the passages that the search finds, and of those that the signposts lead to."""
