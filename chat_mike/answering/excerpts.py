@@ -15,7 +15,7 @@ from ..retrieval.index import Index
 # Chosen on validation; see docs/bundled.md.
 PRICE = 0.006 / 100  # A further hundred characters must add this much to the chance that the reply holds the answer.
 RUNS_ON, RUNS_BACK = 0.1, 0.05  # of the doubt in the pick: that the answer is the next piece, or the one before
-SURE_ENOUGH = 0.1  # With less doubt than this, the pick stands alone.
+SURE_ENOUGH = 0.05  # With less doubt than this, the pick stands alone.
 REACH = 12  # pieces on either side
 PICKS_TRIED = 4  # The best sentence need not lie in the best passage.
 ANSWER_LENGTH = 1000  # characters: what a reader takes in at a glance

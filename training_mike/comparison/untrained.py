@@ -52,7 +52,8 @@ def predict_untrained(
             picks = turn["gold"] if history == "gold" and turn["gold"] is not None else ranking
             used.update(_text(knowledge[index]) for index in picks[:1] if index is not None)
             bare = Prediction(id=conversation["id"], turn=number, selected=ranking[0], p_user=None, response=None)
-            predictions.append({**bare, "history": history, "ranking": ranking})
+            bare["history"], bare["ranking"] = history, ranking
+            predictions.append(bare)
     return predictions
 
 
