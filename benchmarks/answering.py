@@ -1,7 +1,7 @@
 """The assistant beside retrieve-and-rerank: the four scores, and time, on the same documents in one run.
 
     PYTHONPATH=. python benchmarks/answering.py --split test
-    PYTHONPATH=. python benchmarks/answering.py FOLDER... [--among DOCUMENTS] [--alone]
+    PYTHONPATH=. python benchmarks/answering.py FOLDER... [--alone]
 
 A split is one of bundling/manuals.yaml. A folder holds `documents/` and a `conversations.jsonl` over them.
 """
@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from measuring import peak_gigabytes, timed
+from measuring import timed
 
 from bundling.manuals import SPLITS, fetch
 from bundling.mixture import TYPED
@@ -66,7 +66,6 @@ def main() -> None:
     parser.add_argument("--model", help="default: the bundled one")
     parser.add_argument("--no_int8", action="store_const", const=False, dest="int8")
     parser.add_argument("--alone", action="store_true", help="leave out retrieve-and-rerank")
-    parser.add_argument("--among", type=Path, nargs="+", default=[], help="further documents, for MIKe only")
     args = parser.parse_args()
 
     sets = {folder.name: (folder / "documents", folder / "conversations.jsonl") for folder in args.folders}
@@ -74,8 +73,7 @@ def main() -> None:
         sets[name] = fetch(name, packages, args.downloads), TYPED / f"{name}.jsonl"
     if not sets:
         parser.error("give a folder or --split")
-    seconds, assistant = timed(partial(Assistant, args.among, args.model, int8=args.int8))
-    ours = System("MIKe", assistant.extended)
+    ours = System("MIKe", Assistant(model=args.model, int8=args.int8).extended)
     systems = [ours] if args.alone else [ours, plain_system()]
     for name, paths in sets.items():
         for system in systems:  # in turns, so that a change in the machine's load falls on both
@@ -85,8 +83,6 @@ def main() -> None:
         print(f"all, {system.name}: {scores(system.played)}; {times}")
     for plain in systems[1:]:
         print(f"ratios: turn {ours.median / plain.median:.2f}, indexing {ours.indexing / plain.indexing:.2f}")
-    if args.among:
-        print(f"among {assistant.describe()}: start {seconds:.0f} s, peak memory {peak_gigabytes():.2f} GB")
 
 
 if __name__ == "__main__":

@@ -146,7 +146,7 @@ def test_the_wow_recipe_trains_scores_and_reloads_despite_a_long_candidate(encod
     small = "--num_train_epochs 1 --max_new_tokens 4 --bf16 false --disable_tqdm true"
     paths = ["--data_dir", str(LONG_CANDIDATE), "--encoder", encoder, "--output_dir", str(tmp_path)]
     run_mike.main(["--recipe", "wow", *paths, *small.split()])
-    [warning] = [message for message in caplog.messages if "cut" in message]
+    [warning] = [message for message in caplog.messages if "Candidates cut" in message]
     assert "1 in train" in warning
 
     results = json.loads((tmp_path / "all_results.json").read_text())

@@ -116,6 +116,11 @@ def test_again_this_step_and_back(talk):
     ]
 
 
+def test_a_number_says_which_step_to_go_back_to(talk):
+    start(talk), talk.say("skip to 4")
+    assert talk.text("back to the second step").startswith("Step 2 of 4")
+
+
 def test_starting_another_procedure_moves_the_place_though_its_first_step_is_the_same(talk):
     start(talk)
     talk.say("Walk me through erasing", {"Choose Erase": 0.9})

@@ -171,6 +171,11 @@ def test_a_corrected_word_is_shown_and_a_corrected_name_is_unsure(talk, monkeypa
         assert (reply["status"], reply["generated_text"].endswith(note)) == (status, True)
 
 
+def test_untitled_sentences_of_two_files_are_no_editions_of_each_other(talk):
+    talk.over([{"text": "Tea is hot.", "source": "tea.md"}, {"text": "Bees dance.", "source": "bees.md"}])
+    assert talk.say("Is tea hot?", {"Tea": 0.8, "Bees": 0.2})["status"] == "answered"
+
+
 def test_a_heading_that_alone_tells_twins_apart_is_named(talk):
     talk.over(SURE / "hotels")
     assert talk.say("And in Leeds?", {"80 pounds": 0.99})["generated_text"].endswith(replies.under("Leeds"))

@@ -47,7 +47,7 @@ def rival(index: Index, best: Excerpt, chances: Chances, withdrawn: Container[st
     for row, chance in chances.items():
         if row is not None and chance >= RIVAL_SHARE * best.chance(chances):
             piece = index.pieces[row]
-            is_edition = index.heading(row) == index.heading(best.pick) or source in withdrawn
+            is_edition = index.heading(row) == index.heading(best.pick) != "" or source in withdrawn
             if is_edition and piece["source"] != source and piece["source"] not in withdrawn:
                 return None if piece["text"] in best.text else row
     return None

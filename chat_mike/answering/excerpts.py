@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..documents import passage
 from ..retrieval.index import Index
 
-# Chosen on validation; see docs/bundled.md.
+# These were chosen on validation.
 PRICE = 0.006 / 100  # A further hundred characters must add this much to the chance that the reply holds the answer.
 RUNS_ON, RUNS_BACK = 0.1, 0.05  # of the doubt in the pick: that the answer is the next piece, or the one before
 SURE_ENOUGH = 0.05  # With less doubt than this, the pick stands alone.

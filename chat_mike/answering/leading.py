@@ -1,5 +1,6 @@
 """Where a conversation could go next. The model reads these signposts, and chooses among them."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import chain
 
@@ -29,8 +30,11 @@ def signposts(index: Index, history: Sequence[Turn], message: str, move: Move | 
     }
     # Outside a walk, a question, "ok" and "tell me more" are not about steps.
     if (place := place_of(history)) and (place.is_walk or move not in (Move.ASKS, Move.ACKNOWLEDGES, Move.MORE)):
-        wanted = {"before": max(place.step - 1, 0), "shown": place.step, "after": place.step + 1}
-        for name, step in (wanted | {"named": named_step(message)}).items():
+        asked = {"before": max(place.step - 1, 0), "shown": place.step, "named": 0}
+        if move in (Move.BACK, Move.THIS_STEP, Move.JUMPS):  # "Back to the second step" means that one.
+            named = re.sub(r"\d+", r"step \g<0>", message) if move == Move.JUMPS else message  # as in "item 4"
+            asked = {name: named_step(named, default=step) for name, step in asked.items()}
+        for name, step in (asked | {"after": place.step + 1}).items():
             marks[f"step_{name}"] = list(place.steps[step][:1]) if 0 <= step < len(place.steps) else []
     return {**marks, "shown": shown}
 

@@ -206,7 +206,7 @@ class Policy:
         decision = (question.move and self.from_its_start(best, chances, length)) or Decision("answered", [best])
         if doubts.has_twin(self.index, best.pick, rows) and not decision.place:
             decision = decision._replace(after=replies.under(self.index.heading(best.pick)))
-        rival = doubts.rival(self.index, best, chances, self.interpreter.withdrawn)
+        rival = doubts.rival(self.index, best, chances, self.interpreter.withdrawn) if self.thresholds else None
         is_doubtful = is_foreign or rival is not None or doubts.about(self.index, question, decision.excerpts[0])
         if not is_doubtful and (decision.place or self.is_sure(decision.excerpts[0].chance(chances))):
             return decision
@@ -239,7 +239,7 @@ class Policy:
         chance, steps = max(totals, default=(0, ()))
         if chance < LIKELY or not self.is_sure(chance / sum(each for _, each in found)):
             return None
-        step = named_step(question.text, alone=False)
+        step = named_step(question.text)
         return self.step(Place(steps, step if 0 <= step < len(steps) else 0))
 
     def from_its_start(self, best: Excerpt, chances: Chances, length: int) -> Decision | None:

@@ -72,13 +72,11 @@ def place_after(index: Index, shown: Sequence[int]) -> Place | None:
     return None
 
 
-def named_step(message: str, alone: bool = True) -> int:
-    """Return the step that a message gives the number of, counted from 0. With no number, that is the first.
-
-    A number counts `alone`, without "step" before it, only where the message can be about nothing else.
-    """
-    match = _NAMED.search(message.casefold()) or (re.search(r"(\d+)", message) if alone else None)
-    name = match[match.lastindex or 0] if match else "1"
+def named_step(message: str, default: int = 0) -> int:
+    """Return the step that a message gives the number of, counted from 0."""
+    if not (match := _NAMED.search(message.casefold())):
+        return default
+    name = match[match.lastindex or 0]
     return int(name[:4]) - 1 if name.isdecimal() else [*_CARDINALS, *_ORDINALS].index(name) % len(_ORDINALS)
 
 
