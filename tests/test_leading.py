@@ -7,6 +7,7 @@ import tiny
 from chat_mike import Assistant
 from chat_mike.answering import history, replies
 from chat_mike.answering.procedures import named_step
+from chat_mike.answering.ranking import Ranker, Ranking, Scored
 
 CASES = tiny.ROOT / "tests" / "cases"
 MANUAL = """# Backups
@@ -92,6 +93,12 @@ def test_a_walk_stops_at_its_end_and_can_still_go_back(talk):
         reply = talk.say("next")
         assert (reply["generated_text"], reply["sources"], reply["step"]) == (replies.LAST_STEP, [], None)
     assert talk.text("back").startswith("Step 3 of 4")
+
+
+def test_the_gate_can_end_a_walk_at_what_looks_like_a_question(talk, monkeypatch):
+    start(talk), talk.say("skip to step 4")
+    monkeypatch.setattr(Ranker, "__call__", lambda *_: Ranking([Scored(None, 1, 1, 1)], p_user=0.1))
+    assert talk.text("And what then?") == replies.LAST_STEP
 
 
 def test_side_questions_do_not_move_the_place_even_if_they_show_another_list(talk):

@@ -157,7 +157,8 @@ class Policy:
         ranking = self.ranker(question)
         way = max(ranking.candidates, key=lambda each: each.system_score or 0).row
         system_leads = move and ranking.p_user is not None and ranking.p_user < 0.5
-        if system_leads and (way is not None or move not in (Move.ASKS, Move.STARTS)):
+        in_walk = (place := place_of(chat.history)) and place.is_walk
+        if system_leads and (way is not None or in_walk or move not in (Move.ASKS, Move.STARTS)):
             decision = self.lead(question, way, chat)
         else:
             decision = self.follow(question, ranking, chat, length)
