@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-Json = dict[str, Any]
+from .stored import Json
 
 PER_FAMILY, PER_TABLE = 14, 6  # conversations
 TURNS = 5

@@ -115,9 +115,8 @@ class Mixer:
             return {"corpus": corpus, "asked": asking((typed + scene)[::2]), "leading": leading}
         asked = chain(asking(typed + tidy + scene), asking(typed + scene[::4], STRANGERS))
         sources = {"asked": asked, "leading": leading} | ({"contrasts": asking(contrasts)} if contrasts else {})
-        if (
-            part == "reranker" and random.random() < 1 / 3
-        ):  # How to go on does not depend on what the reranker has seen.
+        # How to go on does not depend on what the reranker has seen.
+        if part == "reranker" and random.random() < 1 / 3:
             labelled = _leading(labeller, alone, Speaker(name, "selectors"), "selectors")
             sources["walks"] = _conversations((each for each in labelled if each[1] not in READ_FOR), alone)
         return sources

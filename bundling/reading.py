@@ -22,7 +22,6 @@ from modeling_mike.selection import IMPOSSIBLE
 from .stored import Json, Store
 
 READ_FOR = (Move.ASKS, Move.STARTS, Move.STUCK, Move.CHATS)  # the moves whose gold is a matter of reading
-GPU_CHUNK = 256
 SETTINGS: dict[str, Any] = {
     "per_device_train_batch_size": 128,
     "per_device_eval_batch_size": 96,
@@ -73,7 +72,7 @@ def collate(reranker: Reranker, batch: Sequence[Lesson]) -> dict[str, Any]:
     taught = [each for each in taught if each.declines or any(each.is_gold[0])]
     readings = [Reading(each.utterance) for each in batch]
     readings += [reading for each in taught for reading in each.readings[:PASSAGES_READ]]
-    chunks = reranker.chunks(list(map(reranker.encode, readings)), GPU_CHUNK if torch.cuda.is_available() else None)
+    chunks = reranker.chunks(list(map(reranker.encode, readings)))
     golds = [marks for each in taught for marks in each.is_gold[:PASSAGES_READ]]
     return {
         **chunks._asdict(),

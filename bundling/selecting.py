@@ -26,7 +26,6 @@ class Batch(NamedTuple):
     in_pool: Tensor  # [turns, candidates]
     acceptable: Tensor  # [turns, candidates]
     user_leads: Tensor  # [turns]
-    sources: list[str]
 
 
 @torch.no_grad()
@@ -46,8 +45,7 @@ def batches(
             pools, *rest = selector.read(model.encode(batch, vectors)[0], batch.gold.clamp(min=0), rows)
             del pools.sentences, pools.titles, pools.frequencies  # They would take gigabytes.
             user_leads = batch.gold.new_tensor([_user_leads(turns[number]) for number in taught]).bool()
-            sources = [batch.ids[number] for number in batch.conversations[rows]]
-            yield Batch((pools, *rest), batch.candidates[rows] >= 0, batch.acceptable[rows], user_leads, sources)
+            yield Batch((pools, *rest), batch.candidates[rows] >= 0, batch.acceptable[rows], user_leads)
 
 
 def _user_leads(turn: Json) -> bool:

@@ -41,4 +41,4 @@ class Store:
             for each in conversations:
                 if crc32(each["turns"][-1]["utterance"].encode()) % 100 < 100 * share:
                     knowledge = [sentences[number] for number in each["knowledge"]]
-                    yield each | {"id": file.name.removesuffix(".json.gz"), "knowledge": knowledge}
+                    yield each | {"knowledge": knowledge}

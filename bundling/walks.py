@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from chat_mike.answering.leading import last_answered, place_of, step_turn
+from chat_mike.answering.leading import place_of, step_turn
 from chat_mike.answering.procedures import Place, Steps, is_called_steps, procedures_at, rows_about
-from chat_mike.answering.ranking import Question, Turn
+from chat_mike.answering.ranking import Question, Turn, last_answered
 from chat_mike.checking.labelling import Labeller
 from chat_mike.documents.titles import SEPARATOR
 from chat_mike.retrieval.index import Index
@@ -20,7 +20,7 @@ from .wordings import MOVES, Speaker
 STEPS, HEADING_WORDS = range(2, 13), range(1, 11)
 # How often each kind of message follows a step.
 IN_A_WALK = {
-    "next": 7.0,
+    "next": 7,
     "done": 5,
     "acknowledges": 3,
     "done_echo": 1,
@@ -28,8 +28,10 @@ IN_A_WALK = {
     "again": 1,
     "this_step": 1,
     "back": 2,
+    "numbered": 0.5,
+    "trouble": 1,
+    "more": 0.3,
 }
-IN_A_WALK |= {"numbered": 0.5, "trouble": 1, "more": 0.3}
 AFTER_AN_ANSWER = {"more": 6, "next": 2, "acknowledges": 2, "more_about": 3, "trouble": 0.5}
 
 

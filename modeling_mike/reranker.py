@@ -176,12 +176,10 @@ class Reranker(nn.Module):
         roles = tuple(role for role, tokens in parts for _ in tokens)
         return Encoded(tuple(token for _, tokens in parts for token in tokens), roles, bounds)
 
-    def chunks(self, encoded: Sequence[Encoded], size: int | None = None) -> Chunks:
+    def chunks(self, encoded: Sequence[Encoded]) -> Chunks:
         order = sorted(range(len(encoded)), key=lambda row: len(encoded[row].tokens))
-        size, most = (
-            size or (CPU_CHUNK if self.device.type == "cpu" else GPU_CHUNK),
-            max(len(e.bounds) for e in encoded),
-        )
+        size = CPU_CHUNK if self.device.type == "cpu" else GPU_CHUNK
+        most = max(len(each.bounds) for each in encoded)
         chunks = []
         for start in range(0, len(order), size):
             tokens, roles, bounds = zip(*(encoded[row] for row in order[start : start + size]), strict=True)

@@ -105,7 +105,7 @@ def whole_passages(index: Index, rows: Sequence[int], limit: int) -> list[Excerp
 
 def sides(index: Index, pick: int, reach: int = REACH) -> tuple[list[int], list[int]]:
     """Return the section's rows before what is always shown with the pick, and those after, the nearest first."""
-    piece, name = index.pieces[pick], index.section_name(pick)
+    own, name = index.shown_with(pick), index.section_name(pick)
 
     def side(end: int, step: int) -> Iterator[int]:
         rows = (row for row in range(end + step, end + step * (reach + 1), step) if 0 <= row < len(index))
@@ -113,4 +113,4 @@ def sides(index: Index, pick: int, reach: int = REACH) -> tuple[list[int], list[
 
     if not name[1]:
         return [], []
-    return list(side(pick - piece.get("before", 0), -1)), list(side(pick + piece.get("after", 0), 1))
+    return list(side(own[0], -1)), list(side(own[-1], 1))

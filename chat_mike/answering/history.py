@@ -6,7 +6,6 @@ from itertools import islice, takewhile
 from statistics import harmonic_mean
 from typing import Any
 
-from ..documents.titles import SEPARATOR
 from ..retrieval.index import Index
 from ..retrieval.search import best_matches
 from ..retrieval.words import words
@@ -127,7 +126,7 @@ def _source_of(index: Index, reply: str, utterance: str, history: Sequence[Turn]
     def best(matches: dict[int, float]) -> int | None:
         def evidence(row: int) -> tuple[float, ...]:
             piece = index.pieces[row]
-            named = (piece["title"].rpartition(SEPARATOR)[2] in reply) + (piece["source"] in reply)
+            named = (index.heading(row) in reply) + (piece["source"] in reply)
             asked_for = len(asked.intersection(words(f"{replies.citation(piece)} {piece['text']}")))
             same_document = pick is not None and index.document(row) == index.document(pick)
             return named, asked_for, row in upcoming, same_document, -row

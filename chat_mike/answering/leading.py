@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from modeling_mike.english import has_pronoun
 from modeling_mike.features_leading import Move
@@ -11,7 +11,7 @@ from ..retrieval.index import Index
 from . import replies
 from .excerpts import ANSWER_LENGTH, LONGEST, Excerpt, excerpt, onwards
 from .procedures import Place, named_step, place_after
-from .ranking import Turn
+from .ranking import Turn, last_answered
 
 LEAST_REPLIES = 4  # "Tell me more" spreads even a short document over about so many.
 OPENING_WORDS = 3  # A sentence with a pronoun among these leans on the one before.
@@ -25,8 +25,8 @@ def signposts(index: Index, history: Sequence[Turn], message: str, move: Move | 
     shown, document = shown_rows(history), index.document_rows(last.pick)
     earlier = chain((row for row in index.section(last.pick) if row in document), document)
     marks = {
-        "onward": [row for row in range(last.pick, document.stop) if row not in shown][:1],
-        "skipped": [row for row in earlier if row < last.pick and row not in shown][:1],
+        "onward": list(islice((row for row in range(last.pick, document.stop) if row not in shown), 1)),
+        "skipped": list(islice((row for row in earlier if row < last.pick and row not in shown), 1)),
     }
     # Outside a walk, a question, "ok" and "tell me more" are not about steps.
     if (place := place_of(history)) and (place.is_walk or move not in (Move.ASKS, Move.ACKNOWLEDGES, Move.MORE)):
@@ -71,10 +71,6 @@ def with_place(index: Index, turn: Turn, history: Sequence[Turn]) -> Turn:
 
 def place_of(history: Sequence[Turn]) -> Place | None:
     return history[-1].place if history else None
-
-
-def last_answered(history: Sequence[Turn]) -> Turn | None:
-    return next((turn for turn in reversed(history) if turn.pick is not None), None)
 
 
 def shown_rows(history: Sequence[Turn]) -> set[int]:

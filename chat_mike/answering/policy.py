@@ -12,6 +12,7 @@ from typing import NamedTuple
 from modeling_mike.features_leading import Move
 from modeling_mike.selection import Thresholds
 
+from ..documents import has_gap
 from . import doubts, overviews, replies
 from .excerpts import ANSWER_LENGTH, Chances, Excerpt, best_excerpt, excerpt, onwards, whole_passages
 from .intents import Intent, Verdict, plain
@@ -198,7 +199,7 @@ class Policy:
                 return self.follow(question, ranking, chat._replace(judge=None), length)._replace(notice=notice)
             if chosen is None:
                 return self.nothing_found(rows)
-            return Decision("unsure" if doubts.has_gap(passages[chosen].text) else "answered", [passages[chosen]])
+            return Decision("unsure" if has_gap(passages[chosen].text) else "answered", [passages[chosen]])
 
         is_foreign = bool(rows) and self.interpreter.is_foreign(rows[0])  # Then even "nothing found" is a guess.
         if not rows or (self.declines(chances) and not is_foreign):

@@ -151,5 +151,9 @@ def examples(question: Question, pool: Sequence[int], gold: Sequence[int] | None
     return [*earlier, Example(question.text, pool, gold, question.signposts)]
 
 
+def last_answered(history: Sequence[Turn]) -> Turn | None:
+    return next((turn for turn in reversed(history) if turn.pick is not None), None)
+
+
 def last_pick(history: Sequence[Turn]) -> int | None:
-    return next((turn.pick for turn in reversed(history) if turn.pick is not None), None)
+    return turn.pick if (turn := last_answered(history)) else None
