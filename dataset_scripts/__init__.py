@@ -6,7 +6,6 @@ package imports only `common_mike` of ours, and neither torch nor transformers.
 
 from .conversation import FEATURES, Conversation, Sentence, Turn, pool_of, turns_of
 from .errors import DataError
-from .findings import count_golds_outside_pools
 from .json_files import read_json_lines
 from .loading import load_conversations
 
@@ -16,7 +15,6 @@ __all__ = [
     "DataError",
     "Sentence",
     "Turn",
-    "count_golds_outside_pools",
     "load_conversations",
     "pool_of",
     "read_json_lines",

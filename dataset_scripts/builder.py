@@ -1,32 +1,28 @@
 """What every corpus shares: the schema, validation, and a cache keyed on content."""
 
 import logging
-from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from datasets import DatasetDict, DatasetInfo, DownloadManager, GeneratorBasedBuilder, SplitGenerator, Version
 from datasets.exceptions import DatasetGenerationError
 from datasets.fingerprint import Hasher
 
-from .conversation import FEATURES, Conversation
+from .conversation import FEATURES, Conversation, count_golds_outside_pools
 from .errors import DataError, located
-from .findings import CUT_CANDIDATES, GOLDS_OUTSIDE_POOLS, Findings, count_golds_outside_pools
-from .json_files import FilePath
+from .json_files import FilePath, read_json_lines
 from .record import excerpt
-from .validation import count_long_candidates, parse_conversation
+from .validation import MAX_CANDIDATES, MAX_TEXT_CHARACTERS, count_long_candidates, parse_conversation
 
 logger = logging.getLogger(__name__)
 
+CUT_CANDIDATES = f"Candidates cut to their first {MAX_TEXT_CHARACTERS:,} characters"
+GOLDS_OUTSIDE_POOLS = "Turns whose gold is outside their pool, which count as misses"
+
 # Where a conversation stands, for messages, and the conversation as a user could have written it.
 PlacedConversations = Iterator[tuple[str, Any]]
-
-
-class Conversion(NamedTuple):
-    """The arguments of `load_conversations` that apply to every corpus."""
-
-    cache_dir: FilePath | None
-    max_candidates: int | None
 
 
 class ConversationBuilder(GeneratorBasedBuilder):
@@ -35,16 +31,18 @@ class ConversationBuilder(GeneratorBasedBuilder):
     VERSION = Version("1.1.0")  # Part of the cache's path: raise it whenever a conversion's output changes.
     DEFAULT_WRITER_BATCH_SIZE = 100  # One row can hold thousands of sentences.
 
-    def __init__(self, sources: Mapping[str, Any], contents: Any, conversion: Conversion) -> None:
+    def __init__(self, sources: Mapping[str, Any], contents: Any, cache_dir: FilePath | None) -> None:
         """`contents` stands for all that the output depends on: `datasets` alone misses edits under a folder."""
         self.sources = sources
-        self.max_candidates = conversion.max_candidates
-        self.findings = Findings()
-        super().__init__(cache_dir=conversion.cache_dir, config_id=Hasher.hash(repr((contents, self.max_candidates))))
+        super().__init__(cache_dir=cache_dir, config_id=Hasher.hash(repr((contents, MAX_CANDIDATES))))
 
-    @abstractmethod
     def read(self, split: str, source: Any) -> PlacedConversations:
-        """Yield one split's conversations, which are validated afterwards."""
+        """Yield one split's conversations, which are validated afterwards. By default the source is a list of them."""
+        return ((conversation["id"], conversation) for conversation in source)
+
+    def note(self, finding: str) -> None:
+        """Warn of this at every load. It is cached with the data, so it should name splits and ids, not paths."""
+        self.info.description += f"{finding}\n"
 
     def load(self) -> DatasetDict:
         """Convert the corpus, unless the cache has it, and return its splits."""
@@ -54,8 +52,8 @@ class ConversationBuilder(GeneratorBasedBuilder):
             if isinstance(error.__cause__, DataError):
                 raise error.__cause__ from None
             raise
-        for finding in self.info.description.splitlines():
-            logger.warning("%s", finding)
+        if self.info.description:
+            logger.warning("%s", self.info.description.strip())
         return self.as_dataset()
 
     def _info(self) -> DatasetInfo:
@@ -66,14 +64,28 @@ class ConversationBuilder(GeneratorBasedBuilder):
 
     def _generate_examples(self, split: str, source: Any) -> Iterator[tuple[int, Conversation]]:
         place_of_id: dict[str, str] = {}
+        found: dict[str, list[str]] = defaultdict(list)  # a conversation's id for each case of a finding
         for number, (place, value) in enumerate(self.read(split, source), start=1):
             with located(place):
-                conversation = parse_conversation(value, f"conversation-{number}", self.max_candidates)
+                conversation = parse_conversation(value, f"conversation-{number}")
                 if earlier := place_of_id.get(conversation["id"]):
                     raise DataError(f"the id {excerpt(conversation['id'])} is already used at {earlier}")
             place_of_id[conversation["id"]] = place
-            self.findings.add(CUT_CANDIDATES, count_long_candidates(value["knowledge"]), split, conversation)
-            self.findings.add(GOLDS_OUTSIDE_POOLS, count_golds_outside_pools(conversation), split, conversation)
+            found[CUT_CANDIDATES] += [conversation["id"]] * count_long_candidates(value["knowledge"])
+            found[GOLDS_OUTSIDE_POOLS] += [conversation["id"]] * count_golds_outside_pools(conversation)
             yield number, conversation
-        # `datasets` keeps the description with the converted data, so a later load can warn without reading it.
-        self.info.description = str(self.findings)
+        for finding, ids in found.items():
+            if ids:
+                self.note(f"{finding}: {len(ids):,} in {split} (first in the conversation {excerpt(ids[0])}).")
+
+
+class JsonLinesConversations(ConversationBuilder):
+    """Reads users' own conversations, one JSON object a line."""
+
+    def read(self, split: str, source: list[Path]) -> PlacedConversations:
+        for path in source:
+            number = 0
+            for number, value in read_json_lines(path):
+                yield f"{path}, line {number}", value
+            if not number:
+                raise DataError(f"{path}: the file has no conversations")

@@ -1,6 +1,7 @@
 """The conversation format, as Python types and as a `datasets` schema."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, Literal, NotRequired, TypedDict
 
 from datasets import Features, List, Value
@@ -36,6 +37,18 @@ def turns_of(conversations: Iterable[Conversation]) -> list[Turn]:
 def pool_of(conversation: Mapping[str, Any], turn: Mapping[str, Any]) -> Sequence[int]:
     """Return the turn's candidates, as indices into the knowledge."""
     return range(len(conversation["knowledge"])) if turn.get("candidates") is None else turn["candidates"]
+
+
+def golds_in_pool(conversation: Conversation, turn: Turn) -> list[int]:
+    """Return the turn's candidates that have a gold's title and text."""
+    knowledge, words = conversation["knowledge"], itemgetter("title", "text")
+    golds = {words(knowledge[index]) for index in turn["gold"] or ()}
+    return [index for index in pool_of(conversation, turn) if words(knowledge[index]) in golds]
+
+
+def count_golds_outside_pools(conversation: Conversation) -> int:
+    """Count the turns that cannot be picked right."""
+    return sum(not golds_in_pool(conversation, turn) for turn in conversation["turns"] if turn["gold"])
 
 
 FEATURES = Features(

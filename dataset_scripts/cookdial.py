@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from .errors import DataError, located
+from .errors import DataError
 from .github import GitHubCorpus
-from .json_files import parse_json_file
+from .json_files import parse_record
 from .record import Record
 
 POINTER = re.compile(r"\b(ing|inst|ac|dur|temp|tool)-(\d+)")  # All but the first point into a step.
@@ -26,13 +26,9 @@ class CookDial(GitHubCorpus):
             number = dialog.removeprefix("data/dialog/").partition(".")[0]
             if not (recipe := numbered.get(f"data/recipe/{number}")):
                 raise DataError(f"{dialog} has no recipe in data/recipe")
-            with located(recipe):
-                title, parts = files[recipe].required("title", str), files[recipe].records("content")
-                texts = {
-                    part.required("id", str): re.sub(r"^\d+\)\s*", "", part.required("text", str)) for part in parts
-                }
-            with located(dialog):
-                turns = list(convert_turns(files[dialog].records("messages"), list(texts)))
+            title, parts = files[recipe].required("title", str), files[recipe].records("content")
+            texts = {part.required("id", str): re.sub(r"^\d+\)\s*", "", part.required("text", str)) for part in parts}
+            turns = list(convert_turns(files[dialog].records("messages"), list(texts)))
             knowledge = [{"title": title, "text": text.strip()} for text in texts.values()]
             yield split_of(title), {"id": f"cookdial-{number}", "topic": title, "knowledge": knowledge, "turns": turns}
 
@@ -47,8 +43,8 @@ def convert_turns(messages: list[Record], parts: list[str]) -> Iterator[dict[str
     furthest_step = -1
     for number, (user, agent) in enumerate(zip(messages[::2], messages[1::2], strict=False)):
         acts = agent.required("annotations", str)
-        with located(user.path_to("annotations")):
-            intents = Record(parse_json_file(user.required("annotations", str).encode())).required("intent", str)
+        notes = parse_record(user.required("annotations", str).encode(), user.path_to("annotations"))
+        intents = notes.required("intent", str)
         pointed = (f"{'ing' if kind == 'ing' else 'inst'}-{place}" for kind, place in POINTER.findall(acts))
         gold = [] if NO_KNOWLEDGE.search(acts) else [parts.index(part) for part in pointed if part in parts] or None
         steps = [i for i in gold or [] if parts[i].startswith("inst") and acts.startswith("inform_instruction")]

@@ -33,5 +33,12 @@ def local_files(data_files: DataFiles, data_dir: FilePath | None) -> SplitFiles:
     }
 
 
+def official_files(folder: Path, names: Mapping[str, str], expected: str) -> SplitFiles:
+    """Find each split's file in a local copy of a corpus. `expected` describes that copy, for the message."""
+    if missing := sorted({name for name in names.values() if not (folder / name).is_file()}):
+        raise DataError(f"{folder}: found no {', '.join(missing)}; expected {expected}")
+    return {split: [folder / name] for split, name in names.items()}
+
+
 def checksums(files: SplitFiles) -> list[tuple[str, list[str]]]:
     return [(split, list(map(sha256_of, paths))) for split, paths in files.items()]

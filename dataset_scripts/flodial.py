@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from .errors import DataError, located
+from .errors import DataError
 from .github import GitHubCorpus
 from .record import Record, excerpt
 
@@ -20,15 +20,12 @@ class FloDialSmall(GitHubCorpus):
         keys = sorted(files[DIALOGS].fields)
         random.Random(0).shuffle(keys)
         for number, key in enumerate(keys):
-            with located(DIALOGS):
-                dialog = Record(files[DIALOGS].fields[key], key)
-                chart = dialog.required("flowchart", str)
-                if (source := f"knowledge-sources/{chart}.json") not in files:
-                    raise DataError(f"{dialog.path_to('flowchart')} is {excerpt(chart)}, which has no file")
-            with located(source):
-                texts = texts_by_id(files[source])
-            with located(DIALOGS):
-                turns = list(convert_turns(dialog.records("utterences"), list(texts)))  # The corpus spells it so.
+            dialog = files[DIALOGS].record(key)
+            chart = dialog.required("flowchart", str)
+            if (source := f"knowledge-sources/{chart}.json") not in files:
+                raise DataError(f"{dialog.path_to('flowchart')} is {excerpt(chart)}, which has no file")
+            texts = texts_by_id(files[source])
+            turns = list(convert_turns(dialog.records("utterences"), list(texts)))  # The corpus spells it so.
             topic = chart.replace("_", " ")
             knowledge = [{"title": topic, "text": text.strip()} for text in texts.values()]
             yield split_of(number), {"id": f"flodial-{key}", "topic": topic, "knowledge": knowledge, "turns": turns}
@@ -40,8 +37,8 @@ def split_of(number: int) -> str:
 
 
 def texts_by_id(flowchart: Record) -> dict[str, str]:
-    nodes = flowchart.required("nodes", dict)
-    texts = {f"chart-{key}": Record(node, f"nodes.{key}").required("utterance", str) for key, node in nodes.items()}
+    nodes = flowchart.record("nodes")
+    texts = {f"chart-{key}": nodes.record(key).required("utterance", str) for key in nodes.fields}
     for number, faq in enumerate(flowchart.records("supporting_faqs")):
         texts[f"faq-{number}"] = f"{faq.required('q', str)} {faq.required('a', str)}"
     return texts

@@ -10,10 +10,10 @@ from zipfile import ZipFile
 
 from datasets import DownloadManager, SplitGenerator
 
-from .builder import ConversationBuilder, Conversion, PlacedConversations
+from .builder import ConversationBuilder
 from .download import download
 from .errors import DataError, located
-from .json_files import FilePath, parse_json_file, reading
+from .json_files import FilePath, parse_record, reading
 from .record import Record
 
 Files = dict[str, bytes]  # by their paths in the repository
@@ -26,24 +26,19 @@ class GitHubCorpus(ConversationBuilder):
     SHA256: str
     PATTERNS: tuple[str, ...]  # the data files
 
-    def __init__(self, data_dir: FilePath | None, conversion: Conversion) -> None:
+    def __init__(self, data_dir: FilePath | None, cache_dir: FilePath | None) -> None:
         self.copy = Path(data_dir).expanduser() if data_dir else None
-        super().__init__({}, self.checksum(self.copy) if self.copy else self.SHA256, conversion)
+        super().__init__({}, self.checksum(self.copy) if self.copy else self.SHA256, cache_dir)
 
     @abstractmethod
     def convert(self, files: dict[str, Record]) -> Iterator[tuple[str, dict[str, Any]]]:
         """Yield every conversation with the name of its split."""
 
-    def read(self, split: str, source: list[dict[str, Any]]) -> PlacedConversations:
-        return ((conversation["id"], conversation) for conversation in source)
-
     def _split_generators(self, dl_manager: DownloadManager) -> list[SplitGenerator]:
         copy = self.copy or download(self.URL, self.SHA256, dl_manager, self.checksum)
-        records, splits = {}, defaultdict(list)
+        splits = defaultdict(list)
         with located(str(copy)):
-            for name, content in self.data_files(copy).items():
-                with located(name):
-                    records[name] = Record(parse_json_file(content))
+            records = {name: parse_record(content, name) for name, content in self.data_files(copy).items()}
             for split, conversation in self.convert(records):
                 splits[split].append(conversation)
         self.sources = {split: splits[split] for split in ("train", "validation", "test") if split in splits}

@@ -1,23 +1,28 @@
 """Holl-E (Moghe et al., 2018): read a local copy, with single and multiple references."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from .builder import ConversationBuilder, Conversion, PlacedConversations
-from .data_files import DataFiles, SplitFiles, checksums, local_files
+from .builder import ConversationBuilder, PlacedConversations
+from .data_files import DataFiles, checksums, local_files, official_files
 from .errors import DataError, located
 from .holle_chat import Alternatives, convert_chat, texts_of
 from .json_files import FilePath, read_json, sha256_of
-from .record import Record, excerpt, expect
+from .record import Record, excerpt
 
-FILE_NAMES = {"train": "train_data.json", "validation": "dev_data.json", "test": "test_data.json"}
+logger = logging.getLogger(__name__)
+
 MULTI_REFERENCE_SPLIT = "test_multi"
+FILE_NAMES = {"train": "train_data.json", "validation": "dev_data.json", "test": "test_data.json"}
+FILE_NAMES[MULTI_REFERENCE_SPLIT] = FILE_NAMES["test"]
 MULTI_REFERENCE_FILE_NAME = "multi_reference_test.json"
 CHAT_KEYS = ("chat", "labels", "spans", "documents")
-WHERE_TO_GET_IT = "download it through https://github.com/nikitacs16/Holl-E"
+FOLDER = "Holl-E's main_data folder (not raw_data or experiment_data), from https://github.com/nikitacs16/Holl-E"
+NO_REFERENCES = f"{MULTI_REFERENCE_FILE_NAME} is neither beside Holl-E's test file nor in experiment_data"
 WHICH_FILES = (
     "Holl-E's raw_data files (query, response, oracle) have the same names, but cannot be read; pass the main_data "
     f"folder, whose chats have the keys {', '.join(CHAT_KEYS)}"
@@ -27,20 +32,23 @@ AlternativesByChat = defaultdict[int, dict[int, Alternatives]]  # chat's positio
 
 
 class HollE(ConversationBuilder):
-    def __init__(self, data_files: DataFiles | None, data_dir: FilePath | None, conversion: Conversion) -> None:
-        files = local_files(data_files, data_dir) if data_files else split_files(data_dir)
+    def __init__(self, data_files: DataFiles | None, data_dir: FilePath | None, cache_dir: FilePath | None) -> None:
+        if data_files:
+            files = local_files(data_files, data_dir)
+        elif data_dir:
+            folder = Path(data_dir).expanduser()  # the whole download, or its main_data folder
+            files = official_files(next(folder.glob("main_data"), folder), FILE_NAMES, FOLDER)
+        else:
+            raise DataError(f"Holl-E needs data_dir: {FOLDER}")
         tests = files.get(MULTI_REFERENCE_SPLIT)
         self.multi_reference_file = find_multi_reference_file(tests[0].parent) if tests else None
-        is_missing = bool(tests) and not self.multi_reference_file
-        missing = f"{MULTI_REFERENCE_FILE_NAME} is neither beside Holl-E's test file nor in experiment_data"
-        if is_missing and data_files:
-            raise DataError(f"{missing}, and the split {MULTI_REFERENCE_SPLIT} needs it")
-        if is_missing:
+        if is_missing := bool(tests and not self.multi_reference_file):
+            if data_files:
+                raise DataError(f"{NO_REFERENCES}, and the split {MULTI_REFERENCE_SPLIT} needs it")
+            logger.warning("%s, so there is no %s split.", NO_REFERENCES, MULTI_REFERENCE_SPLIT)
             del files[MULTI_REFERENCE_SPLIT]
         references = self.multi_reference_file and sha256_of(self.multi_reference_file)
-        super().__init__(files, (checksums(files), references, is_missing), conversion)
-        if is_missing:
-            self.findings.notes.append(f"{missing}, so there is no {MULTI_REFERENCE_SPLIT} split.")
+        super().__init__(files, (checksums(files), references, is_missing), cache_dir)
 
     def read(self, split: str, source: list[Path]) -> PlacedConversations:
         references = self.multi_reference_file if split == MULTI_REFERENCE_SPLIT else None
@@ -53,28 +61,12 @@ class HollE(ConversationBuilder):
             yield place, {"id": f"holle-{split}-{position}", **conversation}
 
         # The fallbacks are label noise in any score on this corpus.
-        self.findings.notes.append(f"Holl-E {split}, golds by rule: {dict(tally.most_common())}.")
+        self.note(f"Holl-E {split}, golds by rule: {dict(tally.most_common())}.")
         if unmatched := count_entries(alternatives):
             problem = f"{unmatched:,} of {offered:,} entries match no reply"
             if unmatched == offered:
                 raise DataError(f"{references}: {problem} in {', '.join(map(str, source))}")
-            self.findings.notes.append(f"{MULTI_REFERENCE_FILE_NAME}: {problem}, and are left out.")
-
-
-def split_files(data_dir: FilePath | None) -> SplitFiles:
-    """`data_dir` is the whole download, or its main_data folder."""
-    if not data_dir:
-        raise DataError(f"Holl-E needs data_dir, its main_data folder; {WHERE_TO_GET_IT}")
-    folder = Path(data_dir).expanduser()
-    if (folder / "main_data").is_dir():
-        folder /= "main_data"
-    if missing := sorted(name for name in FILE_NAMES.values() if not (folder / name).is_file()):
-        raise DataError(
-            f"{folder}: expected Holl-E's main_data folder (not raw_data or experiment_data), but found no "
-            f"{', '.join(missing)}; {WHERE_TO_GET_IT}"
-        )
-    files = {split: [folder / name] for split, name in FILE_NAMES.items()}
-    return files | {MULTI_REFERENCE_SPLIT: files["test"]}
+            self.note(f"{MULTI_REFERENCE_FILE_NAME}: {problem}, and are left out.")
 
 
 def find_multi_reference_file(folder: Path) -> Path | None:
@@ -96,20 +88,17 @@ def read_chats(path: Path) -> list[tuple[str, Any]]:
 
 
 def read_alternatives(path: Path) -> AlternativesByChat:
-    content = read_json(path)
+    entries = Record(read_json(path), str(path), separator=": ")
+    if not entries.fields:
+        raise DataError(f"{path}: the file has no entries")
     alternatives: AlternativesByChat = defaultdict(dict)
-    with located(str(path)):
-        if not expect(content, dict, "the file"):
-            raise DataError("the file has no entries")
-        for key, value in content.items():
-            numbers = re.fullmatch(r"ts_(\d+)_(\d+)", key)
-            if not numbers:
-                raise DataError(f"the key {excerpt(key)} is not of the form ts_<conversation>_<turn>")
-            entry = Record(value, key)
-            replies, spans = texts_of(entry, "responses"), texts_of(entry, "spans")
-            if len(replies) != len(spans):
-                raise DataError(f"{key} has {len(replies)} responses but {len(spans)} spans")
-            alternatives[int(numbers[1])][int(numbers[2])] = Alternatives(replies, spans)
+    for key in entries.fields:
+        if not (numbers := re.fullmatch(r"ts_(\d+)_(\d+)", key)):
+            raise DataError(f"{path}: the key {excerpt(key)} is not of the form ts_<conversation>_<turn>")
+        replies, spans = texts_of(entries.record(key), "responses"), texts_of(entries.record(key), "spans")
+        if len(replies) != len(spans):
+            raise DataError(f"{path}: {key} has {len(replies)} responses but {len(spans)} spans")
+        alternatives[int(numbers[1])][int(numbers[2])] = list(zip(replies, spans, strict=True))
     return alternatives
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import sentencex
 
@@ -13,58 +13,35 @@ from .span_matching import match_span, normalise
 PLOT, REVIEW, COMMENTS, FACT_TABLE, NO_SOURCE = range(5)
 FACT_KEYS = ("box_office", "awards", "taglines", "similar_movies")
 
-
-class Alternatives(NamedTuple):
-    """One entry of the multi-reference file: a turn's replies, the original among them, and their spans."""
-
-    replies: list[str]
-    spans: list[str]
-
-
-class Exchange(NamedTuple):
-    utterance: str
-    reply: str
-    source: int
-    span: str
+Alternatives = list[tuple[str, str]]  # a turn's replies in the multi-reference file, the original too, with their spans
 
 
 def convert_chat(chat: Record, alternatives: dict[int, Alternatives], tally: Counter[str]) -> dict[str, Any]:
     """Convert a chat, removing from `alternatives` those that it uses and counting in `tally` how golds were found."""
     movie = text_of(chat.fields.get("movie_name"), "movie_name")
-    sources = source_sentences(Record(chat.required("documents", dict), "documents"))
+    sources = source_sentences(chat.record("documents"))
     index_of = {text: index for index, text in enumerate(dict.fromkeys(text for source in sources for text in source))}
     pool = {index: normalise(text) for text, index in index_of.items()}
 
+    utterances, spans, labels = texts_of(chat, "chat"), texts_of(chat, "spans"), chat.list_of("labels", int)
     turns = []
     grounded_count = 0
-    for exchange in read_exchanges(chat):
-        turn: dict[str, Any] = {"utterance": exchange.utterance, "response": exchange.reply, "gold": []}
+    for place in range(1, len(utterances), 2):
+        if place >= min(len(labels), len(spans)):
+            raise DataError(f"chat has {len(utterances)} utterances, but {len(labels)} labels and {len(spans)} spans")
+        reply, span, label = utterances[place], spans[place], labels[place]
+        if not PLOT <= label <= NO_SOURCE:
+            raise DataError(f"labels[{place}] must be from {PLOT} to {NO_SOURCE}, not {excerpt(label)}")
+        turn: dict[str, Any] = {"utterance": utterances[place - 1], "response": reply, "gold": []}
         turns.append(turn)
-        if exchange.source == NO_SOURCE:
+        if label == NO_SOURCE:
             continue
-        if source := {index_of[text]: pool[index_of[text]] for text in sources[exchange.source]}:
-            turn["gold"], rule = match_span(exchange.span, exchange.reply, source)
-            tally[rule] += 1
-        else:
-            turn["gold"] = None
-            tally["unlabelled, as the source is empty"] += 1
-        if found := take_alternatives(alternatives, grounded_count, exchange.reply):
-            add_alternatives(turn, exchange, found, pool)
+        source = {index_of[text]: pool[index_of[text]] for text in sources[label]}
+        turn["gold"], rule = match_span(span, reply, source)
+        tally[rule] += 1
+        add_alternatives(turn, span, take_alternatives(alternatives, grounded_count, reply), pool)
         grounded_count += 1
     return {"topic": movie, "knowledge": [{"title": movie, "text": text} for text in index_of], "turns": turns}
-
-
-def read_exchanges(chat: Record) -> list[Exchange]:
-    utterances, spans = texts_of(chat, "chat"), texts_of(chat, "spans")
-    labels = chat.list_of("labels", int)
-    exchanges = []
-    for reply in range(1, len(utterances), 2):
-        if reply >= min(len(labels), len(spans)):
-            raise DataError(f"chat has {len(utterances)} utterances, but {len(labels)} labels and {len(spans)} spans")
-        if not PLOT <= labels[reply] <= NO_SOURCE:
-            raise DataError(f"labels[{reply}] must be from {PLOT} to {NO_SOURCE}, not {excerpt(labels[reply])}")
-        exchanges.append(Exchange(utterances[reply - 1], utterances[reply], labels[reply], spans[reply]))
-    return exchanges
 
 
 def source_sentences(documents: Record) -> list[list[str]]:
@@ -91,20 +68,20 @@ def facts_under(facts: Record, key: str) -> list[str]:
     return [] if value is None or is_nan else [text_of(value, facts.path_to(key))]
 
 
-def take_alternatives(alternatives: dict[int, Alternatives], expected_number: int, reply: str) -> Alternatives | None:
+def take_alternatives(alternatives: dict[int, Alternatives], expected_number: int, reply: str) -> Alternatives:
     """The file's numbering of turns is undocumented, so only the original reply confirms a match."""
     for number in sorted(alternatives, key=lambda number: abs(number - expected_number)):
-        if normalise(reply) in map(normalise, alternatives[number].replies):
+        if any(normalise(other) == normalise(reply) for other, _ in alternatives[number]):
             return alternatives.pop(number)
-    return None
+    return []
 
 
-def add_alternatives(turn: dict[str, Any], exchange: Exchange, found: Alternatives, pool: dict[int, str]) -> None:
-    further_replies = (reply for reply in found.replies if normalise(reply) not in ("", normalise(exchange.reply)))
+def add_alternatives(turn: dict[str, Any], own_span: str, found: Alternatives, pool: dict[int, str]) -> None:
+    further_replies = (reply for reply, _ in found if normalise(reply) not in ("", normalise(turn["response"])))
     turn["references"] = list(dict.fromkeys(further_replies))
-    for reply, span in zip(found.replies, found.spans, strict=True):
-        if turn["gold"] and normalise(span) not in ("", normalise(exchange.span)):
-            turn["gold"] += match_span(span, reply, pool).indices
+    for reply, span in found:
+        if turn["gold"] and normalise(span) not in ("", normalise(own_span)):
+            turn["gold"] += match_span(span, reply, pool)[0] or []
 
 
 def texts_of(record: Record, key: str) -> list[str]:

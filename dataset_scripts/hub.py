@@ -7,7 +7,7 @@ from pathlib import Path
 
 from datasets import Dataset, load_dataset
 
-from .builder import ConversationBuilder, Conversion, PlacedConversations
+from .builder import ConversationBuilder, PlacedConversations
 from .data_files import DataFiles, files_by_split
 from .errors import DataError
 from .json_files import FilePath
@@ -18,7 +18,7 @@ Parts = list[tuple[str, Dataset]]  # each with its place, for messages
 
 class HubConversations(ConversationBuilder):
     def __init__(
-        self, name: str, data_files: DataFiles | None, data_dir: FilePath | None, conversion: Conversion
+        self, name: str, data_files: DataFiles | None, data_dir: FilePath | None, cache_dir: FilePath | None
     ) -> None:
         if Path(name).is_file():
             raise DataError(f'{name}: a file, not a dataset; pass JSON Lines files as data files of "conversations"')
@@ -28,9 +28,7 @@ class HubConversations(ConversationBuilder):
         found = data_files or parquet_files(Path(name, data_dir or ""))
         files = files_by_split(found) if found else None
         try:
-            splits = load_dataset(
-                name, data_files=files, data_dir=data_dir and str(data_dir), cache_dir=conversion.cache_dir
-            )
+            splits = load_dataset(name, data_files=files, data_dir=data_dir and str(data_dir), cache_dir=cache_dir)
         except Exception as error:  # The Hub client, fsspec and Arrow each raise their own kinds.
             cause = str(error.__cause__ or error).partition("\n")[0]
             raise DataError(f"{name}: cannot be loaded as a folder or a Hub dataset ({cause})") from error
@@ -38,7 +36,7 @@ class HubConversations(ConversationBuilder):
         for split, rows in splits.items():
             sources[split if data_files else standard_name(split)].append((f"{name}, split {split}", rows))
         contents = [(split, [rows._fingerprint for _, rows in parts]) for split, parts in sources.items()]
-        super().__init__(sources, contents, conversion)
+        super().__init__(sources, contents, cache_dir)
 
     def read(self, split: str, source: Parts) -> PlacedConversations:
         for place, rows in source:

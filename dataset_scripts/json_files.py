@@ -17,43 +17,37 @@ import fsspec
 import ijson
 
 from .errors import DataError, located
-from .record import excerpt
+from .record import Record, excerpt
 
 FilePath = str | os.PathLike[str]
 
 MAX_LINE_BYTES = 16 * 2**20
+BAD_LINE = "invalid JSON at column {error.colno} ({cause}); each line must hold one whole JSON object"
 
 
 def read_json_lines(path: FilePath) -> Iterator[tuple[int, Any]]:
     """Yield the line number, from 1, and the value of each line that is not blank."""
     with open_bytes(path) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), start=1):
-            with located(f"{path}, line {number}"):
-                if len(line) > MAX_LINE_BYTES:
-                    raise DataError(f"the line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
-                text = decode(line).rstrip()
-                if not text:
-                    continue
-                try:
-                    value = parse_json(text)
-                except json.JSONDecodeError as error:
-                    raise DataError(
-                        f"invalid JSON at column {error.colno} ({error.msg.removesuffix(' at')}); "
-                        "each line must hold one whole JSON object"
-                    ) from None
-            yield number, value
+            place = f"{path}, line {number}"
+            if len(line) > MAX_LINE_BYTES:
+                raise DataError(f"{place}: the line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
+            if line.decode("utf-8-sig", "replace").strip():
+                with located(place):
+                    value = parse_json(line, BAD_LINE)
+                yield number, value
 
 
 def read_json(path: FilePath) -> Any:
     with open_bytes(path) as file, located(str(path)):
-        return parse_json_file(file.read())
+        return parse_json(file.read())
 
 
-def parse_json_file(content: bytes) -> Any:
-    try:
-        return parse_json(decode(content))
-    except json.JSONDecodeError as error:
-        raise DataError(f"invalid JSON ({error})") from None
+def parse_record(content: bytes, name: str) -> Record:
+    """Parse a JSON object, whose errors will start with `name`."""
+    with located(name):
+        value = parse_json(content)
+    return Record(value, name, separator=": ")
 
 
 def read_json_list(path: FilePath) -> Iterator[tuple[str, Any]]:
@@ -94,17 +88,14 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def decode(content: bytes) -> str:
+def parse_json(content: bytes, complaint: str = "invalid JSON ({error})") -> Any:
     try:
-        return content.decode("utf-8-sig")
+        return json.loads(content.decode("utf-8-sig").rstrip(), object_pairs_hook=dict_without_repeats)
     except UnicodeDecodeError as error:
         raise DataError(f"byte {error.start + 1} is not valid UTF-8; save the file as UTF-8 text") from None
-
-
-def parse_json(text: str) -> Any:
-    try:
-        return json.loads(text, object_pairs_hook=dict_without_repeats)
-    except (json.JSONDecodeError, DataError):
+    except json.JSONDecodeError as error:
+        raise DataError(complaint.format(error=error, cause=error.msg.removesuffix(" at"))) from None
+    except DataError:
         raise
     except (RecursionError, ValueError):
         raise DataError("the JSON is nested too deeply or holds a number that is too long") from None

@@ -2,7 +2,7 @@
 
 from datasets import DatasetDict
 
-from .builder import Conversion
+from .builder import JsonLinesConversations
 from .cookdial import CookDial
 from .data_files import DataFiles, checksums, local_files
 from .errors import DataError
@@ -10,7 +10,6 @@ from .flodial import FloDialSmall
 from .holle import HollE
 from .hub import HubConversations
 from .json_files import FilePath
-from .json_lines import JsonLinesConversations
 from .wow import WizardOfWikipedia
 
 
@@ -21,7 +20,6 @@ def load_conversations(
     data_dir: FilePath | None = None,
     cache_dir: FilePath | None = None,
     drop_last_wizard_turn: bool = False,
-    max_candidates: int | None = None,
 ) -> DatasetDict:
     """Load a corpus as splits of validated `Conversation` rows.
 
@@ -34,23 +32,21 @@ def load_conversations(
         cache_dir: Where converted corpora are kept; by default the `datasets` cache.
         drop_last_wizard_turn: For WoW only: as the published figures do, drop the last turn of every
             conversation that the wizard opens.
-        max_candidates: Refuse a conversation with more than this in all its pools, as a model would later.
 
     Raises:
         DataError: The data is missing or malformed.
     """
-    conversion = Conversion(cache_dir, max_candidates)
     if name == "wow":
-        return WizardOfWikipedia(data_files, data_dir, drop_last_wizard_turn, conversion).load()
+        return WizardOfWikipedia(data_files, data_dir, cache_dir, drop_last_wizard_turn).load()
     if name == "holle":
-        return HollE(data_files, data_dir, conversion).load()
+        return HollE(data_files, data_dir, cache_dir).load()
     if name in ("cookdial", "flodial-small"):
         if data_files:
             raise DataError(f'"{name}" is read whole: pass data_dir instead of data_files')
-        return (CookDial if name == "cookdial" else FloDialSmall)(data_dir, conversion).load()
+        return (CookDial if name == "cookdial" else FloDialSmall)(data_dir, cache_dir).load()
     if name == "conversations":
         if not data_files:
             raise DataError('"conversations" needs data_files: a path, or a mapping from split to path')
         files = local_files(data_files, data_dir)
-        return JsonLinesConversations(files, checksums(files), conversion).load()
-    return HubConversations(str(name), data_files, data_dir, conversion).load()
+        return JsonLinesConversations(files, checksums(files), cache_dir).load()
+    return HubConversations(str(name), data_files, data_dir, cache_dir).load()

@@ -1,7 +1,7 @@
 """Typed access to parsed JSON, with errors that give the path of the field at fault."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from typing import Any, TypeVar
 
@@ -32,14 +32,14 @@ def expect(value: Any, kind: type[T], path: str) -> T:
 
 
 class Record:
-    """A JSON object at `path`, such as `turns[2]`. A null field counts as absent."""
+    """A JSON object at `path`, such as `turns[2]` or a file's name. A null field counts as absent."""
 
-    def __init__(self, fields: Any, path: str = "") -> None:
+    def __init__(self, fields: Any, path: str = "", separator: str = ".") -> None:
         self.fields: dict[str, Any] = expect(fields, dict, path or "the entry")
-        self.path = path
+        self.prefix = path and path + separator
 
     def path_to(self, key: str) -> str:
-        return f"{self.path}.{key}" if self.path else key
+        return self.prefix + key
 
     def has(self, key: str) -> bool:
         return self.fields.get(key) is not None
@@ -51,6 +51,15 @@ class Record:
 
     def optional(self, key: str, kind: type[T]) -> T | None:
         return self.required(key, kind) if self.has(key) else None
+
+    def choice(self, key: str, choices: Sequence[T]) -> T | None:
+        if self.has(key) and self.fields[key] not in choices:
+            expected = " or ".join(map(excerpt, choices))
+            raise DataError(f"{self.path_to(key)} must be {expected}, not {excerpt(self.fields[key])}")
+        return self.fields.get(key)
+
+    def record(self, key: str) -> "Record":
+        return Record(self.required(key, dict), self.path_to(key))
 
     def items_of(self, key: str) -> list[tuple[Any, str]]:
         """Return the items of a list, each with its path."""

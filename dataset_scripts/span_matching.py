@@ -2,14 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
-
-Rule = Literal["contains the span", "inside the span", "overlaps the span", "overlaps the reply"]
-
-
-class SpanMatch(NamedTuple):
-    indices: list[int]
-    rule: Rule
 
 
 def normalise(text: str) -> str:
@@ -18,20 +10,22 @@ def normalise(text: str) -> str:
     return f" {' '.join(words)} " if words else ""
 
 
-def match_span(span: str, reply: str, sentences: Mapping[int, str]) -> SpanMatch:
-    """`sentences` are `normalise`d and keyed by their index. There must be at least one."""
+def match_span(span: str, reply: str, sentences: Mapping[int, str]) -> tuple[list[int] | None, str]:
+    """Return the indices, and the rule that found them. `sentences` are `normalise`d, and keyed by their index."""
+    if not sentences:
+        return None, "unlabelled, as the source is empty"
     span = normalise(span)
     containing = [index for index, sentence in sentences.items() if span and span in sentence]
     if len(containing) == 1:
-        return SpanMatch(containing, "contains the span")
+        return containing, "contains the span"
     inside = [index for index, sentence in sentences.items() if sentence and sentence in span]
     if inside:
-        return SpanMatch(sorted(inside, key=lambda index: span.index(sentences[index])), "inside the span")
+        return sorted(inside, key=lambda index: span.index(sentences[index])), "inside the span"
     overlaps = {index: word_set_f1(sentences[index], span) for index in containing or sentences}
     if any(overlaps.values()):
-        return SpanMatch([max(overlaps, key=overlaps.__getitem__)], "overlaps the span")
+        return [max(overlaps, key=overlaps.__getitem__)], "overlaps the span"
     reply = normalise(reply)
-    return SpanMatch([max(sentences, key=lambda index: word_set_f1(sentences[index], reply))], "overlaps the reply")
+    return [max(sentences, key=lambda index: word_set_f1(sentences[index], reply))], "overlaps the reply"
 
 
 def word_set_f1(first: str, second: str) -> float:

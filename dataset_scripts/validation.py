@@ -2,20 +2,21 @@
 
 import unicodedata
 from collections import defaultdict
-from typing import Any, Literal
+from typing import Any
 
 from .conversation import Conversation, Sentence, Turn, pool_of
 from .errors import DataError
 from .record import Record, excerpt, expect
 
-# Far above real use. The pipeline travels without this package, so modeling_mike/pipeline_mike.py repeats them.
+# Far above real use. The pipeline travels without this package, so modeling_mike repeats them.
 MAX_TURNS = 1_000
 MAX_SENTENCES = 20_000
+MAX_CANDIDATES = 200_000  # in all the pools of one conversation
 MAX_TEXT_CHARACTERS = 20_000
 MAX_POSITION = 2**31
 
 
-def parse_conversation(value: Any, default_id: str, max_candidates: int | None = None) -> Conversation:
+def parse_conversation(value: Any, default_id: str) -> Conversation:
     """Return the conversation with every key present, or raise a `DataError` that names the field."""
     record = Record(value)
     record.refuse_misspellings(Conversation.__annotations__)
@@ -30,8 +31,8 @@ def parse_conversation(value: Any, default_id: str, max_candidates: int | None =
         knowledge=parse_knowledge(knowledge),
         turns=[parse_turn(turn, len(knowledge)) for turn in record.records("turns")],
     )
-    if max_candidates is not None:
-        check_candidates(conversation, max_candidates)
+    candidates = sum(len(pool_of(conversation, turn)) for turn in conversation["turns"])
+    check_limit("the conversation", candidates, MAX_CANDIDATES, "candidates in the pools of all its turns")
     return conversation
 
 
@@ -45,29 +46,20 @@ def parse_knowledge(values: list[Any]) -> list[Sentence]:
     sentences = []
     documents: dict[str, dict[str, int]] = defaultdict(dict)  # title -> text -> default position
     for index, value in enumerate(values):
-        record = sentence_record(value, f"knowledge[{index}]")
-        title = cut_text(record.optional("title", str) or "", record.path_to("title"))
-        text = cut_text(record.required("text", str), record.path_to("text"))
-        default_position = documents[title].setdefault(text, len(documents[title]))
-        sentences.append(Sentence(title=title, text=text, position=parse_position(record, default_position)))
+        path = f"knowledge[{index}]"
+        if not isinstance(value, str | dict):
+            raise DataError(f'{path} must be a string or an object with "text", not {excerpt(value)}')
+        record = Record({"text": value} if isinstance(value, str) else value, path)
+        record.refuse_misspellings(Sentence.__annotations__)
+        # An encoder reads only a candidate's beginning, so one whole page among them need not cost the corpus.
+        title = checked_text((record.optional("title", str) or "")[:MAX_TEXT_CHARACTERS], record.path_to("title"))
+        text = checked_text(record.required("text", str)[:MAX_TEXT_CHARACTERS], record.path_to("text"))
+        in_order = documents[title].setdefault(text, len(documents[title]))
+        position = record.optional("position", int)
+        if position is not None and not 0 <= position < MAX_POSITION:
+            raise DataError(f"{path}.position must count sentences from 0, not be {excerpt(position)}")
+        sentences.append(Sentence(title=title, text=text, position=in_order if position is None else position))
     return sentences
-
-
-def sentence_record(value: Any, path: str) -> Record:
-    if isinstance(value, str):
-        return Record({"text": value}, path)
-    if not isinstance(value, dict):
-        raise DataError(f'{path} must be a string or an object with "text", not {excerpt(value)}')
-    record = Record(value, path)
-    record.refuse_misspellings(Sentence.__annotations__)
-    return record
-
-
-def parse_position(sentence: Record, default: int) -> int:
-    position = sentence.optional("position", int)
-    if position is not None and not 0 <= position < MAX_POSITION:
-        raise DataError(f"{sentence.path_to('position')} must count sentences from 0, not be {excerpt(position)}")
-    return default if position is None else position
 
 
 def parse_turn(turn: Record, sentence_count: int) -> Turn:
@@ -79,7 +71,7 @@ def parse_turn(turn: Record, sentence_count: int) -> Turn:
         candidates=parse_indices(turn, "candidates", sentence_count),
         gold=parse_indices(turn, "gold", sentence_count),
         references=[checked_text(text, path) for text, path in references],
-        initiative=parse_initiative(turn),
+        initiative=turn.choice("initiative", ("user", "system")),
         kind=optional_label(turn, "kind") or None,
     )
 
@@ -96,13 +88,6 @@ def parse_indices(turn: Record, key: str, sentence_count: int) -> list[int] | No
     return list(dict.fromkeys(indices))
 
 
-def parse_initiative(turn: Record) -> Literal["user", "system"] | None:
-    initiative = turn.fields.get("initiative")
-    if initiative not in ("user", "system", None):
-        raise DataError(f'{turn.path_to("initiative")} must be "user" or "system", not {excerpt(initiative)}')
-    return initiative
-
-
 def optional_text(record: Record, key: str) -> str | None:
     return checked_text(record.fields[key], record.path_to(key)) if record.has(key) else None
 
@@ -114,29 +99,11 @@ def optional_label(record: Record, key: str) -> str | None:
 
 def checked_text(text: Any, path: str) -> str:
     check_limit(path, len(expect(text, str, path)), MAX_TEXT_CHARACTERS, "characters")
-    return normalised(text, path)
-
-
-def cut_text(text: str, path: str) -> str:
-    """An encoder reads only a candidate's beginning, so one whole page among them need not cost the corpus."""
-    return normalised(text[:MAX_TEXT_CHARACTERS], path)
-
-
-def normalised(text: str, path: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError as error:  # JSON can escape half an emoji; Arrow and tokenizers cannot hold one.
         raise DataError(f"{path} has half of a surrogate pair, {excerpt(text[error.start])}") from None
     return unicodedata.normalize("NFC", text)  # Or two spellings of "é" would split a title's document in two.
-
-
-def check_candidates(conversation: Conversation, limit: int) -> None:
-    count = sum(len(pool_of(conversation, turn)) for turn in conversation["turns"])
-    if count > limit:
-        raise DataError(
-            f"the conversation has {count:,} candidates over all its turns; the limit is {limit:,}. "
-            "Give its turns shorter `candidates` lists, or split it"
-        )
 
 
 def check_limit(path: str, count: int, limit: int, unit: str) -> None:

@@ -12,7 +12,6 @@ import pytest
 from corpus_fixtures import write_cookdial, write_flodial, write_wow
 
 from dataset_scripts import DataError, download, load_conversations, wow
-from dataset_scripts.builder import Conversion
 from dataset_scripts.cookdial import CookDial
 from dataset_scripts.flodial import FloDialSmall
 
@@ -138,7 +137,7 @@ def test_a_repository_is_verified_by_its_data_files_alone(site, tmp_path, monkey
 
     folder = write(tmp_path / "archive/repository")
     monkeypatch.setattr(builder, "URL", f"http://127.0.0.1:{site.server_port}/commit.zip")
-    monkeypatch.setattr(builder, "SHA256", builder(folder, Conversion(tmp_path, None)).checksum(folder))
+    monkeypatch.setattr(builder, "SHA256", builder(folder, tmp_path).checksum(folder))
     local = load_conversations(name, data_dir=folder, cache_dir=tmp_path / "local")
     (folder / "README.md").write_text("GitHub's archive holds more than the data.")
     serve()

@@ -9,7 +9,6 @@ import pytest
 from corpus_fixtures import write_cookdial, write_flodial
 
 from dataset_scripts import DataError, load_conversations
-from dataset_scripts.builder import Conversion
 from dataset_scripts.cookdial import CookDial
 from dataset_scripts.flodial import FloDialSmall
 
@@ -56,7 +55,7 @@ def test_a_fault_is_named_with_its_file_and_place(tmp_path):
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the corpora")
 @pytest.mark.parametrize(("name", "builder"), [("cookdial", CookDial), ("flodial", FloDialSmall)])
 def test_the_real_files_have_their_checksum_and_agree_with_an_independent_conversion(tmp_path, name, builder):
-    corpus = builder(SHARED / f"originals/{name}.zip", Conversion(tmp_path, None))
+    corpus = builder(SHARED / f"originals/{name}.zip", tmp_path)
     assert corpus.checksum(corpus.copy) == builder.SHA256
     for split, rows in corpus.load().items():
         with gzip.open(SHARED / name / f"{split}.jsonl.gz") as lines:

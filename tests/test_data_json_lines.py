@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from dataset_scripts import DataError, count_golds_outside_pools, load_conversations, read_json_lines, validation
+from dataset_scripts import DataError, load_conversations, read_json_lines, validation
+from dataset_scripts.conversation import count_golds_outside_pools
 from dataset_scripts.json_files import MAX_LINE_BYTES
-from modeling_mike import pipeline_mike
+from modeling_mike import pipeline_mike, processing_mike
 from modeling_mike.batch import read_entries
 from training_mike.data import load_splits
 from training_mike.settings import DataArguments
@@ -154,7 +155,7 @@ def test_golds_outside_their_pools_are_reported(load, caplog):
 )
 def test_a_gold_is_inside_its_pool_if_a_twin_or_another_gold_is(candidates, gold, count):
     conversation = with_turn(candidates=candidates, gold=gold) | {"knowledge": ["Twin.", "Other.", {"text": "Twin."}]}
-    assert count_golds_outside_pools(conversation) == count
+    assert count_golds_outside_pools(validation.parse_conversation(conversation, "c")) == count
 
 
 @pytest.mark.parametrize(
@@ -188,6 +189,7 @@ def test_a_job_refuses_more_candidates_than_the_model_takes_by_their_line(tmp_pa
 
 def test_files_and_the_pipeline_have_the_same_limits():
     assert validation.MAX_TEXT_CHARACTERS == pipeline_mike.MAX_CHARACTERS
+    assert validation.MAX_CANDIDATES == processing_mike.MAX_CANDIDATES
     for name in ("MAX_TURNS", "MAX_SENTENCES", "MAX_POSITION"):
         assert getattr(validation, name) == getattr(pipeline_mike, name)
 
@@ -222,6 +224,7 @@ BAD_LINES = [
     (with_turn(response="\ud83d"), "turns[0].response has half of a surrogate pair"),
     (with_turn(response="a" * 20_001), "turns[0].response has 20,001 characters; the limit is 20,000"),
     (MINIMAL | {"turns": MINIMAL["turns"] * 1_001}, "turns has 1,001 entries; the limit is 1,000"),
+    ({"knowledge": ["a"] * 201, "turns": MINIMAL["turns"] * 1_000}, "has 201,000 candidates"),
     (MINIMAL | {"knowledge": ["a"] * 20_001}, "knowledge has 20,001 sentences; the limit is 20,000"),
 ]
 
@@ -236,7 +239,8 @@ def test_a_bad_line_is_named_with_its_cause(load, tmp_path, line, cause):
 
 
 def test_a_conversation_at_every_limit_loads(load):
-    [row] = load({"topic": "a" * 20_000, "knowledge": ["a"] * 20_000, "turns": MINIMAL["turns"] * 1_000})
+    turns = with_turn(candidates=list(range(200)))["turns"]
+    [row] = load({"topic": "a" * 20_000, "knowledge": ["a"] * 20_000, "turns": turns * 1_000})
     assert (len(row["topic"]), len(row["knowledge"]), len(row["turns"])) == (20_000, 20_000, 1_000)
 
 

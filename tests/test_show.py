@@ -67,7 +67,7 @@ def test_errors_are_summed_up_by_their_cause(show):
 def test_an_unknown_conversation_and_a_bad_pick_are_named(show):
     assert "No conversation has the id 'c2'. The first ids are 'c1'" in show("--conversations", "c2")
     tiny.write_jsonl("a.jsonl", [prediction(0, 0, user_picks=[9])])
-    assert 'a.jsonl, line 1: "user_picks" has 9' in show()
+    assert "a.jsonl, line 1: user_picks[0] is 9" in show()
 
 
 def test_predictions_hold_each_sides_own_best(encoder, conversations):

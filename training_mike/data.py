@@ -15,7 +15,6 @@ from datasets import Dataset, concatenate_datasets
 from dataset_scripts import Conversation, load_conversations
 from modeling_mike import ConversationBatch, MikeProcessor
 from modeling_mike.batch import Tokens
-from modeling_mike.processing_mike import MAX_CANDIDATES
 from training_mike.settings import DataArguments
 
 logger = logging.getLogger(__name__)
@@ -49,9 +48,7 @@ def load_splits(arguments: DataArguments) -> Splits:
     files = {split: Path(path) for split, path in given.items() if path}
     if name == "sample":
         files = {split: SAMPLE / f"{split}.jsonl" for split in given}
-    load = partial(
-        load_conversations, drop_last_wizard_turn=arguments.drop_last_wizard_turn, max_candidates=MAX_CANDIDATES
-    )
+    load = partial(load_conversations, drop_last_wizard_turn=arguments.drop_last_wizard_turn)
     if files:
         splits = load(name, files, data_dir=arguments.data_dir) if name in CORPORA else load("conversations", files)
         # The folder often is the corpus's name; the rest of the path is nobody's business.

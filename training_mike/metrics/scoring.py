@@ -7,7 +7,8 @@ from typing import Any
 import nltk
 import numpy as np
 
-from dataset_scripts import Conversation, Turn, count_golds_outside_pools, turns_of
+from dataset_scripts import Conversation, Turn, turns_of
+from dataset_scripts.conversation import count_golds_outside_pools
 from training_mike.metrics.catalogue import METRICS
 from training_mike.metrics.initiative import area_under_curve, confusion_by_turn, heuristic_confusion, macro_f1
 from training_mike.metrics.meteor import Meteor, WordNetUnavailableError, load_wordnet

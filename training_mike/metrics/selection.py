@@ -4,8 +4,8 @@ import math
 
 from datasets import Features, List, Value
 
-from dataset_scripts import Conversation, Turn, pool_of
-from modeling_mike.batch import title_and_text
+from dataset_scripts import Conversation, Turn
+from dataset_scripts.conversation import golds_in_pool
 from training_mike.metrics.base import TurnMetric
 
 NO_PICK = -1  # "no knowledge", where only an index can stand
@@ -36,8 +36,4 @@ def as_index(selected: int | None) -> int:
 
 def acceptable_picks(conversation: Conversation, turn: Turn) -> list[int]:
     """Return a labelled turn's candidates that have a gold's title and text. There may be none."""
-    if not turn["gold"]:
-        return [NO_PICK]
-    knowledge = conversation["knowledge"]
-    golds = {title_and_text(knowledge[index]) for index in turn["gold"]}
-    return [index for index in pool_of(conversation, turn) if title_and_text(knowledge[index]) in golds]
+    return golds_in_pool(conversation, turn) if turn["gold"] else [NO_PICK]
