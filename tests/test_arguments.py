@@ -4,7 +4,7 @@ import pytest
 
 from modeling_mike import InputError
 from training_mike.arguments import parse_arguments
-from training_mike.sampling import EpochSampler
+from training_mike.sampling import Examples
 from training_mike.settings import MikeTrainingArguments
 
 FILES = ["--train_file", "a", "--output_dir", "out"]
@@ -101,9 +101,9 @@ def test_a_recipes_updates_do_not_depend_on_the_processes(monkeypatch, caplog, p
     args = parse_arguments(
         ["--recipe", "wow", "--push_to_hub", f"--gradient_accumulation_steps={accumulation}"]
     ).training
-    rows = [row for _, row in EpochSampler(10, args, args.per_device_train_batch_size, 0, lambda: 0)]
+    rows = [row for _, row in Examples(range(10), args)]
     steps = [set(rows[start : start + args.batch_slots]) - {None} for start in range(0, len(rows), args.batch_slots)]
-    order = Random("0 0").sample(range(10), 10)
+    order = Random("42 0").sample(range(10), 10)
     assert steps == [set(order[:4]), set(order[4:8]), set(order[8:])]
     assert ("cannot be split evenly" in caplog.text) == (processes * accumulation in (3, 6, 8))
 

@@ -53,7 +53,7 @@ def test_two_processes_compute_what_one_does(launched, encoder, data_file):
 def test_wow_runs_offline_on_two_processes_with_the_updates_of_one(launched):
     folder, flags = launched
     run_mike.main(list(map(str, [*flags, "--output_dir", folder / "one"])))
-    one, two = (checkpoints_in(folder / name)[-1] for name in ("one", "two"))
+    one, two = (checkpoints_in(folder / name)[0] for name in ("one", "two"))
     assert (two.name, (two / "rng_state_1.pth").exists()) == (one.name, True)
     one, two = (json.loads((folder / name / "all_results.json").read_text()) for name in ("one", "two"))
     assert (two.keys(), two["test_seen_turns_scored"]) == (one.keys(), one["test_seen_turns_scored"])

@@ -12,7 +12,7 @@ import run_mike
 from modeling_mike.loading import load_checkpoint
 from training_mike import output
 from training_mike.job import Job
-from training_mike.output import UNFINISHED_NAME
+from training_mike.output import UNFINISHED_NAME, RunFolder
 from training_mike.ownership import LIST_NAME, OutputFolder
 
 
@@ -110,7 +110,7 @@ def test_a_systems_results_give_way_only_to_its_own(earlier, data_file, tmp_path
 
 
 def test_a_second_run_in_a_busy_folder_is_refused(run, tmp_path):
-    with output.alone_in(tmp_path), pytest.raises(SystemExit, match="another run is using it"):
+    with RunFolder(tmp_path).locked(), pytest.raises(SystemExit, match="another run is using it"):
         run(tmp_path)
 
 

@@ -80,7 +80,7 @@ def test_a_run_killed_again_and_again_ends_the_same(unbroken, tmp_path):
         ("training_mike.trainer.MikeTrainer.save_model", 1),  # the weights are saved, the optimizer is not
         ("training_mike.trainer.MikeTrainer.generator_trainer", 1),  # between the stages
         ("training_mike.trainer.MikeTrainer.training_step", 4),  # in the second
-        ("training_mike.job.write_predictions", 1),
+        ("training_mike.job.as_results", 1),  # the predictions are written, the scores are not
     ]
     for moment in moments:
         assert run(folder, unbroken[0], moment)[0] == -signal.SIGKILL

@@ -8,6 +8,7 @@ import tiny
 import torch
 from transformers import TrainerCallback
 
+from common_mike import UserError
 from modeling_mike import InputError
 from modeling_mike.loading import load_checkpoint
 from training_mike.inference import Inference
@@ -142,6 +143,14 @@ def test_a_stream_trains_as_a_list_does(make, conversations):
     assert logged(trainers[1], "selection_loss") == pytest.approx(logged(trainers[0], "selection_loss"), rel=1e-4)
 
 
+def test_workers_that_outlive_an_epoch_draw_what_the_trainer_alone_does(make):
+    settings = {"max_steps": 6, "logging_steps": 1, "per_device_train_batch_size": 2}
+    trainers = [make(**settings), make(**settings, dataloader_num_workers=1, dataloader_persistent_workers=True)]
+    for trainer in trainers:
+        trainer.train()
+    assert logged(trainers[1], "loss") == logged(trainers[0], "loss")
+
+
 def test_a_bad_conversation_in_a_list_is_named(make, conversations):
     conversations[1]["turns"][0]["gold"] = [99]
     with pytest.raises(Exception, match=r"conversation 1: .*gold has 99"):
@@ -221,7 +230,7 @@ def test_flags_that_cannot_work_are_refused_by_name(name, value):
     ],
 )
 def test_an_optimizer_or_schedule_that_cannot_be_built_is_refused_by_name(make, settings, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(UserError, match=message):
         make(**settings).train()
 
 

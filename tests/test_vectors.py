@@ -1,7 +1,9 @@
 import copy
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 import tiny
@@ -81,12 +83,10 @@ def test_processes_share_the_encoding_and_get_the_vectors_of_one(encoder, conver
     alone = FrozenVectors(model, processor)
     alone.fill(conversations)
 
-    monkeypatch.setattr(vectors, "is_distributed", lambda: True)
     monkeypatch.setattr(vectors, "gather_object", lambda own: own)
-    monkeypatch.setattr(torch.distributed, "get_world_size", lambda: 2)
     processes = [FrozenVectors(model, processor, tmp_path) for _ in range(2)]
     for rank, process in enumerate(processes):
-        monkeypatch.setattr(torch.distributed, "get_rank", lambda rank=rank: rank)
+        monkeypatch.setattr(vectors, "PartialState", partial(SimpleNamespace, process_index=rank, num_processes=2))
         process.fill(conversations)
     first, second = (set(held_by(process)) for process in processes)
     assert first and second and not first & second

@@ -1,7 +1,7 @@
 """From a command line to settings: flags override the recipe, which overrides the defaults."""
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NoReturn
@@ -22,6 +22,9 @@ DATA_FILES = ("train_file", "validation_file", "test_file")
 DATA_SOURCES = (*DATA_FILES, "dataset_name")
 # The model's flags that say how to load it. The others say how to build it.
 LOADING_FLAGS = ("model_name_or_path", "model_revision", "imports", "int8")
+# No result depends on the flags that start so. For `imports`, `own_code` compares the files' contents.
+REPORTING = ("hub_", "push_to_hub", "license", "log", "report_to", "run_name", "disable_tqdm", "do_")
+HANDLING = ("output_dir", "overwrite_", "resume_", "save_total_limit", "vector_cache_dir", "dataloader_", "imports")
 QUICKSTART, DEFAULT_RECIPE = "quickstart", "mike-plus-cpu"
 
 
@@ -59,26 +62,30 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
         preset = _without(preset, DATA_SOURCES)
     if preset.get("save_strategy") == "best" and not {"validation_file", "dataset_name"} & {*preset, *given}:
         del preset["save_strategy"]  # Without a validation split, no checkpoint is the best.
+    if (preset | given).get("model_name_or_path"):  # A checkpoint brings its own architecture and decoding.
+        brought = {field.name for field in fields(ModelArguments) + fields(DecodingArguments)} - {*LOADING_FLAGS}
+        preset = _without(preset, brought)
     chosen = overlay(preset, given)
-    if chosen.get("model_name_or_path"):
-        architecture = [name for name in _names(ModelArguments) if name not in LOADING_FLAGS]
-        chosen = overlay(_without(preset, architecture + _names(DecodingArguments)), given)
     import_files(chosen.get("imports") or ())
     chosen = _implied(chosen) | chosen
     check_choice("selector", chosen.get("selector", "mike"), SELECTORS)
     if problem := next(_contradictions(chosen.get), None):
         raise InputError(problem)
     try:
-        groups: list[Any] = [group(**{k: chosen[k] for k in _names(group) if k in chosen}) for group in GROUPS]
+        model, decoding, data, training = parser.parse_dict(chosen)
     except ValueError as error:
         raise InputError(str(error)) from None
-    model, decoding, data, training = groups
     return Arguments(model, decoding, data, training, recipe, chosen)
 
 
 def revision_to_load(chosen: dict[str, Any]) -> str | None:
     """Choose the revision to load. With --push_to_hub, --hub_revision is the branch to write, and may be new."""
     return chosen.get("model_revision") or (None if chosen.get("push_to_hub") else chosen.get("hub_revision"))
+
+
+def decisive(settings: dict[str, Any], but: Sequence[str]) -> dict[str, Any]:
+    """Keep the settings on which a run's results depend, `but` for these."""
+    return {name: value for name, value in settings.items() if not name.startswith((*REPORTING, *HANDLING, *but))}
 
 
 def _choose_recipe(
@@ -152,9 +159,5 @@ def _contradictions(has: Callable[..., Any]) -> Iterator[str]:
         yield "Generated history needs the model's own replies: drop --no_generate, --from_gold and --generator none."
 
 
-def _names(group: type) -> list[str]:
-    return [field.name for field in fields(group)]
-
-
-def _without(settings: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+def _without(settings: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if name not in names}

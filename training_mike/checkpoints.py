@@ -17,13 +17,14 @@ from training_mike.ownership import OutputFolder
 logger = logging.getLogger(__name__)
 
 PATTERN = "checkpoint-*"
+GENERATOR_STAGE_NAME = "_generator"  # holds the second stage's checkpoints
 READERS: dict[str, Any] = {".json": lambda path: json.loads(path.read_bytes()), ".pt": ZipFile, ".pth": ZipFile}
 
 
 def checkpoints_in(folder: str | Path) -> list[Path]:
-    """List the folder's checkpoints, oldest first."""
+    """List the folder's checkpoints, newest first."""
     steps = {path: path.name.removeprefix("checkpoint-") for path in Path(folder).glob(PATTERN)}
-    return sorted((path for path, step in steps.items() if step.isdecimal()), key=lambda path: int(steps[path]))
+    return sorted((path for path, step in steps.items() if step.isdecimal()), key=lambda path: -int(steps[path]))
 
 
 def damaged_file(checkpoint: Path, with_optimizer: bool = False) -> Path | None:
@@ -40,19 +41,22 @@ def damaged_file(checkpoint: Path, with_optimizer: bool = False) -> Path | None:
     return None
 
 
+def whole_checkpoints(folder: str | Path) -> list[Path]:
+    return [checkpoint for checkpoint in checkpoints_in(folder) if not damaged_file(checkpoint)]
+
+
 def to_resume_from(wanted: str | Path | bool | None, args: TrainingArguments) -> str | None:
     """Return the checkpoint that was named or, for `True`, the last whole one if there is any.
 
     One that `save_only_model` wrote is not whole: a fresh optimizer and schedule would give other weights.
     """
-    if wanted is True:
-        wanted = None
-        for checkpoint in reversed(checkpoints_in(args.output_dir)):
-            if not (damaged := damaged_file(checkpoint, with_optimizer=True)):
-                wanted = checkpoint
-                break
-            logger.warning("%s is missing or damaged, so that checkpoint is passed over.", damaged)
     if not wanted:
+        return None
+    if wanted is True:
+        for checkpoint in checkpoints_in(args.output_dir):
+            if not (damaged := damaged_file(checkpoint, with_optimizer=True)):
+                return to_resume_from(checkpoint, args)
+            logger.warning("%s is missing or damaged, so that checkpoint is passed over.", damaged)
         return None
     if damaged := damaged_file(Path(wanted)):
         raise InputError(f"{damaged}: missing or damaged, so training cannot resume from that checkpoint.")
@@ -95,6 +99,6 @@ class KeepCheckpoints(TrainerCallback):
         if args.should_save and self.limit:
             last = f"checkpoint-{state.global_step}"
             best = f"checkpoint-{state.best_global_step or state.global_step}"
-            whole = [path.name for path in reversed(checkpoints_in(args.output_dir)) if not damaged_file(path)]
+            whole = [path.name for path in whole_checkpoints(args.output_dir)]
             kept = [*dict.fromkeys([last, best, *whole])][: max(self.limit, len({last, best}))]
             OutputFolder(args.output_dir).remove(*{path.name for path in checkpoints_in(args.output_dir)} - {*kept})

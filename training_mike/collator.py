@@ -36,7 +36,6 @@ class MikeCollator:
         to_batch: Callable[[list[Conversation]], ConversationBatch] | None = None,
     ) -> None:
         self.processor, self.args, self.to_batch = processor, args, to_batch or processor
-        self.seed = args.seed if args.data_seed is None else args.data_seed
         self.subjects = subjects if args.subject_change_rate and stage != "generator" else ()
         self.min_grounding = 0 if stage == "selector" else args.min_grounding  # Some rivals learn from every reply.
 
@@ -45,7 +44,7 @@ class MikeCollator:
         for epoch, original in examples:
             if original is None:
                 continue
-            seed = f"{self.seed} {epoch} {original.get('id')}"
+            seed = f"{self.args.sampling_seed} {epoch} {original.get('id')}"
             conversation, random = self.change_subject(original, Random(f"{seed} subject")), Random(seed)
             turns = conversation["turns"]
             gap = random.randrange(len(turns) - 1) if len(turns) > 1 else None  # Eq. 10: any turn but the last

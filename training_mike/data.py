@@ -2,10 +2,10 @@
 
 import copy
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from operator import ne
 from pathlib import Path
 from statistics import fmean
@@ -26,11 +26,15 @@ NOTABLE_SHARE = 0.01
 
 @dataclass
 class Splits:
-    train: Dataset | None
-    validations: dict[str, Dataset]
-    tests: dict[str, Dataset]
+    rows: dict[str, Dataset]
     names: dict[str, str]  # what a score calls each split's data
     from_files: bool = False
+
+    def __post_init__(self) -> None:
+        self.train = self.rows.get("train")
+        self.validations = {split: rows for split, rows in self.rows.items() if split.startswith("validation")}
+        self.tests = {split: rows for split, rows in self.rows.items() if split.startswith("test")}
+        self.learnt_from: dict[str, Dataset] = {"train": self.train, **self.validations}
 
     def public_name(self, split: str) -> str:
         """Name a split's data for a model card, without its folder, which may be the user's name."""
@@ -43,32 +47,29 @@ class Splits:
 
 
 def load_splits(arguments: DataArguments) -> Splits:
-    name = arguments.dataset_name
+    name, drops = arguments.dataset_name, arguments.drop_last_wizard_turn
     given = {"train": arguments.train_file, "validation": arguments.validation_file, "test": arguments.test_file}
     files = {split: Path(path) for split, path in given.items() if path}
     if name == "sample":
-        files = {split: SAMPLE / f"{split}.jsonl" for split in given}
-    load = partial(load_conversations, drop_last_wizard_turn=arguments.drop_last_wizard_turn)
-    if files:
-        splits = load(name, files, data_dir=arguments.data_dir) if name in CORPORA else load("conversations", files)
-        # The folder often is the corpus's name; the rest of the path is nobody's business.
-        names = {
-            split: name if name == "sample" else "/".join(path.absolute().parts[-2:]) for split, path in files.items()
-        }
+        loaded = load_conversations("conversations", {split: SAMPLE / f"{split}.jsonl" for split in given})
     elif name:
-        splits = load(name, data_dir=arguments.data_dir)
-        names = dict.fromkeys(splits, Path(name).absolute().name if Path(name).is_dir() else name)
+        loaded = load_conversations(name, files, data_dir=arguments.data_dir, drop_last_wizard_turn=drops)
     else:
-        return Splits(None, {}, {}, {})
+        loaded = load_conversations("conversations", files) if files else {}
+    names = dict.fromkeys(loaded, Path(name).absolute().name if name and Path(name).is_dir() else str(name))
+    # A file's folder often is the corpus's name; the rest of the path is nobody's business.
+    names |= {split: "/".join(path.absolute().parts[-2:]) for split, path in files.items()}
 
-    def named(prefix: str, limit: int | None) -> dict[str, Dataset]:
-        found = {str(split): rows for split, rows in splits.items() if split.startswith(prefix)}
-        return {split: rows.take(limit) if limit and limit < len(rows) else rows for split, rows in found.items()}
-
-    validations, tests = named("validation", arguments.max_eval_samples), named("test", arguments.max_predict_samples)
-    if unused := sorted(splits.keys() - {"train", *validations, *tests}):
+    limits = arguments.max_train_samples, arguments.max_eval_samples, arguments.max_predict_samples
+    kept = {
+        str(split): rows.take(limit) if limit and limit < len(rows) else rows
+        for role, limit in zip(("train$", "validation", "test"), limits, strict=True)
+        for split, rows in loaded.items()
+        if re.match(role, split)
+    }
+    if unused := sorted(loaded.keys() - kept.keys()):
         logger.warning("Splits left out, as they are not named train, validation* or test*: %s.", ", ".join(unused))
-    return Splits(named("train", arguments.max_train_samples).get("train"), validations, tests, names, bool(files))
+    return Splits(kept, names, bool(files))
 
 
 def warn_of_cuts(processor: MikeProcessor, conversations: Iterable[Conversation], with_replies: bool) -> None:
@@ -94,8 +95,3 @@ def warn_of_cuts(processor: MikeProcessor, conversations: Iterable[Conversation]
         if (share := fmean(is_cut[kind] or [0])) >= NOTABLE_SHARE:
             message = "%.0f%% of the %s are cut at %d tokens. To read more of them, raise --%s."
             logger.warning(message, 100 * share, kind, getattr(processor, flag), flag)
-
-
-def has_field(conversations: Dataset, field: str) -> bool:
-    """Say whether any turn has a value for this field."""
-    return any(turn[field] is not None for turns in conversations["turns"] for turn in turns)

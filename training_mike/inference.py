@@ -1,5 +1,6 @@
 """Predicting and measuring a whole split, on every process at once."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ import torch
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
+from dataset_scripts import turns_of
 from modeling_mike import Loss, MikeModel, MikeProcessor, Prediction, VectorCache, predict
 from modeling_mike.processing_mike import MAX_CANDIDATES, Conversation, pool_sizes
+from training_mike.metrics import score_predictions
 from training_mike.settings import MikeTrainingArguments
 
 T = TypeVar("T")
@@ -49,6 +52,19 @@ class Inference:
 
         return self._each_batch(predict_batch, "Predicting", conversations)
 
+    def score(self, conversations: Any) -> tuple[list[Prediction], dict[str, Any]]:
+        """Predict every turn, and return the predictions with every score of docs/metrics.md."""
+        conversations = list(conversations)
+        predictions = self.predictions(conversations)
+        scores = score_predictions(conversations, predictions)
+        writes_replies = self.args.generate and self.model.generator
+        if writes_replies and "reply" in (losses := self.losses(conversations, selector_loss=False)):
+            scores["perplexity"] = math.exp(losses["reply"])
+            scores["perplexity_turns_scored"] = sum(bool(turn["response"]) for turn in turns_of(conversations))
+        if self.args.from_gold:
+            scores.pop("grounding", None)  # It compares a reply with the pick, which these did not come from.
+        return predictions, scores
+
     def losses(self, conversations: Any, **parts: bool) -> dict[str, float]:
         """Measure the model's "loss" and each of its parts, over whole pools. `parts` are arguments of `forward`."""
         size = self.args.per_device_train_batch_size  # A generator's logits for a larger batch would need gigabytes.
@@ -74,10 +90,11 @@ class Inference:
         self.model.eval()
         # A vector keeps the precision that it was computed in, so half precision must not share training's.
         cache = self.vectors if self.vectors and not half else VectorCache()
-        quiet = args.disable_tqdm or args.process_index > 0
         made = []
         with (
-            tqdm(desc=label, total=len(conversations), unit="conversation", leave=False, disable=quiet) as progress,
+            tqdm(
+                desc=label, total=len(conversations), unit="conversation", leave=False, disable=args.quiet
+            ) as progress,
             torch.autocast(self.model.device.type, half, enabled=half is not None),
         ):
             for number, batch in enumerate(batches(conversations, args.per_device_eval_batch_size)):

@@ -20,7 +20,7 @@ from training_mike.data import load_splits
 from training_mike.markup import Bold, Cells, Table, print_table
 from training_mike.metrics.initiative import USER_LEADS_ABOVE
 from training_mike.metrics.selection import acceptable_picks, as_index
-from training_mike.ownership import RESULTS_NAME
+from training_mike.output import RESULTS_NAME
 from training_mike.predictions import read_predictions
 
 ROWS = METRIC_NAMES | {

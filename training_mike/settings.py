@@ -194,6 +194,15 @@ class MikeTrainingArguments(TrainingArguments):
         return self.per_device_train_batch_size * self.world_size * self.gradient_accumulation_steps
 
     @property
+    def sampling_seed(self) -> int:
+        return self.seed if self.data_seed is None else self.data_seed
+
+    @property
+    def quiet(self) -> bool:
+        """Say whether this process hides its progress bars."""
+        return self.disable_tqdm or self.process_index > 0
+
+    @property
     def deciding_metric(self) -> str | None:
         return self.metric_for_best_model and self.metric_for_best_model.removeprefix("eval_")
 

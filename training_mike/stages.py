@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from training_mike.checkpoints import GENERATOR_STAGE_NAME
 from training_mike.hub import repository_name
 from training_mike.metrics.catalogue import REPLY_METRICS
-from training_mike.output import GENERATOR_STAGE_NAME
 from training_mike.settings import SCHEDULES_THAT_VALIDATE, MikeTrainingArguments
 
 Stage = Literal["joint", "selector", "generator"]

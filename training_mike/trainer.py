@@ -15,26 +15,25 @@ import torch
 from accelerate.utils import gather_object
 from huggingface_hub import CommitInfo
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 from transformers import EarlyStoppingCallback, EvalPrediction, Trainer
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
+from common_mike import UserError
 from dataset_scripts import Conversation, turns_of
 from modeling_mike import ConversationBatch, InputError, MikeModel, MikeProcessor, Prediction, VectorCache
 from modeling_mike.selection import frozen
 from training_mike import learning
-from training_mike.checkpoints import KeepCheckpoints, to_resume_from
+from training_mike.checkpoints import GENERATOR_STAGE_NAME, KeepCheckpoints, to_resume_from
 from training_mike.collator import MikeCollator
 from training_mike.data import warn_of_cuts
 from training_mike.diagnostics import Diagnostics, observe, summarise
-from training_mike.errors import JobError, blaming, saving
+from training_mike.errors import explained, saving
 from training_mike.hub import PushCheckpoints, push_model
 from training_mike.inference import Inference
 from training_mike.metrics import score_predictions
 from training_mike.metrics.catalogue import REPLY_METRICS, SELECTION_METRICS
-from training_mike.output import GENERATOR_STAGE_NAME
 from training_mike.ownership import OutputFolder
-from training_mike.sampling import EpochSampler, Examples, as_examples, checked
+from training_mike.sampling import Examples, as_examples, checked
 from training_mike.settings import MikeTrainingArguments
 from training_mike.stages import Stage, generator_stage, selector_stage
 from training_mike.vectors import FrozenVectors
@@ -47,7 +46,6 @@ UNSUPPORTED = {
     "compute_loss_func": "override `compute_loss`, or the selector's `objective`",
     "preprocess_logits_for_metrics": "`compute_metrics` gets a record for each turn, and no logits",
 }
-LOADER_OPTIONS = "num_workers pin_memory persistent_workers prefetch_factor multiprocessing_context in_order"
 
 
 class MikeTrainer(Trainer):
@@ -91,6 +89,7 @@ class MikeTrainer(Trainer):
             stage, args = "selector", selector_stage(args)
         args = copy.copy(args)
         args.hub_strategy, args.save_total_limit = "end", None  # Our callbacks do the pushing and the deleting.
+        args.train_sampling_strategy = "sequential"  # `Examples` shuffles itself.
         self.stage = stage
 
         examples = None if train_dataset is None else as_examples(train_dataset, args)
@@ -107,7 +106,7 @@ class MikeTrainer(Trainer):
             learning.save_untrained_parts(model)
             self.kept = learning.weights_that_keep_declining(model, examples.sample(10_000))
             if args.logging_strategy != "no":
-                warn_of_cuts(processor, examples.sample(), with_replies=bool(model.generator))
+                warn_of_cuts(processor, examples.sample(100), with_replies=bool(model.generator))
         self.neftune_noise_alpha = None  # `train` adds the noise.
         self.accelerator.dataloader_config.dispatch_batches = False  # the default for a stream; it needs tensors
 
@@ -176,24 +175,12 @@ class MikeTrainer(Trainer):
         if self.vectors and isinstance(self.train_dataset, Examples) and self.runs_selector:
             training = chain.from_iterable(map(self.data_collator.variants, self.train_dataset.conversations))
             sets = self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset or ()]
-            quiet = self.args.disable_tqdm or not self.is_local_process_zero()
-            self.vectors.fill(chain(training, *map(checked, sets)), quiet)
+            self.vectors.fill(chain(training, *map(checked, sets)), self.args.quiet)
         try:
             return super().train(checkpoint, **kwargs)
         except Exception:
             with saving(self.checkpoints.unfinished) if self.checkpoints.unfinished else nullcontext():
                 raise
-
-    def get_train_dataloader(self) -> DataLoader:
-        if not isinstance(self.train_dataset, Examples):
-            return super().get_train_dataloader()
-        args, data, seed = self.args, self.train_dataset, self.data_collator.seed
-        size = self.get_total_train_batch_size(args) // (args.world_size * args.gradient_accumulation_steps)
-        sampler = EpochSampler(len(data), args, size, seed, lambda: int(self.state.epoch or 0))
-        options = {name: getattr(args, f"dataloader_{name}") for name in LOADER_OPTIONS.split()}
-        return self.accelerator.prepare(
-            DataLoader(data, size, sampler=sampler, collate_fn=self.data_collator, **options)
-        )
 
     def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: Any) -> tuple[list, Counter[str]]:
         """Return a step's batches, and what its losses are divided by: the counts over all processes."""
@@ -216,16 +203,15 @@ class MikeTrainer(Trainer):
             if self.stage == "generator" and name != "reply":  # A rival's selector ran only for its picks.
                 continue
             mean = share * part.mean(num_items_in_batch or batch.counts())
-            self.diagnostics.losses[name] = self.diagnostics.losses.get(name, 0) + mean.detach()
+            self.diagnostics.losses[name] += mean.item()
             loss = loss + part.weight * mean
         if not loss.isfinite():
-            raise JobError(
+            raise UserError(
                 f"The loss is {loss.item()} at step {self.state.global_step + 1}, on the conversations "
                 f"{', '.join(map(repr, batch.ids))}. Look at those, or lower the learning rate."
             )
         if output.initiative and not inputs["filler"]:
-            for name, values in observe(output.initiative, batch).items():
-                self.diagnostics.observations[name] += values
+            self.diagnostics.observations.append(observe(output.initiative, batch))
         return loss
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
@@ -233,17 +219,14 @@ class MikeTrainer(Trainer):
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         if self.optimizer is None:
-            with blaming("--optim and its settings"):
+            with explained("--optim and its settings cannot be used"):
                 optimizer = super().create_optimizer(model)
             learning.give_own_rates(optimizer, self.model, self.args)
         return self.optimizer
 
     def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> Any:
-        with blaming("--lr_scheduler_type and --lr_scheduler_kwargs"):
+        with explained("--lr_scheduler_type and --lr_scheduler_kwargs cannot be used"):
             return super().create_scheduler(num_training_steps, optimizer)
-
-    def floating_point_ops(self, inputs: dict[str, Any]) -> int:
-        return 0  # The stock estimate counts the elements of one padded tensor of tokens.
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> dict:
         """Score the loss and the picks. Replies are slow, so they are written only for a metric that reads them."""
@@ -269,8 +252,8 @@ class MikeTrainer(Trainer):
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
         """Return a record for each turn, the turns, and every score, under `history`, `generate` and `from_gold`."""
         conversations = list(checked(test_dataset))
-        predictions = Inference(self.model, self.processor, self.args, self.vectors).predictions(conversations)
-        scores = score_predictions(conversations, predictions) | self._own_scores(conversations, predictions)
+        predictions, scores = Inference(self.model, self.processor, self.args, self.vectors).score(conversations)
+        scores |= self._own_scores(conversations, predictions)
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
         return PredictionOutput(predictions, turns_of(conversations), metrics)
@@ -316,4 +299,4 @@ class MikeTrainer(Trainer):
     def push_to_hub(self, commit_message: str = "End of training", **kwargs: Any) -> CommitInfo | None:
         """Upload the model, with any adapters merged into it. `kwargs` are those of `MikeModel.push_to_hub`."""
         model = copy.deepcopy(self.model).merge_and_unload() if learning.is_peft_wrapper(self.model) else self.model
-        return push_model(model, self.processor, self.args, commit_message, **kwargs)
+        return push_model(model, self.processor, self.args, commit_message=commit_message, **kwargs)

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import PartialState
 from accelerate.utils import gather_object
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from torch import Tensor, distributed
+from torch import Tensor
 from tqdm.auto import tqdm
 
 from common_mike import write_atomically
@@ -52,23 +53,19 @@ class FrozenVectors(VectorCache):
                 own_chunks = self.encode_own_share([text for text in round_texts if packed(text) not in self.rows])
                 if self.folder and own_chunks:
                     write_vectors(self.folder, own_chunks)
-                for chunk, vectors in gather_object(own_chunks) if is_distributed() else own_chunks:
+                for chunk, vectors in gather_object(own_chunks):
                     self.store_chunk(chunk, vectors)
                 progress.update(len(round_texts))
 
     @torch.no_grad()
     def encode_own_share(self, texts: list[Tokens]) -> list[EncodedChunk]:
         """Encode this process's share. Whole chunks are dealt out, so the number of processes changes no vector."""
-        rank, processes = (distributed.get_rank(), distributed.get_world_size()) if is_distributed() else (0, 1)
-        encoder = self.model.encoder.eval()
-        return [(chunk, encoder(chunk).vectors.cpu()) for chunk in islice(encoder.chunks(texts), rank, None, processes)]
+        encoder, state = self.model.encoder.eval(), PartialState()
+        own = islice(encoder.chunks(texts), state.process_index, None, state.num_processes)
+        return [(chunk, encoder(chunk).vectors.cpu()) for chunk in own]
 
     def store_chunk(self, texts: list[Tokens], vectors: Tensor) -> None:
         self.store(zip(texts, vectors.to(self.model.device), strict=True))
-
-
-def is_distributed() -> bool:
-    return distributed.is_available() and distributed.is_initialized()
 
 
 def without_repeated_sentences(conversations: Iterable[Conversation]) -> Iterator[Conversation]:

@@ -9,24 +9,20 @@ from pathlib import Path
 
 from common_mike import printable
 from modeling_mike import HISTORY_MODES, InputError, Prediction
+from training_mike.arguments import decisive
 from training_mike.comparison.inputs import name_and_file, read_comparable
-from training_mike.comparison.paper import paper_tables
+from training_mike.comparison.paper import paper_sheet, paper_tables
 from training_mike.comparison.plan import DATA_LOCATIONS, Plan, flag_name, recipes_of_systems
 from training_mike.comparison.rows import Row, score_rows
 from training_mike.comparison.runs import complete_all, lock
 from training_mike.comparison.tables import RECALL, build_tables
-from training_mike.markup import as_csv, latex, markdown
-from training_mike.output import decisive
+from training_mike.markup import latex, markdown
+from training_mike.output import predictions_name
 from training_mike.ownership import OutputFolder
 
 LIBRARY_OF_SYSTEM = {"bm25": "rank_bm25", "cosine": "sentence_transformers", "rerank": "sentence_transformers"}
 
-MARKDOWN, LATEX, BY_TURN, BY_INITIATIVE = REPORTS = (
-    "table_{}.md",
-    "table_{}.tex",
-    "by_turn_{}.png",
-    "by_initiative_{}.png",
-)
+REPORTS = ("table_{}.md", "table_{}.tex", "by_turn_{}.png", "by_initiative_{}.png")  # for each test split
 PAPER_REPORTS = ("paper_tables.md", "paper_tables.tex", "paper_tables.csv")
 
 Predictions = list[tuple[str, list[Prediction]]]  # each with its system's name
@@ -59,14 +55,14 @@ def run(args: argparse.Namespace) -> None:
     failures = complete_all(plan.runs)
 
     finished = [run for run in plan.runs if run.folder not in failures]
-    rows, sources = {}, {split: _source(plan, split, len(failures)) for split in plan.tests}
+    rows = {}
     for split, conversations in plan.tests.items():
-        ours = [(r.system, read_comparable(plan.predictions_path(r.folder, split), conversations)) for r in finished]
+        name = predictions_name(split, plan.tests)
+        ours = [(run.system, read_comparable(run.folder / name, conversations)) for run in finished]
         if predictions := ours + given[split]:
             rows[split] = score_rows(conversations, predictions)
-            _report(plan, split, rows[split], reference, sources[split])
     if rows:
-        _report_as_the_paper_does(plan, rows, " ".join(sources.values()))
+        _report(plan, rows, reference, len(failures))
     if failures:
         causes = "".join(f"\n  {folder}: {cause}" for folder, cause in failures.items())
         summary = f"{len(failures)} of {len(plan.runs)} runs failed. The same command retries them."
@@ -112,39 +108,31 @@ def _source(plan: Plan, split: str, failure_count: int) -> str:
         parts += [f"Recipe: {Path(plan.args.recipe).name}."] if len(own) < len(plan.trained) else []
         parts += [f"Recipe of {system}: {Path(recipe).name}." for system, recipe in own.items()]
         flags = re.split(r" (?=--)", shlex.join(plan.args.training_flags))
-        kept = decisive({flag_name(flag): flag for flag in flags if flag and flag_name(flag) not in DATA_LOCATIONS})
+        kept = decisive({flag_name(flag): flag for flag in flags if flag}, but=DATA_LOCATIONS)
         parts += [f"Flags: {' '.join(kept.values())}."] if kept else []
     if failure_count:
         parts.append(f"Runs that failed and are left out: {failure_count}.")
     return " ".join(parts)
 
 
-def _report(plan: Plan, split: str, rows: list[Row], reference: str, source: str) -> None:
+def _report(plan: Plan, rows: dict[str, list[Row]], reference: str, failure_count: int) -> None:
     from training_mike.comparison.plots import plot_by_initiative, plot_by_turn  # Needs the extra.
 
-    conversations = plan.tests[split]
-    tables = build_tables(conversations, rows, reference)
-    text = markdown(tables, source)
-    files: dict[str, str | bytes] = {MARKDOWN.format(split): text, LATEX.format(split): latex(tables, source)}
-    if RECALL in rows[0].scores:
-        files[BY_TURN.format(split)] = plot_by_turn(conversations, rows, split)
-        files[BY_INITIATIVE.format(split)] = plot_by_initiative(conversations, rows, split)
-    _write(plan.args.output_dir, files, text)
+    files: dict[str, str | bytes] = {}
+    sources = {split: _source(plan, split, failure_count) for split in plan.tests}
+    for split, conversations in plan.tests.items():
+        tables = build_tables(conversations, rows[split], reference)
+        contents: list[str | bytes] = [markdown(tables, sources[split]), latex(tables, sources[split])]
+        if RECALL in rows[split][0].scores:
+            contents += [plot(conversations, rows[split], split) for plot in (plot_by_turn, plot_by_initiative)]
+        files.update(zip([form.format(split) for form in REPORTS], contents, strict=False))
+    tables, source = paper_tables(plan.tests, rows), " ".join(sources.values())
+    files.update(
+        zip(PAPER_REPORTS, [markdown(tables, source), latex(tables, source), paper_sheet(tables)], strict=True)
+    )
 
-
-def _report_as_the_paper_does(plan: Plan, rows: dict[str, list[Row]], source: str) -> None:
-    tables = paper_tables(plan.tests, rows)
-    merged: dict[tuple[str, str], dict[str, str]] = {}  # a line for each system and history mode
-    for cells in (cells for table in tables for cells in table.groups[0]):
-        merged.setdefault((cells["System"], cells["History"]), {}).update(cells)
-    columns = list(dict.fromkeys(["System", "History", *(column for table in tables for column in table.columns)]))
-    sheet = as_csv([columns, *([cells.get(column, "") for column in columns] for cells in merged.values())])
-    contents: list[str | bytes] = [text := markdown(tables, source), latex(tables, source), sheet]
-    _write(plan.args.output_dir, dict(zip(PAPER_REPORTS, contents, strict=True)), text)
-
-
-def _write(folder: Path, files: dict[str, str | bytes], text: str) -> None:
-    with lock(folder / "tables"):
+    with lock(plan.args.output_dir / "tables"):
         for name, content in files.items():
-            OutputFolder(folder).write(name, content)
-    print(printable(f"\n{text}\nWrote {', '.join(files)} to {folder}."))
+            OutputFolder(plan.args.output_dir).write(name, content)
+    shown = "\n".join(str(content) for name, content in files.items() if name.endswith(".md"))
+    print(printable(f"\n{shown}\nWrote {', '.join(files)} to {plan.args.output_dir}."))

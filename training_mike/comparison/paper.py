@@ -8,7 +8,7 @@ import numpy as np
 from dataset_scripts import Conversation
 from modeling_mike.hub import METRIC_NAMES
 from training_mike.comparison.rows import Row, by_history
-from training_mike.markup import Bold, Cells, Table
+from training_mike.markup import Bold, Cells, Table, as_csv
 from training_mike.metrics.initiative import f1_by_side, heuristic_confusion, macro_f1
 
 COLUMNS = ("bleu4", "meteor", "rouge1", "rouge2", "rougeL", "recall_at_1")
@@ -40,6 +40,15 @@ def paper_tables(tests: Mapping[str, Sequence[Conversation]], rows: Mapping[str,
         for subject, by_mode in (("Results", results), ("Who leads", initiative))
         for mode, figures in by_mode.items()
     ]
+
+
+def paper_sheet(tables: Sequence[Table]) -> bytes:
+    """Join the tables as CSV, with a line for each system and history mode."""
+    merged: dict[tuple[str, str], Cells] = defaultdict(dict)
+    for cells in (cells for table in tables for cells in table.groups[0]):
+        merged[cells["System"], cells["History"]] |= cells
+    columns = list(dict.fromkeys(["System", "History", *(column for table in tables for column in table.columns)]))
+    return as_csv([columns, *([cells.get(column, "") for column in columns] for cells in merged.values())])
 
 
 def _table(caption: str, mode: str, figures: Figures) -> Table:

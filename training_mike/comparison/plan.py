@@ -12,17 +12,16 @@ from dataset_scripts import Conversation
 from modeling_mike import SELECTORS, InputError
 from modeling_mike.batch import read_entries
 from modeling_mike.configuration_mike import ABLATIONS, check_choice
-from training_mike import output
-from training_mike.arguments import DATA_SOURCES, parse_arguments
+from training_mike.arguments import DATA_SOURCES, decisive, parse_arguments
 from training_mike.comparison.runs import Run
 from training_mike.comparison.untrained import FIRST_UNUSED, UNTRAINED, predict_untrained
 from training_mike.data import load_splits
-from training_mike.job import check_training_data, run_job
+from training_mike.job import check_data, run_job
 from training_mike.metrics import score_predictions
 from training_mike.metrics.catalogue import as_results
+from training_mike.output import RunFolder, predictions_name
 from training_mike.own_parts import own_code
-from training_mike.ownership import OutputFolder
-from training_mike.predictions import NO_HISTORY, write_predictions
+from training_mike.predictions import NO_HISTORY, as_json_lines
 
 PLUS = "mike_plus"
 RIVALS = ("tmemnet", "postks", "skt", "skt_pipm", "dukenet", "diffks")
@@ -70,20 +69,17 @@ class Plan:
         if not self.splits.tests:
             raise InputError("A comparison needs a test split: add --test_file or --dataset_name.")
         for job in jobs if self.trained else []:
-            check_training_data(job, self.splits)
+            check_data(job, self.splits)
 
         # The data counts by its contents, wherever it lies.
         self.tests: dict[str, list[Conversation]] = {split: rows.to_list() for split, rows in self.splits.tests.items()}
         self._test_data = {f"the {split} data": _checksum(rows) for split, rows in self.tests.items()}
-        learnt_from = {"train": self.splits.train, **self.splits.validations} if self.trained else {}
+        learnt_from = self.splits.learnt_from if self.trained else {}
         self._training_data = {f"the {split} data": _checksum(rows) for split, rows in learnt_from.items()}
 
         self.runs = [run for system in systems for run in self._runs_of(system)]
         for run in self.runs:
             run.check()
-
-    def predictions_path(self, folder: Path, split: str) -> Path:
-        return folder / output.predictions_name(split, list(self.tests))
 
     def _runs_of(self, system: str) -> Iterable[Run]:
         if system in UNTRAINED:
@@ -116,9 +112,8 @@ class Plan:
         job = parse_arguments(flags)
         if job.model.selector_settings and (after or not SELECTORS[job.model.selector].default_settings):
             job = parse_arguments(flags := [*flags, "--selector_settings={}"])  # It has none, or its checkpoint does.
-        chosen = output.decisive(job.chosen)
-        settings = {key: value for key, value in chosen.items() if key not in (*DATA_LOCATIONS, "model_name_or_path")}
-        settings |= self._test_data | self._training_data | own_code(system, chosen.get("generator", ""))
+        settings = decisive(job.chosen, but=(*DATA_LOCATIONS, "model_name_or_path"))
+        settings |= self._test_data | self._training_data | own_code(system, job.chosen.get("generator", ""))
         # Parsed again when its time comes, since making `TrainingArguments` sets up the process for that one run.
         return Run(system, folder, settings, lambda: run_job(parse_arguments(flags)), after)
 
@@ -126,10 +121,9 @@ class Plan:
         scores = {}
         for split, conversations in self.tests.items():
             predictions = predict_untrained(system, conversations, history=history, **models)
-            with OutputFolder(folder).writing(self.predictions_path(folder, split).name) as path:
-                write_predictions(path, predictions)
+            RunFolder(folder).write(predictions_name(split, self.tests), as_json_lines(predictions))
             scores[split] = score_predictions(conversations, predictions)
-        output.finish(OutputFolder(folder), {"history": history} | as_results(scores), trained=False)
+        RunFolder(folder).write_results({"history": history} | as_results(scores))
 
 
 def flag_name(flag: str) -> str:

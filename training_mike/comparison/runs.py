@@ -12,10 +12,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from common_mike import UserError, printable, write_atomically
-from dataset_scripts.json_files import read_json
 from modeling_mike import InputError
 from training_mike.checkpoints import checkpoints_in
-from training_mike.ownership import RESULTS_NAME
+from training_mike.output import RESULTS_NAME, RunFolder, difference
 
 SETTINGS_NAME = "comparison_settings.json"
 BUSY = "another command is at it"
@@ -40,10 +39,8 @@ class Run:
         advice = "Delete that folder, or choose another --output_dir."
         if not (self.folder / SETTINGS_NAME).exists():
             raise InputError(f"{self.folder} holds a run that `mike compare` did not make. {advice}")
-        earlier = read_json(self.folder / SETTINGS_NAME)
-        for name in self.settings | earlier:
-            if (then := earlier.get(name, "unset")) != (now := self.settings.get(name, "unset")):
-                raise InputError(f"{self.folder} was made with other settings: {name} was {then}, not {now}. {advice}")
+        if changed := difference(RunFolder(self.folder).read(SETTINGS_NAME), self.settings):
+            raise InputError(f"{self.folder} was made with other settings: {changed}. {advice}")
 
     def complete(self, wait: bool = True) -> str | None:
         """Do the work unless it is done. A failure's cause is returned, so that it stops no other run."""

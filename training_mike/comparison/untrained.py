@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,10 +24,8 @@ UNTRAINED = {
 }
 SHORTLIST = 20  # candidates that the reranker reads
 
-# A query and the texts of its pool, to one score for each text.
-Scorer = Callable[[str, list[str]], np.ndarray]
-# The same, to places in the pool from best to worst. None is "no knowledge".
-Ranker = Callable[[str, list[str]], Sequence[int | None]]
+# A query and the texts of its pool, to places in the pool from best to worst. None is "no knowledge".
+Ranker = Callable[[str, list[str]], Sequence[Any]]
 
 
 def predict_untrained(
@@ -38,8 +35,9 @@ def predict_untrained(
     rerank_model: str = "",
     history: str = NO_HISTORY,
 ) -> list[Prediction]:
-    score = _cosine(cosine_model, conversations) if UNTRAINED[system] else _bm25 if system == "bm25" else _first
-    rank: Ranker = _reranker(rerank_model, score) if system == "rerank" else partial(_ranked, score)
+    rank = _cosine(cosine_model, conversations) if UNTRAINED[system] else _bm25 if system == "bm25" else _in_order
+    if system == "rerank":
+        rank = _reranker(rerank_model, rank)
     predictions = []
     for conversation in conversations:
         knowledge, used = conversation["knowledge"], set[str]()
@@ -71,45 +69,44 @@ def _text(sentence: Sentence) -> str:
     return f"{sentence['title']} {sentence['text']}".strip()
 
 
-def _ranked(score: Scorer, query: str, texts: list[str]) -> list[int]:
+def _ranked(scores: np.ndarray, texts: list[str]) -> list[int]:
     """Ties go by a hash of the text: a pool's first candidate is the gold far more often than chance."""
-    scores = score(query, texts)
     return sorted(range(len(texts)), key=lambda place: (scores[place], zlib.crc32(texts[place].encode())), reverse=True)
 
 
-def _first(query: str, texts: list[str]) -> np.ndarray:
-    return -np.arange(len(texts))
+def _in_order(query: str, texts: list[str]) -> Sequence[int]:
+    return range(len(texts))
 
 
-def _bm25(query: str, texts: list[str]) -> np.ndarray:
+def _bm25(query: str, texts: list[str]) -> Sequence[int]:
     from rank_bm25 import BM25Plus
 
     # With delta=0 this is plain BM25, but with an IDF that stays positive in a small pool, unlike BM25Okapi's.
-    return BM25Plus([f1_words(text) or [""] for text in texts], delta=0).get_scores(f1_words(query))
+    return _ranked(BM25Plus([f1_words(text) or [""] for text in texts], delta=0).get_scores(f1_words(query)), texts)
 
 
 def _load(kind: type, name: str, **options: Any) -> Any:
     return load_cached(kind, name, device=str(default_device()), model_kwargs={"use_kernels": False}, **options)
 
 
-def _cosine(model: str, conversations: Sequence[Conversation]) -> Scorer:
+def _cosine(model: str, conversations: Sequence[Conversation]) -> Ranker:
     from sentence_transformers import SentenceTransformer
 
     queries = {_query(c, number) for c in conversations for number in range(len(c["turns"]))}
     distinct = sorted(queries | {_text(sentence) for c in conversations for sentence in c["knowledge"]})
     vectors = _load(SentenceTransformer, model).encode(distinct, normalize_embeddings=True, show_progress_bar=True)
     row_of = {text: row for row, text in enumerate(distinct)}
-    return lambda query, texts: vectors[[row_of[text] for text in texts]] @ vectors[row_of[query]]
+    return lambda query, texts: _ranked(vectors[[row_of[text] for text in texts]] @ vectors[row_of[query]], texts)
 
 
-def _reranker(model: str, retrieve: Scorer) -> Ranker:
+def _reranker(model: str, retrieve: Ranker) -> Ranker:
     """A cross-encoder orders the shortlist. It declines where its best logit is negative: likelier wrong than right."""
     from sentence_transformers import CrossEncoder
 
     reader = _load(CrossEncoder, model, activation_fn=nn.Identity())
 
     def rank(query: str, texts: list[str]) -> list[int | None]:
-        retrieved = _ranked(retrieve, query, texts)
+        retrieved = retrieve(query, texts)
         shortlist = retrieved[:SHORTLIST]
         logits = reader.predict([(query, texts[place]) for place in shortlist], show_progress_bar=False)
         scores: dict[int | None, float] = {**dict(zip(shortlist, logits.tolist(), strict=True)), None: 0.0}
