@@ -1,6 +1,7 @@
 """The check on writers. The cases are model-written."""
 
 import pytest
+import tiny
 import tiny_writers
 
 from chat_mike.writing import Passage, check
@@ -76,6 +77,9 @@ def fault(passage, reply, question="Tell me more.", judgements=None):
         ("Bring a passport or a licence.", "Bring a passport and a licence.", "a condition"),
         ("Since 2021, visitors from abroad need a permit.", "Since 2021, visitors need a permit.", "a condition"),
         ("The repair was quick. However, the postage was slow.", "The repair was quick.", "a condition"),
+        ("The hall was not heated in the winter of 1990.", "The hall was not heated.", "a condition"),
+        ("Bees make honey, which happens only in summer.", "The bees make honey.", "a condition"),
+        ("Delivery is free, which applies to members.", "The delivery is free.", "a condition"),
         (WARRANTY, "I think the warranty lasts two years.", "speaks of itself"),
         (WARRANTY, "The warranty lasts two years?", "whole statement"),
         (WARRANTY, "The warranty covers accidental water damage for two years.", "does not follow"),
@@ -108,6 +112,13 @@ def test_the_rules_catch_a_change_that_the_model_would_believe(passage, reply, e
         ("What is a quokka?", "The quokka is a small marsupial of Australia.", "A quokka is a small marsupial."),
         ("Where is it?", "The factory is in Łódź.", "It is in Ło\u0301dz\u0301."),
         ("Does it work offline?", "No. It needs the network.", "No. It needs the network."),
+        ("Who was he?", "He was the mayor of Leeds, the only one to resign.", "He was the mayor of Leeds."),
+        ("Was it long?", "It was not only a long tour, but a costly one.", "It was a long tour."),
+        ("What do bees make?", "Bees make honey, which tastes sweet.", "The bees make honey."),
+        ("What is it?", "It is a shop for consumers (B2C).", "It is a shop for consumers."),
+        ("How long?", "It takes 3–5 days.", "It takes 3-5 days."),
+        ("Do you know how long the warranty is?", WARRANTY, "Yes, the warranty lasts two years."),
+        ("my sister bought it last year and says that it has a warranty", WARRANTY, "Yes, the warranty is two years."),
     ],
 )
 def test_a_faithful_reply_passes(question, passage, reply):
@@ -154,6 +165,9 @@ def test_a_name_from_the_question_is_not_the_passages():
         ("kettle has bluetooth", WARRANTY, "Yes, the warranty lasts two years."),
         ("Tell me if it has Bluetooth.", WARRANTY, "Yes, the warranty lasts two years."),
         ("What about the kettle?", WARRANTY, "Yes, the warranty lasts two years."),
+        ("hi i bought a kettle from you last week has it got bluetooth", WARRANTY, "Yes, the warranty is two years."),
+        ("Do you know whether it has Bluetooth?", WARRANTY, "Yes, the warranty lasts two years."),
+        ("How long is the warranty, and is it free?", WARRANTY, "Yes, the warranty lasts two years."),
     ],
 )
 def test_a_yes_or_no_to_a_question_fails_whatever_the_model_thinks(question, passage, reply):
@@ -164,6 +178,14 @@ def test_a_yes_may_nod_to_a_remark_unless_the_passage_contradicts_it():
     remark, reply = "That is long.", "Yes, the warranty lasts two years."
     assert fault(WARRANTY, reply, remark, {remark: NEUTRAL}) is None
     assert "the source denies" in fault(WARRANTY, reply, remark, {remark: CONTRADICTED})
+
+
+def test_each_failure_in_the_docs_is_stopped_by_a_rule():
+    page = (tiny.ROOT / "docs" / "writers.md").read_text("utf-8").partition("| The reply must |")[2]
+    rows = [line.strip("| ").split(" | ") for line in page.partition("\n\n")[0].splitlines()[2:]]
+    assert len(rows) == 7
+    for _, reply, passage in rows:
+        assert fault(passage, reply) not in (None, "does not follow from the source")
 
 
 def test_the_passages_own_words_fail_if_they_do_not_follow():

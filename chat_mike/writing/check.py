@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise, takewhile
+from math import sqrt
 from statistics import fmean
 
 from .seam import Passage
@@ -17,21 +18,32 @@ BOUND = re.compile(  # These are the stems of words that limit a number, as in "
     r"than|up|least|most|over|under|abov|below|within|befor|after|until|about|around|near|approxim|m..imum|everi|\d.*"
 )
 STEP_BREAK = re.compile(r"[.;] |\b(?:and|then|once|before|after|until)\b")
-NEGATION = re.compile(r"(?i)\b(?:no|not|never|none|nothing|nobody|nowhere|neither|nor|without)\b")
+NEGATION = re.compile(r"(?i)\b(?:no|not(?! only)|never|none|nothing|nobody|nowhere|neither|nor|without)\b")
 QUALIFIED = re.compile(r"\b((?:must|should|may|might|some|usually|sometimes|rarely|seldom|before|after) (\w+))")
 LIMIT = re.compile(rf"{NEGATION.pattern}|\b(if|unless|except|excluding|only|prohibited|forbidden|banned)\b")
-TERMS = re.compile(  # These are signs that a passage says what people get, pay or have to do.
-    rf"{LIMIT.pattern}|\b(you|your|must|shall|should|free|per|gets?|receives?|covered|allowed|permitted|entitled"
-    r"|eligible|required|needs?|ha(s|ve) to|limit|within|for \d+|subject to|as long as)\b|[$£€¥]\d|\w\w\. (?-i:[A-Z])"
+TERMS = re.compile(  # A passage says what people get, pay or have to do, or has a sentence that may limit another.
+    r"(?i)\b(if|unless|except|excluding|prohibited|forbidden|banned|you|must|shall|should|free|gets?|receives?|covered"
+    r"|allowed|permitted|entitled|eligible|required|needs?|ha(s|ve) to|limit|subject to|as long as)\b"
+    r"|[$£€¥]\d|\w\w\. (?-i:[A-Z])"
 )
+RULING = re.compile(rf"{NEGATION.pattern}|\b(only|your|can|may|per|within|for \d+)\b")  # in the reply's own claim
 HISTORY_OR_DEFINITION = re.compile(r"\b(was|were|had|is (a|an|the)|(1[5-9]|20)\d\d)\b")
+ASIDE = re.compile(r" \([^()]*\)")
+ELABORATION = re.compile(r", (which|including|such as|for example|according to)\b(?!.*\b(only|but|when)\b)[^;]*")
 LINKING_VERBS = Text("lasts costs takes holds means")  # "Is" says the same.
 YES_OR_NO = re.compile(
     r"(?i)\b(yes|yeah|yep|yup|nope)\b|(^|[.!,] )((that|it|they|we|you|there|is|are|do|does|can|will|not?|of course"
     r"|sure|absolutely|certainly|definitely|indeed|correct|right|true) ?)+([.!,]|$)"
 )
-OPEN_QUESTION_OR_REMARK = re.compile(r"(?i)(wh\w+|how)\b(?! about)[^?]*\??|(?!.*\b(if|whether)\b)[^?]*[.!]")
-ASKS_FOR_NUMBER = re.compile(r"(?i)\b(when|how (many|much|long|old)|what (time|year))\b")
+QUESTION = re.compile(  # People also ask with no question mark, or in a few keywords.
+    r"(?i)\?|\b(if|whether|does)\b|\b(is|are|do|did|can|may|will|has|have) (i|it|you|we|they|there)\b"
+    r"|^(is|are|was|were|do|did|can|could|may|will|would|should|must|has|have)\b|^(\S+ ){,7}\S*\w$"
+)
+OPEN_QUESTION = re.compile(
+    r"(?i)(\w+, )?((do|can) you (know|tell me) )?(wh(?!ether)\w+|how)\b(?! about|.*\band (is|are|do|does|can)\b)"
+    r"|(oh,? )?really\?"
+)
+ASKS_FOR_NUMBER = re.compile(r"(?i)(^|[.!?,] |know |me )when\b|\b(how (many|much|long|old)|what (time|year))\b")
 
 Inference = Callable[[str, str], dict[str, float]]  # an `Entailment`
 
@@ -50,16 +62,16 @@ def fault(question: str, passage: Passage, reply: str, infer: Inference) -> str 
 
 
 def score(source: str, reply: str, infer: Inference) -> float:
-    """Multiply the share of the reply's words that the source has by the probability that the reply follows from it."""
+    """Multiply the share of the reply's words that the source has by the root of the chance that the reply follows."""
     known = set(Text(source).stems)
-    return fmean([stem in known for stem in Text(reply).stems] or [0]) * infer(source, reply)["entailment"]
+    return fmean([stem in known for stem in Text(reply).stems] or [0]) * sqrt(infer(source, reply)["entailment"])
 
 
 def broken_rules(question: Text, title: Text, passage: Text, source: Text, reply: Text) -> Iterator[str]:
     """Name each rule that the reply breaks. The `source` is the passage and its title together."""
     if reply.literals - source.literals or reply.numbers - source.numbers or reply.names - source.content:
         yield "has a number, name, code or symbol that the source lacks"
-    if not all(map(ORDINARY_LITERAL.fullmatch, passage.literals - reply.literals)):
+    if not all(map(ORDINARY_LITERAL.fullmatch, Text(ASIDE.sub("", passage.text)).literals - reply.literals)):
         yield "loses a code or symbol"
     if _changes_a_quantity(source, reply):
         yield "changes a number's unit, limit or owner"
@@ -103,22 +115,26 @@ def _reorders_steps(passage: Text, reply: Text) -> bool:
 
 def _answers_yes_or_no(question: Text, source: Text, reply: Text) -> bool:
     """A yes may only nod to a remark. A word that is taken from the question, and not from the source, is a yes too."""
-    may_ask = not all(map(OPEN_QUESTION_OR_REMARK.fullmatch, re.split(r"(?<=[.!?]) ", question.text)))
+    questions = filter(QUESTION.search, re.split(r"(?<=[.!?]) ", question.text))
+    asked = Text(" ".join(each for each in questions if not OPEN_QUESTION.match(each)))
     if YES_OR_NO.search(reply.text):
-        return bool(may_ask or LIMIT.search(source.text) or question.numbers - source.numbers)
-    return may_ask and bool(reply.content & question.content - source.content)
+        return bool(asked.words or LIMIT.search(source.text) or question.numbers - source.numbers)
+    return bool(reply.content & asked.content - source.content)
 
 
 def _drops_a_condition(question: Text, title: Text, passage: Text, source: Text, reply: Text) -> bool:
-    """No list of words finds every condition, so a passage that people will act on must be kept whole."""
-    dropped = passage.content - reply.content - LINKING_VERBS.content
+    """No list of words finds every condition, so a claim that people will act on must be kept whole."""
+    has_terms = TERMS.search(passage.text)
+    claim = passage if has_terms else Text(ELABORATION.sub("", passage.text))
+    dropped = claim.content - reply.content - LINKING_VERBS.content
     if reply.stems[:1] in (["it"], ["they"]):  # It may stand for one definite noun, or for what has been named.
         subject = passage.content.intersection(takewhile(lambda stem: stem not in reply.stems[1:2], passage.stems))
         is_one_noun = len(subject) == 1 and passage.stems[0] in ("the", "your")
         dropped -= subject if is_one_noun or subject <= question.content | title.content else set()
-    if _only_informs(passage):
-        lacks_a_name = {"who", "where"}.intersection(question.stems) and dropped & passage.names
-        return bool(lacks_a_name or (ASKS_FOR_NUMBER.search(question.text) and passage.numbers - reply.numbers))
+    if _only_informs(passage) and not NEGATION.search(reply.text):  # It stays true with fewer details.
+        asks_for_name = {"who", "where"}.intersection(question.stems) and dropped & passage.names
+        lacks_a_name = asks_for_name and reply.names <= question.content | title.content
+        return bool(lacks_a_name or (ASKS_FOR_NUMBER.search(question.text) and passage.numbers and not reply.numbers))
     is_the_answer = len(question.content & source.content) >= len(question.content - source.content)
-    is_acted_on = TERMS.search(passage.text) or {"can", "may"}.intersection(reply.stems, passage.stems)
+    is_acted_on = has_terms or RULING.search(reply.text)
     return bool(dropped and (is_acted_on or is_the_answer or len(passage.words) <= FEW_WORDS))

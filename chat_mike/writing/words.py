@@ -10,7 +10,7 @@ SMALL_WORDS = re.compile(
     "|were|be|been|being|do|does|did|has|have|had|can|could|will|would|and|but|so|also|as|at|by|for|from|in|into|of|on"
     "|to|with|what|when|where|which|who|why|how|yes|yeah|no|not|well|oh"
 )
-PLAIN_PUNCTUATION = str.maketrans("‘’“”—", "''\"\" ")
+PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"- ")
 CONTRACTION = re.compile(r"(?i)(?<=\w)'(s|m|re|ve|ll|d)\b")
 NEGATIVE_CONTRACTION = re.compile(r"(?i)\b(?:(can)(?:not|'t)|(\w+)n't)\b")
 # All that stands between spaces is a word, but for its punctuation. The mark in 5" belongs to the word.
