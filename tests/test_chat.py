@@ -140,7 +140,7 @@ def test_an_unsure_reply_has_its_sources_links_and_marks_and_is_logged(run, tmp_
     (tmp_path / "docs" / "jam.md").write_text("Jam is free.")
     unsure_between(monkeypatch, "wet", "Jam")
     monkeypatch.setattr(
-        "chat_mike.commands.terminal.Console", lambda: Console(force_terminal=True, color_system="standard")
+        "chat_mike.commands.chat.Console", lambda: Console(force_terminal=True, color_system="standard")
     )
     flags = ["--source_url", "https://docs.example/{stem}", "--log"]
     assert run(["Why?"], *flags, "log.jsonl", knowledge="docs") == 0

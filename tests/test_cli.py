@@ -20,10 +20,12 @@ def stand_in(monkeypatch, name, run):
     monkeypatch.setitem(sys.modules, COMMANDS[name].module, module)
 
 
-def test_help_lists_the_commands_without_importing_them():
+def test_help_and_mistyped_flags_need_no_torch():
     code = "import runpy, sys; sys.modules['torch'] = None; runpy.run_module('chat_mike', run_name='__main__')"
     shown = python(code, "--help", text=True, check=True).stdout
     assert all(f"    {name} " in shown for name in COMMANDS)
+    assert "--output_dir FOLDER" in python(code, "teach", "--help", text=True, check=True).stdout
+    assert "from 1 to 65535, not 99999" in python(code, "demo", "--port", "99999", text=True).stderr
 
 
 def test_chat_needs_no_training_or_web_libraries(checkpoint, tmp_path):
@@ -103,7 +105,7 @@ def test_a_missing_model_and_missing_knowledge_are_named(checkpoint, encoder, tm
 def test_a_server_says_where_it_is_and_warns_if_others_can_reach_it(command, checkpoint, tmp_path, monkeypatch, capsys):
     (tmp_path / "tea.txt").write_text("Tea is hot.")
     listener = SimpleNamespace(getsockname=lambda: ("::", 81, 0, 0))
-    monkeypatch.setattr("chat_mike.commands.listening._listen", lambda host, ports: nullcontext(listener))
+    monkeypatch.setattr("chat_mike.commands.serving._listen", lambda host, ports: nullcontext(listener))
     monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
     assert main([command, checkpoint, "--knowledge", str(tmp_path)]) == 0
     shown = capsys.readouterr()

@@ -1,25 +1,35 @@
 """`mike chat`"""
 
 import json
-from argparse import ArgumentParser, Namespace
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from common_mike import write_atomically
+from rich.console import Console
+from rich.text import Text
 
-from .options import add_assistant_arguments, add_front_arguments, build_watcher, open_log, outside_knowledge, user_path
+from common_mike import UserError, printable, write_atomically
+from modeling_mike import InputError
+
+from ..answering.links import link
+from ..answering.replies import Reply, answering_sentences, citation
+from ..writing import QUOTATION
+from .opening import build_watcher, open_log, outside_knowledge
 from .session import Session
-from .terminal import converse, write
 
+with suppress(ImportError):
+    import readline  # noqa: F401  (gives `input` line editing and history)
 
-def add_arguments(parser: ArgumentParser) -> None:
-    add_assistant_arguments(parser)
-    add_front_arguments(parser)
-    description = "keep the conversation in this new JSON Lines file, which only you can read"
-    parser.add_argument("--save", metavar="FILE", type=user_path, help=description)
+SPEAKER = "MIKe: "
+INDENT = " " * len(SPEAKER)
+EVEN_ODDS = 0.5
 
 
 def run(args: Namespace) -> None:
     if args.save and args.save.exists():
-        raise FileExistsError(f"{args.save}: already exists. Give --save a new name.")
+        raise UserError(f"{args.save}: already exists. Give --save a new name.")
     if file := outside_knowledge(args.save, args):
         write_atomically(file, "", private=True)  # It fails now rather than after the first reply.
     try:
@@ -34,3 +44,52 @@ def run(args: Namespace) -> None:
             file.unlink()
     if file and session.turns:
         write(f"Saved the conversation in {file}.", "dim")
+
+
+def converse(session: Session) -> Iterator[Reply]:
+    """Chat until the input ends or is interrupted, yielding each reply before it is shown."""
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            utterance = input("\n You: ").lstrip("\ufeff").strip()
+            if not sys.stdin.isatty():  # Nothing else echoes piped input.
+                write(utterance)
+            if utterance:
+                write(SPEAKER, "bold cyan", end="")
+                try:
+                    reply = session.answer(utterance)
+                except InputError as error:
+                    write(str(error), "red")
+                else:
+                    yield reply
+                    write(_indented(reply["generated_text"]), marked=map(_indented, answering_sentences(reply)))
+                    for note in filter(None, _notes(reply)):
+                        write(INDENT + note, "dim")
+    print()
+
+
+def write(line: str, style: str = "", end: str = "\n", marked: Iterable[str] = ()) -> None:
+    """Print a line as it is, obeying neither its markup nor its control codes."""
+    text = Text(printable(line.expandtabs()), style)
+    for words in marked:
+        text.highlight_words([printable(words.expandtabs())], "bold")
+    Console().print(text, end=end, soft_wrap=True)
+
+
+def _notes(reply: Reply) -> Iterator[str | None]:
+    if reply["status"] == "answered":  # An unsure reply names its sources itself.
+        details = [citation(piece) for piece in reply["citations"]]
+        if (p_user := reply["p_user"]) is not None:
+            details.append(f"{'user' if p_user > EVEN_ODDS else 'system'} initiative, p_user {p_user:.2f}")
+        if reply["writer"] not in (QUOTATION, None):
+            details.append(f"worded by the {reply['writer']}{', unchecked' * reply['unchecked']}")
+        yield " | ".join(details)
+    for number, url in enumerate(map(link, reply["citations"]), start=1):
+        yield url and f"[{number}] " * (reply["status"] == "unsure") + url
+    yield reply["notice"]
+    if step := reply["step"]:
+        back = ' or "back"' * (step["number"] > 1)
+        yield f'You are at step {step["number"]} of {step["of"]}. Say "next"{back}, or ask a question.'
+
+
+def _indented(text: str) -> str:
+    return re.sub(r"\n(?=.)", f"\n{INDENT}", text)

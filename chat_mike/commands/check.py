@@ -1,30 +1,21 @@
 """`mike check`"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from common_mike import printable
-from modeling_mike import InputError
+from common_mike import UserError, printable
 
 from ..answering.replies import citation
 from ..assistant import Assistant
 from ..checking import play_over_their_knowledge, read_questions, scores
 from ..checking.log import UNANSWERED, Asked, like_questions, logged_turns
 from ..checking.questions import QUOTES, Played, is_answerable, is_labelled
-from .options import add_assistant_arguments, build_watcher, questions_file
+from .opening import build_watcher, questions_file
 
 WORDINGS_SHOWN = 5
 CHARACTERS_SHOWN = 300
 WANTED = {"any": "one of", "holds": "all of", "evidence": "words from", "lacks": "none of", "status": "the status"}
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "docs/improving.md describes the file."
-    add_assistant_arguments(parser, knowledge_required=False)
-    parser.add_argument("questions", metavar="QUESTIONS", nargs="?", help="questions with quoted answers, or a log")
-    meaning = "exit with status 1 if fewer of the turns pass (default: %(default)s)"
-    parser.add_argument("--min_passed", metavar="PERCENT", type=float, default=100, help=meaning)
 
 
 def run(args: Namespace) -> int:
@@ -32,12 +23,10 @@ def run(args: Namespace) -> int:
     conversations = read_questions(file)
     labelled = [each for each in conversations if any(map(is_labelled, each["turns"]))]
     logged = list(logged_turns(conversations))
-    if not 0 <= args.min_passed <= 100:
-        raise InputError(f"--min_passed must be from 0 to 100, not {args.min_passed:g}.")
     if not labelled and not logged:
-        raise InputError(f'{file}: no turn says what its reply should be. Give it "any", "holds" or "status".')
+        raise UserError(f'{file}: no turn says what its reply should be. Give it "any", "holds" or "status".')
     if not args.knowledge and (lost := [each for each in labelled if "knowledge" not in each]):
-        raise InputError(f"{file}, line {lost[0]['line']}: give --knowledge, the documents that should answer this.")
+        raise UserError(f"{file}, line {lost[0]['line']}: give --knowledge, the documents that should answer this.")
     assistant = build_watcher(args).assistant
     if logged:
         _show(*_unanswered(logged, assistant))

@@ -1,11 +1,12 @@
 """The `mike` command.
 
-A subcommand is a module with `add_arguments(parser)` and `run(args)`, which may return a status.
+A subcommand is a module with `run(args)`, which may return a status. Those of `training_mike` have an
+`add_arguments(parser)` too.
 """
 
 import gc
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
@@ -14,6 +15,7 @@ from typing import NamedTuple
 from common_mike import UserError, escape_unencodable_output, printable
 
 from ..documents import DocumentError
+from .flags import add_flags
 
 
 class Command(NamedTuple):
@@ -23,8 +25,8 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "chat": Command("chat_mike.commands.chat", "Chat about your documents in the terminal."),
-    "demo": Command("chat_mike.commands.demo", "Chat in a browser, and see why each sentence was picked."),
-    "serve": Command("chat_mike.commands.serve", "Answer over HTTP, in the protocol of OpenAI's chat API."),
+    "demo": Command("chat_mike.commands.serving", "Chat in a browser, and see why each sentence was picked."),
+    "serve": Command("chat_mike.commands.serving", "Answer over HTTP, in the protocol of OpenAI's chat API."),
     "check": Command("chat_mike.commands.check", "Score the answers to your questions, or see what a log missed."),
     "index": Command("chat_mike.commands.index", "Encode documents once, for chat, demo and serve."),
     "teach": Command("chat_mike.commands.teach", "Fine-tune the model on your own questions and their answers."),
@@ -37,24 +39,9 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     escape_unencodable_output()
-    argv = sys.argv[1:] if argv is None else argv
-    parser = ArgumentParser(prog="mike", description="Knowledge-grounded chat with MIKe.", allow_abbrev=False)
-    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     try:
-        for name, command in COMMANDS.items():
-            subparser = subparsers.add_parser(
-                name, help=command.summary, description=command.summary, allow_abbrev=False
-            )
-            if name in argv[:1]:  # Each takes seconds to import.
-                _import_quickly(command.module).add_arguments(subparser)
-        args, unknown = parser.parse_known_args(argv)
-        if args.command == "compare":
-            args.training_flags = unknown
-        elif len(unknown) == 1 and not unknown[0].startswith("-") and getattr(args, "questions", "") is None:
-            args.questions = unknown[0]  # argparse fills no optional positional once a flag has followed the first.
-        elif unknown:
-            subparsers.choices[args.command].error(f"unrecognized arguments: {' '.join(unknown)}")
-        return import_module(COMMANDS[args.command].module).run(args) or 0
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        return _import_quickly(COMMANDS[args.command].module).run(args) or 0
     except Exception as error:
         from modeling_mike import InputError  # only now, since it imports torch
 
@@ -64,6 +51,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _parse(argv: Sequence[str]) -> Namespace:
+    parser = ArgumentParser(prog="mike", description="Knowledge-grounded chat with MIKe.", allow_abbrev=False)
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        subparsers.add_parser(name, help=command.summary, description=command.summary, allow_abbrev=False)
+    args = parser.parse_args(argv[:1])
+    own, module = subparsers.choices[args.command], COMMANDS[args.command].module
+    if module.startswith("chat_mike"):
+        add_flags(own, args.command)
+    else:
+        _import_quickly(module).add_arguments(own)
+    if args.command == "compare":
+        args.training_flags = own.parse_known_args(argv[1:], args)[1]
+        return args
+    return own.parse_intermixed_args(argv[1:], args)
 
 
 def _import_quickly(name: str) -> ModuleType:

@@ -1,6 +1,6 @@
 """`mike index`"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from common_mike import printable
 
@@ -9,12 +9,7 @@ from ..documents import DocumentError
 from ..retrieval.index import Index
 from ..retrieval.index_file import is_index
 from ..retrieval.indexing import Indexer, forgetting_deleted_documents, is_saved
-from .options import add_model_and_knowledge, progress_bar, report, user_path
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    add_model_and_knowledge(parser)
-    parser.add_argument("--output", metavar="FILE", type=user_path, required=True, help="such as notes.safetensors")
+from .opening import progress_bar, report
 
 
 def run(args: Namespace) -> None:

@@ -37,9 +37,9 @@ class Session:
         """Give the chat in the training format, with the pieces that were on offer and the picks as the golds."""
         turns = []
         for utterance, reply in self.turns:
-            offered = (each["knowledge"] for each in reply["candidates"][:SAVED_POOL])
             gold = self._rows(reply["knowledge"])
-            turns.append(Example(utterance, pool=sorted(gold | self._rows(*offered)), gold=list(gold)))
+            offered = self._rows(*(each["knowledge"] for each in reply["candidates"][:SAVED_POOL]))
+            turns.append(Example(utterance, pool=sorted(gold | offered), gold=list(gold)))
         conversation, _ = self.assistant.ranker.conversation(turns, self.assistant.topic)
         for turn, (_, reply) in zip(conversation["turns"], self.turns, strict=True):
             turn["response"] = reply["generated_text"]

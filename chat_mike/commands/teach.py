@@ -1,19 +1,12 @@
 """`mike teach`"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from common_mike import UserError, printable
 
-from ..assistant import Assistant
 from ..checking import play, read_questions, scores
 from ..checking.teaching import check_teachable, divide, is_no_worse, teach
-from .options import add_model_and_knowledge, progress_bar, questions_file, report, user_path
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    add_model_and_knowledge(parser)
-    parser.add_argument("questions", metavar="QUESTIONS", nargs="?", help="a file of questions, as for mike check")
-    parser.add_argument("--output_dir", metavar="FOLDER", type=user_path, required=True, help="gets the checkpoint")
+from .opening import build_watcher, questions_file
 
 
 def run(args: Namespace) -> None:
@@ -22,9 +15,7 @@ def run(args: Namespace) -> None:
         raise UserError(f"{output}: exists and is not an empty folder, so it was left alone. Choose another.")
     conversations = read_questions(file)
     parts = divide(conversations, str(file))
-    with progress_bar() as progress:
-        assistant = Assistant(args.knowledge, args.model, int8=args.int8, progress=progress)
-    report(*assistant.notices)
+    assistant = build_watcher(args).assistant
     check_teachable(assistant, conversations, str(file))
 
     before = [list(play(assistant, part)) for part in parts]
