@@ -28,7 +28,7 @@ class Watcher:
         self.failures: dict[tuple[Path, ...], str] = {}
         indexer = Indexer(assistant.encoder, progress)
         with forgetting_deleted_documents(cache):
-            self.snapshots = {group: indexer.snapshot(listing, cache) for group, listing in self.listings.items()}
+            self.collections = {group: indexer.open(listing, cache) for group, listing in self.listings.items()}
         if paths:
             self._swap()
 
@@ -50,10 +50,10 @@ class Watcher:
         with forgetting_deleted_documents(self.cache and bool(due)):
             for group, listing in due.items():
                 try:
-                    self.snapshots[group] = indexer.snapshot(listing, self.cache, self.snapshots.get(group))
+                    self.collections[group] = indexer.open(listing, self.cache, self.collections.get(group))
                     self.failures.pop(group, None)
                 except DocumentError as error:  # What is gone must not answer any more.
-                    self.snapshots.pop(group, None)
+                    self.collections.pop(group, None)
                     self.failures[group] = str(error)
         if due:
             self._swap()
@@ -84,5 +84,5 @@ class Watcher:
             stopped.set()
 
     def _swap(self) -> None:
-        read = (self.snapshots[group] for group in self.signatures if group in self.snapshots)
-        self.assistant = self.assistant.over([snapshot.collection for snapshot in read])
+        groups = filter(self.collections.__contains__, self.listings)  # in the order in which they were given
+        self.assistant = self.assistant.over([self.collections[group] for group in groups])

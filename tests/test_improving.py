@@ -225,9 +225,9 @@ def test_a_watcher_follows_a_saved_index_in_the_background_and_answers_meanwhile
     Indexer(empty.encoder).update(index, [tmp_path / "docs"])
     (tmp_path / "docs" / "jam.jsonl").write_text(json.dumps({"text": "Jam is free."}))
     Indexer(empty.encoder).update(newer := tmp_path / "newer", [tmp_path / "docs"])
-    watcher, load = Watcher(empty, [index]), indexing.load_snapshot
+    watcher, load = Watcher(empty, [index]), indexing.load_index
     monkeypatch.setattr(watching, "POLL_SECONDS", 0.01)
-    monkeypatch.setattr(indexing, "load_snapshot", lambda *given: meanwhile.append(texts(watcher)) or load(*given))
+    monkeypatch.setattr(indexing, "load_index", lambda *given: meanwhile.append(texts(watcher)) or load(*given))
     with watcher.watching(reports.put):
         newer.replace(index)
         assert "2 pieces from 2 files" in reports.get(timeout=60)

@@ -18,7 +18,7 @@ from chat_mike.commands.cli import main
 from chat_mike.documents import DocumentError
 from chat_mike.retrieval import cache, indexing
 from chat_mike.retrieval.encoding import Encoder
-from chat_mike.retrieval.index_file import load_snapshot
+from chat_mike.retrieval.index_file import load_index
 from chat_mike.retrieval.words import Postings, WordSearch, words
 from chat_mike.watching import Watcher
 from common_mike import write_atomically
@@ -335,7 +335,7 @@ def test_the_cache_can_be_off_or_unwritable_and_is_bounded(chat, folder, monkeyp
     files = []
     for number in range(3):
         files.append(cache.cache_file(number))
-        files[-1].touch()
+        cache.keep(files[-1], b"")
         os.utime(files[-1], (number, number))
     assert set((tmp_path / "cache").glob("*.cache")) == set(files[1:])
 
@@ -362,17 +362,17 @@ def test_format_1_opens_and_can_be_written_as_format_2(tmp_path):
     assert torch.equal(assistant.index.collections[0].vectors, load_file(old)["vectors"])
     assert len(assistant.reply(WHY)["candidates"]) == 7
     assert main(["index", model, "--knowledge", str(old), "--output", str(tmp_path / "new")]) == 0
-    assert load_snapshot(tmp_path / "new", assistant.encoder).collection.reading.pieces == assistant.index.pieces
+    assert load_index(tmp_path / "new", assistant.encoder).reading.pieces == assistant.index.pieces
 
 
 def test_an_index_of_another_encoder_or_processor_is_refused(checkpoint, saved):
     other = load_encoder(checkpoint, int8=False)
     with pytest.raises(DocumentError, match="made with another processor"):
-        load_snapshot(saved, Encoder(other.model, other.processor))
+        load_index(saved, Encoder(other.model, other.processor))
     with torch.no_grad():
         next(other.model.encoder.parameters())[0, 0] += 1
     with pytest.raises(DocumentError, match="made with another encoder"):
-        load_snapshot(saved, Encoder(other.model, other.processor))
+        load_index(saved, Encoder(other.model, other.processor))
 
 
 @pytest.mark.parametrize(

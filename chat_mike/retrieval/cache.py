@@ -30,34 +30,40 @@ def cache_folder() -> Path:
 
 
 def cache_file(*key: Any) -> Path:
-    """Give the place for what `key` identifies, and make room. Raises `OSError` if the folder cannot be written."""
+    """Give the place for what `key` identifies, and mark it as used."""
     file = cache_folder() / f"{digest(*key)}.cache"
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with locked():
-        if file.exists():
-            file.touch()
-        by_last_use = sorted(file.parent.glob(NAMES), key=os.path.getmtime, reverse=True)
-        for unused in by_last_use[MAX_FILES - (not file.exists()) :]:
-            unused.unlink()
+    with suppress(OSError):
+        os.utime(file)
     return file
 
 
-def locked() -> BaseFileLock:
-    """Give the lock that a process holds while it writes or deletes in the cache."""
-    return FileLock(cache_folder() / ".mike.lock", mode=0o600)
+def keep(file: Path, content: bytes) -> None:
+    """Write a file of the cache, in place of the one that has been unused longest. It may raise an `OSError`."""
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with _locked():
+        write_atomically(file, content, private=True)
+        for unused in sorted(file.parent.glob(NAMES), key=os.path.getmtime, reverse=True)[MAX_FILES:]:
+            unused.unlink()
+
+
+def forget(is_stale: Callable[[Path], bool]) -> None:
+    """Delete the stale files, and all drafts: their writers were killed, or they would hold the lock."""
+    if os.path.isdir(folder := cache_folder()):
+        with suppress(OSError), _locked():
+            for file in [*folder.glob(f".{NAMES}.*"), *filter(is_stale, folder.glob(NAMES))]:
+                file.unlink()
 
 
 def cached_tensor(compute: Callable[[], Tensor], *key: Any) -> Tensor:
     """Read a tensor from the cache, or compute and keep it. A cache that is damaged or unwritable is no error."""
+    file = cache_file(*key)
     with suppress(OSError, SafetensorError, KeyError, ValueError):
-        [(name, tensor)] = load(cache_file(*key).read_bytes()).items()
+        [(name, tensor)] = load(file.read_bytes()).items()
         if name == checksum({"": tensor}):
             return tensor
     tensor = compute()
     with suppress(OSError):
-        file = cache_file(*key)
-        with locked():
-            write_atomically(file, save({checksum({"": tensor}): tensor}), private=True)
+        keep(file, save({checksum({"": tensor}): tensor}))
     return tensor
 
 
@@ -72,3 +78,7 @@ def checksum(tensors: Mapping[str, Tensor]) -> str:
         for name, tensor in tensors.items()
     }
     return digest(sorted(parts.items()))
+
+
+def _locked() -> BaseFileLock:
+    return FileLock(cache_folder() / ".mike.lock", mode=0o600)

@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -11,8 +11,6 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
-
-from common_mike import write_atomically
 
 from ..documents import DocumentError, Notice, Piece, Reading
 from .cache import checksum
@@ -25,19 +23,9 @@ FORMAT_VERSION = "2"
 AGAIN = "Run `mike index` again"
 
 
-@dataclass
-class Snapshot:
-    """A snapshot is a collection together with the state that its files were in."""
-
-    collection: Collection
-    signature: str = ""  # of the state of all the files
-    # By the signature of one file: the start and end of its pieces, and of its notices.
-    parts: dict[str, list[int]] = field(default_factory=dict)
-
-
-def save_index(snapshot: Snapshot, path: Path, encoder: Encoder, private: bool = False, **notes: str) -> None:
-    """Write an index file, with the `notes` among its metadata."""
-    collection, postings = snapshot.collection, snapshot.collection.postings
+def index_bytes(collection: Collection, encoder: Encoder, **notes: str) -> bytes:
+    """Give the content of an index file, with the `notes` among its metadata."""
+    postings = collection.postings
     tensors = {
         "vectors": collection.vectors,
         "title_vectors": collection.title_vectors.clone(),  # safetensors refuses two views of one tensor
@@ -47,14 +35,13 @@ def save_index(snapshot: Snapshot, path: Path, encoder: Encoder, private: bool =
         "word_starts": postings.starts,
         "word_rows": postings.rows,
         "word_weights": postings.weights,
-        "parts": _pack(snapshot.parts),
+        "parts": _pack(collection.parts),
     }
     metadata = {"format": FORMAT, "format_version": FORMAT_VERSION, **encoder.fingerprints, **notes}
-    metadata |= {"signature": snapshot.signature, "checksum": checksum(tensors)}
-    write_atomically(path, save(tensors, metadata), private)
+    return save(tensors, metadata | {"signature": collection.signature, "checksum": checksum(tensors)})
 
 
-def load_snapshot(path: Path, encoder: Encoder) -> Snapshot:
+def load_index(path: Path, encoder: Encoder) -> Collection:
     if not path.exists():
         raise DocumentError(f"{path}: no such file or folder.")
     if (metadata := read_metadata(path)).get("format") != FORMAT:
@@ -69,8 +56,7 @@ def load_snapshot(path: Path, encoder: Encoder) -> Snapshot:
         tensors = {name: tensor.clone() for name, tensor in load_file(path).items()}
         if "checksum" in metadata and metadata["checksum"] != checksum(tensors):
             raise ValueError("it has changed since it was written")
-        collection = _format_1(tensors, encoder) if version == "1" else _format_2(tensors, encoder)
-        return Snapshot(collection, metadata.get("signature", ""), _unpack(tensors.get("parts", _pack({}))))
+        return _format_1(tensors, encoder) if version == "1" else _format_2(tensors, metadata, encoder)
     except (LookupError, TypeError, ValueError, SafetensorError) as error:
         raise DocumentError(f"{path}: the index is damaged ({error}). {AGAIN}.") from None
 
@@ -87,7 +73,7 @@ def read_metadata(path: Path) -> dict[str, str]:
     return {}
 
 
-def _format_2(tensors: dict[str, Tensor], encoder: Encoder) -> Collection:
+def _format_2(tensors: dict[str, Tensor], metadata: dict[str, str], encoder: Encoder) -> Collection:
     pieces = _unpack(tensors["pieces"])
     vocabulary = {word: number for number, word in enumerate(_unpack(tensors["words"]))}
     postings = Postings(vocabulary, tensors["word_starts"], tensors["word_rows"], tensors["word_weights"])
@@ -98,6 +84,8 @@ def _format_2(tensors: dict[str, Tensor], encoder: Encoder) -> Collection:
         _checked(tensors["vectors"], len(pieces), encoder),
         _checked(tensors["title_vectors"], len({piece["title"] for piece in pieces}), encoder),
         postings,
+        metadata.get("signature", ""),
+        _unpack(tensors["parts"]) if "parts" in tensors else {},
     )
 
 

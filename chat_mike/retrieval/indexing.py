@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from common_mike import write_atomically
 from common_mike.files import ON_WINDOWS, is_public
 from modeling_mike import InputError
 from modeling_mike.pipeline_mike import check_sentence
@@ -19,10 +20,10 @@ from modeling_mike.tokenizing import forgetting_texts
 
 from .. import documents
 from ..documents import MAX_PIECES, DocumentError, Notice, Reading, as_piece, combine, find_files, read_file
-from .cache import NAMES, cache_file, cache_folder, digest, locked
+from .cache import cache_file, digest, forget, keep
 from .encoding import Encoder, Progress
 from .index import Collection
-from .index_file import Snapshot, is_index, load_snapshot, read_metadata, save_index
+from .index_file import index_bytes, is_index, load_index, read_metadata
 
 Location = str | os.PathLike[str]
 Knowledge = Location | Mapping[str, Any] | Reading | Iterable[Location | Mapping[str, Any] | Collection]
@@ -60,8 +61,8 @@ class Listing:
         time.sleep(wait)
         return cls(paths, first)
 
-    def read(self, earlier: Snapshot | None) -> tuple[Reading, dict[str, list[int]]]:
-        """Read the files that `earlier` lacks. Give the reading of all files, and a snapshot's `parts`."""
+    def read(self, earlier: Collection | None) -> tuple[Reading, dict[str, list[int]]]:
+        """Read the files that `earlier` lacks. Give the reading of all files, and a collection's `parts`."""
         readings: dict[str, Reading] = {}
         whole = combine(
             (readings.setdefault(signature, self._read(file, earlier)) for file, signature in self.signatures.items()),
@@ -75,9 +76,9 @@ class Listing:
             start, first_notice = end, last_notice
         return whole, parts
 
-    def _read(self, file: Path, earlier: Snapshot | None) -> Reading:
+    def _read(self, file: Path, earlier: Collection | None) -> Reading:
         if earlier and (part := earlier.parts.get(self.signatures[file])):
-            pieces, notices = earlier.collection.reading
+            pieces, notices = earlier.reading
             return Reading(pieces[slice(*part[:2])], notices[slice(*part[2:])])
         # A path that leads nowhere is named as it was given.
         reading = read_file(file, self.names[file] if os.path.lexists(file) else None)
@@ -107,40 +108,38 @@ class Indexer:
                     raise InputError(f'knowledge[{number}]["text"] is blank, so it could answer nothing.')
                 pieces.append(as_piece(entry))
         with forgetting_deleted_documents(cache and bool(paths or pieces)):
-            found += [self.snapshot(Listing(group), cache).collection for group in grouped(paths)]
+            found += [self.open(Listing(group), cache) for group in grouped(paths)]
         return [*found, self.build(Reading(pieces, []))] if pieces else found
 
-    def snapshot(self, listing: Listing, cache: bool, earlier: Snapshot | None = None) -> Snapshot:
+    def open(self, listing: Listing, cache: bool, earlier: Collection | None = None) -> Collection:
         """Open a saved index, or read those documents that have changed since `earlier` or the cache had them."""
         if is_saved(listing.paths[0]):
-            return load_snapshot(listing.paths[0], self.encoder)
-        if not cache:
-            return self._refreshed(earlier, listing)
-        snapshot = None
+            return load_index(listing.paths[0], self.encoder)
+        file = cache_file(list(map(os.path.abspath, listing.paths)), self.encoder.fingerprints) if cache else None
+        collection = earlier = earlier or (self._stored(file) if file else None)
+        if not collection or collection.signature != listing.signature:
+            reading, parts = listing.read(earlier)
+            collection = replace(self.build(reading, earlier), signature=listing.signature, parts=parts)
         try:
-            file = cache_file([os.path.abspath(path) for path in listing.paths], self.encoder.fingerprints)
-            earlier = earlier or self._stored(file)
-            if (snapshot := self._refreshed(earlier, listing)) is not earlier or not file.exists():
+            if file and (collection is not earlier or not os.path.exists(file)):
                 read = [os.path.abspath(each) for each, state in listing.states.items() if state and state[0]]
-                with locked():
-                    save_index(snapshot, file, self.encoder, private=True, documents=json.dumps(read))
+                keep(file, index_bytes(collection, self.encoder, documents=json.dumps(read)))
         except OSError as error:
             cause = f"cannot be written ({error.strerror or error}). Set MIKE_CACHE to a folder that can."
-            snapshot = snapshot or self._refreshed(earlier, listing)
-            snapshot.collection.reading.notices.append(Notice("The cache", cause))
-        return snapshot
+            collection.reading.notices.append(Notice("The cache", cause))
+        return collection
 
     def update(self, file: Path, paths: Sequence[Path]) -> Collection:
         """Bring the index in `file` up to date with `paths`, or create it. An index in `paths` is written anew."""
         earlier, listing = self._stored(file), Listing.when_quiet(paths)
-        if (snapshot := self.snapshot(listing, False, earlier)) is not earlier:
+        if (collection := self.open(listing, False, earlier)) is not earlier:
             # Its owner may have opened an index to others, but only with the documents that it had then.
-            known = {piece["source"] for piece in earlier.collection.reading.pieces} if earlier else set()
+            known = {piece["source"] for piece in earlier.reading.pieces} if earlier else set()
             is_open = not file.exists() or bool(file.stat().st_mode & stat.S_IROTH)
             added = (path for path, name in listing.names.items() if name not in known)
             private = ON_WINDOWS or (is_open and not all(is_public(path, file) for path in added))
-            save_index(snapshot, file, self.encoder, private)
-        return snapshot.collection
+            write_atomically(file, index_bytes(collection, self.encoder), private)
+        return collection
 
     @forgetting_texts()
     def build(self, reading: Reading, earlier: Collection | None = None) -> Collection:
@@ -149,16 +148,10 @@ class Indexer:
             raise DocumentError(f"That is {len(reading.pieces):,} pieces of text; the limit is {MAX_PIECES:,}.")
         return Collection.build(reading, self.encoder, earlier.known_vectors() if earlier else None, self.progress)
 
-    def _stored(self, file: Path) -> Snapshot | None:
+    def _stored(self, file: Path) -> Collection | None:
         with suppress(DocumentError):  # One that is absent, damaged or another model's is made anew.
-            return load_snapshot(file, self.encoder)
+            return load_index(file, self.encoder)
         return None
-
-    def _refreshed(self, earlier: Snapshot | None, listing: Listing) -> Snapshot:
-        if earlier and earlier.signature == listing.signature:
-            return earlier
-        reading, parts = listing.read(earlier)
-        return Snapshot(self.build(reading, earlier.collection if earlier else None), listing.signature, parts)
 
 
 def is_saved(path: Path) -> bool:
@@ -175,20 +168,17 @@ def grouped(paths: Sequence[Path]) -> list[tuple[Path, ...]]:
 @contextmanager
 def forgetting_deleted_documents(enabled: bool = True) -> Iterator[None]:
     """Afterwards, even after a failure, delete each file of the cache that may hold a deleted or emptied document."""
-
-    def is_in_use(file: Path) -> bool:
-        with suppress(OSError, KeyError, ValueError, TypeError):
-            return all(map(os.path.getsize, json.loads(read_metadata(file)["documents"])))
-        return False
-
     try:
         yield
     finally:
-        if enabled and os.path.isdir(folder := cache_folder()):
-            with suppress(OSError), locked():
-                drafts = folder.glob(f".{NAMES}.*")  # Their writers were killed, or they would hold the lock.
-                for file in [*drafts, *(each for each in folder.glob(NAMES) if is_index(each) and not is_in_use(each))]:
-                    file.unlink()
+        if enabled:
+            forget(_may_hold_deleted_text)
+
+
+def _may_hold_deleted_text(file: Path) -> bool:
+    with suppress(OSError, KeyError, ValueError, TypeError):
+        return not all(map(os.path.getsize, json.loads(read_metadata(file)["documents"])))
+    return is_index(file)
 
 
 def _relative(path: Path, folders: Sequence[Path]) -> str:
