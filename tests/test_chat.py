@@ -10,7 +10,7 @@ from rich.console import Console
 
 from chat_mike.checking import read_questions
 from chat_mike.checking.log import logged_turns
-from chat_mike.commands import session
+from chat_mike.commands import chat
 from chat_mike.commands.cli import main
 from chat_mike.writing.generator import OwnGenerator
 from dataset_scripts import load_conversations
@@ -84,7 +84,7 @@ def test_a_reply_without_knowledge_says_so(run, tmp_path, capsys, monkeypatch):
 
 
 def test_an_interruption_in_mid_reply_keeps_the_earlier_turns(run, tmp_path, monkeypatch):
-    answer = session.Session.answer
+    answer = chat.Session.answer
 
     def interrupted(self, utterance):
         if self.turns:
@@ -92,7 +92,7 @@ def test_an_interruption_in_mid_reply_keeps_the_earlier_turns(run, tmp_path, mon
             raise KeyboardInterrupt
         return answer(self, utterance)
 
-    monkeypatch.setattr(session.Session, "answer", interrupted)
+    monkeypatch.setattr(chat.Session, "answer", interrupted)
     assert run(["What is tea?", "Go on."], "--save", "tea.jsonl") == 0
     assert len(json.loads((tmp_path / "tea.jsonl").read_text())["turns"]) == 1
 
@@ -106,7 +106,7 @@ def test_an_existing_file_is_left_alone_and_no_empty_one_is_made(run, tmp_path, 
 
 
 def test_a_refused_message_does_not_end_the_chat(run, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(session, "MAX_SESSION_TURNS", 1)
+    monkeypatch.setattr(chat, "MAX_SESSION_TURNS", 1)
     assert run(["a" * 20_001, "Caf\udce9", "Hello.", "Again."], "--save", "tea.jsonl") == 0
     shown = capsys.readouterr().out
     for cause in ("The message has 20,001 characters", "not valid Unicode", "limit of 1 turns"):

@@ -97,7 +97,7 @@ def test_a_pages_python_runs(page, workspace, hub, encoder):
             assert json.loads(Path("my-mike/config.json").read_text())["generator_type"] == "copy"
             assert names["scores"]["turns_scored"] == len(names["by_turn"]["recall_at_1"]) == 9
         case "writers.md":
-            assert names["assistant"].writing.name == "polite writer"
+            assert names["assistant"].writing.writer.name == "polite writer"
 
 
 def test_the_example_files_are_valid(workspace):

@@ -14,8 +14,8 @@ from picking import ScriptedPicks
 from chat_mike import Assistant, watching
 from chat_mike.checking import play, read_questions
 from chat_mike.checking.log import Asked, Log, like_questions
+from chat_mike.commands.chat import Session
 from chat_mike.commands.cli import main
-from chat_mike.commands.session import Session
 from chat_mike.documents import DocumentError
 from chat_mike.retrieval import indexing
 from chat_mike.retrieval.indexing import Indexer

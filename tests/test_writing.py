@@ -6,8 +6,6 @@ import math
 import queue
 import select
 import socket
-import subprocess
-import sys
 import threading
 
 import pytest
@@ -50,18 +48,10 @@ def assert_quoted(written, cause):
     assert cause in written.notice
 
 
-def test_quoting_imports_no_library():
-    script = (
-        "import sys; from chat_mike.writing import Passage, Writing; print(Writing().reply([], Passage('Hi.')).text,"
-        " *{'torch', 'transformers', 'httpx2', 'chat_mike.writing.check'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=tiny.ROOT, text=True).strip() == "Hi."
-
-
 def test_a_checkpoint_without_a_generator_quotes(encoder):
     parts = tiny.build(encoder, generator_type="none")
     writing = Writing(None, *parts)
-    assert writing.check is None
+    assert writing.infer is None
     assert writing.reply(ASKED, WARRANTY) == Written(WARRANTY.text, "quotation")
     with pytest.raises(InputError, match="no generator"):
         Writing("generator", *parts)

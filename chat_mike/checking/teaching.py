@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 from transformers import PrinterCallback
 
@@ -24,13 +24,8 @@ LEAST_CONVERSATIONS = 8
 TRAINING = {"learning_rate": 7e-4, "num_train_epochs": 4, "per_device_train_batch_size": 4, "train_pool_size": 512}
 
 
-class Parts(NamedTuple):
-    taught: list[Conversation]
-    kept_out: list[Conversation]
-
-
-def divide(conversations: Sequence[Conversation], place: str) -> Parts:
-    """Conversations that open with the same question stay together, or the check would have seen its answers."""
+def divide(conversations: Sequence[Conversation], place: str) -> list[list[Conversation]]:
+    """Return those to teach and those to keep out. Conversations that open with the same question stay together."""
     alike: dict[str, list[Conversation]] = {}
     for conversation in conversations:
         if any(map(is_labelled, conversation["turns"])):
@@ -41,7 +36,7 @@ def divide(conversations: Sequence[Conversation], place: str) -> Parts:
             f"status, and this has {len(alike)}. To correct a few answers, add an FAQ file to the documents."
         )
     groups, cut = Random(0).sample(list(alike.values()), len(alike)), round(KEPT_OUT_SHARE * len(alike))
-    return Parts(*([each for group in part for each in group] for part in (groups[cut:], groups[:cut])))
+    return [[each for group in part for each in group] for part in (groups[cut:], groups[:cut])]
 
 
 def check_teachable(assistant: Assistant, conversations: Sequence[Conversation], place: str) -> None:
@@ -57,7 +52,7 @@ def check_teachable(assistant: Assistant, conversations: Sequence[Conversation],
 
 
 def teach(assistant: Assistant, conversations: Sequence[Conversation]) -> None:
-    """Changes the assistant's model in place."""
+    """Change the assistant's model in place."""
     model, ranker = assistant.model, assistant.ranker
     data, vectors = [], FrozenVectors(model, assistant.processor)
     for examples, topic in _lessons(assistant, conversations):

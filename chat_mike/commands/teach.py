@@ -14,12 +14,12 @@ def run(args: Namespace) -> None:
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UserError(f"{output}: exists and is not an empty folder, so it was left alone. Choose another.")
     conversations = read_questions(file)
-    parts = divide(conversations, str(file))
+    taught, _ = parts = divide(conversations, str(file))
     assistant = build_watcher(args).assistant
     check_teachable(assistant, conversations, str(file))
 
     before = [list(play(assistant, part)) for part in parts]
-    teach(assistant, parts.taught)
+    teach(assistant, taught)
     after = [list(play(assistant, part)) for part in parts]
     print(f"{'':16}{''.join(f'{name:>8}' for name in scores([]))}")
     for part, *both in zip(("Taught", "Kept out"), before, after, strict=True):

@@ -8,6 +8,7 @@ from ipaddress import ip_address
 from secrets import compare_digest
 
 from fastapi import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from .errors import ApiError
 
@@ -18,27 +19,37 @@ class Access:
 
     hosts: Collection[str] = ()
     origins: Collection[str] = ()
-    key: str | None = field(default=None, repr=False)
+    key: str = field(default="", repr=False)
     has_pages: bool = False  # The server's own pages may call it too.
 
-    async def check_caller(self, request: Request) -> None:
+    def guard(self, app: ASGIApp, closed: re.Pattern[str] | None = None) -> ASGIApp:
+        """Wrap an application so that it gets only the requests that are allowed, and none for the `closed` paths."""
+
+        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+            refusal = self._refusal(Request(scope), closed) if scope["type"] == "http" else None
+            await (refusal.response() if refusal else app)(scope, receive, send)
+
+        return guarded
+
+    def _refusal(self, request: Request, closed: re.Pattern[str] | None) -> ApiError | None:
         host = re.sub(r":\d*$", "", request.headers.get("host", "")).strip("[]").lower()
         # A stranger's page can point its own name at this machine. It cannot do that with an address.
         if host not in ("localhost", *self.hosts) and not _is_address(host):
             message = "The Host header does not name this server. Start it with --allow_host to add a name."
-            raise ApiError(HTTPStatus.BAD_REQUEST, message, "host_not_allowed")
+            return ApiError(HTTPStatus.BAD_REQUEST, message, "host_not_allowed")
         origin = request.headers.get("origin")
-        if origin is None or origin in self.origins or (self.has_pages and self._is_own(origin, request)):
-            return
-        advice = "" if self.has_pages else " Start it with --allow_origin to let them."
-        message = f"Pages of this origin may not call the server.{advice}"
-        raise ApiError(HTTPStatus.FORBIDDEN, message, "origin_not_allowed")
-
-    async def check_key(self, request: Request) -> None:
+        if not (origin is None or origin in self.origins or (self.has_pages and self._is_own(origin, request))):
+            advice = "" if self.has_pages else " Start it with --allow_origin to let them."
+            message = f"Pages of this origin may not call the server.{advice}"
+            return ApiError(HTTPStatus.FORBIDDEN, message, "origin_not_allowed")
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        if self.key and not (scheme.lower() == "bearer" and compare_digest(given.strip().encode(), self.key.encode())):
+        has_key = scheme.lower() == "bearer" and compare_digest(given.strip().encode(), self.key.encode())
+        if self.key and not has_key and request.scope["path"] != "/health":
             message = 'The API key is missing or wrong. Send it as "Authorization: Bearer KEY".'
-            raise ApiError(HTTPStatus.UNAUTHORIZED, message, "invalid_api_key", headers={"WWW-Authenticate": "Bearer"})
+            return ApiError(HTTPStatus.UNAUTHORIZED, message, "invalid_api_key", headers={"WWW-Authenticate": "Bearer"})
+        if closed and closed.match(request.scope["path"]):
+            return ApiError(HTTPStatus.NOT_FOUND, "The page has no such route.")
+        return None
 
     def _is_own(self, origin: str, request: Request) -> bool:
         """A reverse proxy may put its own Host in place of the name that the browser used."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
@@ -27,14 +27,9 @@ def create_app(watcher: Watcher, access: Access, max_pending: int, log: Log | No
     """Make the ASGI application. Past `max_pending` requests that wait or are being answered, the next gets a 503."""
     places, workers = asyncio.Semaphore(max_pending), asyncio.Semaphore(WORKERS)
     model = {"id": MODEL, "object": "model", "created": int(time.time()), "owned_by": MODEL}
-    app = FastAPI(
-        openapi_url=None,
-        redirect_slashes=False,
-        dependencies=[Depends(access.check_caller)],
-        exception_handlers=dict.fromkeys(HANDLED, error_response),
-    )
+    app = FastAPI(openapi_url=None, redirect_slashes=False, exception_handlers=dict.fromkeys(HANDLED, error_response))
+    app.add_middleware(access.guard)
     app.add_middleware(CORSMiddleware, allow_origins=list(access.origins), allow_methods=["*"], allow_headers=["*"])
-    v1 = APIRouter(prefix="/v1", dependencies=[Depends(access.check_key)])
 
     async def answer_in_turn(question: Question, client: Request) -> Answer:
         if places.locked():
@@ -49,15 +44,15 @@ def create_app(watcher: Watcher, access: Access, max_pending: int, log: Log | No
     async def health() -> dict[str, Any]:
         return {"status": "ok"}
 
-    @v1.get("/models")
+    @app.get("/v1/models")
     async def list_models() -> dict[str, Any]:
         return {"object": "list", "data": [model]}
 
-    @v1.get(f"/models/{MODEL}")
+    @app.get(f"/v1/models/{MODEL}")
     async def retrieve_model() -> dict[str, Any]:
         return model
 
-    @v1.post("/chat/completions")
+    @app.post("/v1/chat/completions")
     async def complete(request: Request) -> Response:
         question = await read_request(request, Question)
         answer = await answer_in_turn(question, request)
@@ -65,13 +60,12 @@ def create_app(watcher: Watcher, access: Access, max_pending: int, log: Log | No
             return _streamed(completions.events(answer, bool(question.with_usage)))
         return JSONResponse(completions.whole(answer))
 
-    @v1.post("/responses")
+    @app.post("/v1/responses")
     async def respond(request: Request) -> Response:
         question = await read_request(request, ResponseRequest)
         answer = await answer_in_turn(question, request)
         return _streamed(responses.events(answer)) if question.stream else JSONResponse(responses.whole(answer))
 
-    app.include_router(v1)
     return app
 
 

@@ -4,13 +4,12 @@ import asyncio
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from http import HTTPStatus
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any
 
 from fastapi import Request
-from pydantic import AliasPath, BaseModel, BeforeValidator, Field, PositiveInt, ValidationError, with_config
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+from pydantic import AliasPath, BaseModel, BeforeValidator, Field, PositiveInt, ValidationError
 
-from modeling_mike.pipeline_mike import MAX_CHARACTERS, MAX_TURNS
+from modeling_mike.pipeline_mike import MAX_CHARACTERS
 
 from ..answering.messages import read_messages
 from .errors import ApiError
@@ -39,20 +38,11 @@ STORES_NOTHING = (
 )
 
 
-@with_config({"extra": "ignore"})
-class Message(TypedDict):
-    """Other keys are dropped: the text alone tells what a conversation was about."""
-
-    role: str
-    content: NotRequired[Any]
-
-
 Strings = Annotated[list[str] | None, BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-Messages = Annotated[list[Message], Field(max_length=2 * MAX_TURNS, fail_fast=True)]
 
 
 class Question(BaseModel, extra="allow"):
-    messages: Messages
+    messages: list[dict[str, Any]] = Field(fail_fast=True)
     topic: str | None = Field(None, max_length=MAX_CHARACTERS)
     files: Strings = Field(None, max_length=MAX_FILES)
     stream: bool | None = None
@@ -64,14 +54,11 @@ class Question(BaseModel, extra="allow"):
 
 
 def _as_messages(items: Any) -> Any:
-    for item in items if isinstance(items, list) else ():
-        if isinstance(item, dict) and (item.get("type") == "item_reference" or item.keys() == {"id"}):
-            raise _refusal("item_reference", "input")
     return [{"role": "user", "content": items}] if isinstance(items, str) else items
 
 
 class ResponseRequest(Question):
-    messages: Annotated[Messages, BeforeValidator(_as_messages)] = Field(alias="input")
+    messages: Annotated[list[dict[str, Any]], Field(alias="input", fail_fast=True), BeforeValidator(_as_messages)]
 
 
 async def read_request(request: Request, kind: type[Question]) -> Question:
@@ -81,18 +68,19 @@ async def read_request(request: Request, kind: type[Question]) -> Question:
         first = error.errors()[0]
         param = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"]).lstrip(".")
         raise ApiError(HTTPStatus.BAD_REQUEST, f"{param or 'The body'}: {first['msg']}.", param=param or None) from None
-    for name in _unsupported(question.model_extra or {}):
-        raise _refusal(name, name)
+    for name in _unsupported(question):
+        cause = STORES_NOTHING if name in STORED else "MIKe gives one reply, in plain text, from its documents"
+        raise ApiError(HTTPStatus.BAD_REQUEST, f'"{name}" is not supported: {cause}.', "unsupported_parameter", name)
     read_messages(question.messages)  # Malformed ones are refused without waiting their turn.
+    # The text alone tells what a conversation was about.
+    question.messages = [{"role": each["role"], "content": each.get("content")} for each in question.messages]
     return question
 
 
-def _refusal(name: str, param: str) -> ApiError:
-    cause = STORES_NOTHING if name in STORED else "MIKe gives one reply, in plain text, from its documents"
-    return ApiError(HTTPStatus.BAD_REQUEST, f'"{name}" is not supported: {cause}.', "unsupported_parameter", param)
-
-
-def _unsupported(fields: dict[str, Any]) -> Iterator[str]:
+def _unsupported(question: Question) -> Iterator[str]:
+    fields = question.model_extra or {}
+    if any(each.get("type") == "item_reference" or each.keys() == {"id"} for each in question.messages):
+        yield "item_reference"
     match fields.get("tool_choice"):
         case {"type": "allowed_tools", "mode": mode} | {"type": "allowed_tools", "allowed_tools": {"mode": mode}}:
             fields = fields | {"tool_choice": mode}

@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 import gradio as gr
 from fastapi import FastAPI, HTTPException, Request
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp
 
 from ..checking.log import Log
 from ..documents import read_file
 from ..documents.files import MAX_ILLUSTRATED_BYTES
 from ..server import Access
-from ..server.errors import ApiError, error_response
+from ..server.errors import error_response
 from ..watching import Watcher
 from .page import HERE, THEME, build_page, server_functions
 from .uploads import Tabs
@@ -54,16 +54,4 @@ def create_app(watcher: Watcher, access: Access, log: Log | None = None) -> ASGI
         run_history=False,
         enable_monitoring=False,
     )
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            if scope["type"] == "http":
-                await access.check_caller(Request(scope))
-                if UNUSED_ROUTES.match(scope["path"]):
-                    raise ApiError(404, "The page has no such route.")
-        except ApiError as error:
-            await error.response()(scope, receive, send)
-        else:
-            await app(scope, receive, send)
-
-    return guarded
+    return access.guard(app, closed=UNUSED_ROUTES)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
@@ -12,7 +13,7 @@ from ..retrieval.index import Index
 from .uploads import PASTED
 
 CONTEXT = 2  # pieces shown on each side of a reply's own
-CODE = re.compile(r"\n?^(`{3,})\n(.*?)\n\1$\n?", re.DOTALL | re.MULTILINE)
+CODE = r"(?ms)\n?^(`{3,})\n(.*?)\n\1$\n?"
 
 TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 TEMPLATES.filters.update(link=link, percent="{:.0%}".format)
@@ -40,18 +41,9 @@ def show_reply(reply: Reply, index: Index) -> str:
 
 def _spans(text: str, marked: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Split a text into spans, each of the kind "code", "mark" or "prose"."""
-    parts = CODE.split(text)
-    del parts[1::3]  # the fences
-    for number, part in enumerate(parts):
-        if number % 2:
-            yield "code", part
-            continue
-        for sentence in filter(part.__contains__, marked):
-            before, found, rest = part.partition(sentence)
-            if found:
-                yield from [("prose", before), ("mark", found)]
-                part = rest
-        yield "prose", part
+    parts = re.split(f"{CODE}|({'|'.join(map(re.escape, marked)) or '(?!)'})", text)
+    spans = zip(cycle(["prose", "fence", "code", "mark"]), parts, strict=False)
+    return ((kind, span) for kind, span in spans if span and kind != "fence")
 
 
 def _excerpt(

@@ -1,8 +1,4 @@
-"""What another model may do for the assistant: word a reply, or judge which passage answers. See docs/writers.md.
-
-The package may import `modeling_mike`, and nothing else of `chat_mike`. Quoting needs only the standard library: the
-rest is imported when a writer or a judge is chosen.
-"""
+"""What another model may do for the assistant: word a reply, or judge which passage answers. See docs/writers.md."""
 
 from .judging import Judging, Verdict
 from .seam import QUOTATION, Judge, Passage, Writer, WriterError

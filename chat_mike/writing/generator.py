@@ -4,7 +4,7 @@ import copy
 from itertools import pairwise
 from threading import Lock
 
-from modeling_mike import MikeModel, MikeProcessor
+from modeling_mike import InputError, MikeModel, MikeProcessor
 from modeling_mike.prediction import last_turns, write_replies
 
 from .seam import GENERATOR, Conversation, Passage
@@ -13,7 +13,9 @@ from .seam import GENERATOR, Conversation, Passage
 class OwnGenerator:
     name = GENERATOR
 
-    def __init__(self, model: MikeModel, processor: MikeProcessor) -> None:
+    def __init__(self, model: MikeModel | None, processor: MikeProcessor | None) -> None:
+        if model is None or processor is None or model.generator is None:
+            raise InputError("This checkpoint has no generator, so choose another writer.")
         self.model = model
         self.processor = copy.deepcopy(processor)  # A tokenizer cannot serve this and the selector at once.
         self.lock = Lock()

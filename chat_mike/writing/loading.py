@@ -1,26 +1,17 @@
-"""Loading the writer or the judge that an option names."""
+"""Loading the language model that --writer or --judge names."""
 
 import os
 import reprlib
 
-from modeling_mike import InputError, MikeModel, MikeProcessor
+from modeling_mike import InputError
 
 from .chat_model import ChatModel
 from .endpoint import Endpoint
-from .generator import OwnGenerator
 from .prompt import LanguageModel
-from .seam import GENERATOR, QUOTATION, Writer
+from .seam import GENERATOR, QUOTATION
 
 MODELS = "a chat model's Hub id or folder, or an endpoint's URL"
 CHOICES = {"writer": f"A writer is {QUOTATION}, {GENERATOR}, {MODELS}.", "judge": f"A judge is {MODELS}."}
-
-
-def load_writer(writer: str | Writer, model: MikeModel | None, processor: MikeProcessor | None) -> Writer:
-    if writer != GENERATOR:
-        return writer if isinstance(writer, Writer) else load_language_model(writer, "writer")
-    if model is None or processor is None or model.generator is None:
-        raise InputError(f"This checkpoint has no generator, so choose another writer. {CHOICES['writer']}")
-    return OwnGenerator(model, processor)
 
 
 def load_language_model(option: object, role: str) -> LanguageModel:

@@ -1,13 +1,15 @@
 """What the user is shown: a writer's reply if it passes the check, and otherwise the quotation."""
 
 import re
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from .seam import QUOTATION, Conversation, Passage, Writer, WriterError
+from modeling_mike import MikeModel, MikeProcessor
 
-if TYPE_CHECKING:
-    from modeling_mike import MikeModel, MikeProcessor
+from .check import fault
+from .entailment import Entailment
+from .generator import OwnGenerator
+from .loading import load_language_model
+from .seam import GENERATOR, QUOTATION, Conversation, Passage, Writer, WriterError
 
 # Lines, code, a table's row and a list's item are always quoted, even if the caller has not marked them.
 LAYOUT = re.compile(r"\n|`|^\s*(\||[-*•]\s|\d+[.)]\s)")
@@ -29,25 +31,22 @@ class Written(NamedTuple):
 
 
 class Writing:
-    """One writer and the check on it. Several threads may use it at once. Only the "generator" needs the `model`."""
+    """This asks a writer and checks its reply, for several threads at once. Only the "generator" needs the `model`."""
 
     def __init__(
         self,
         writer: str | Writer | None = None,
-        model: "MikeModel | None" = None,
-        processor: "MikeProcessor | None" = None,
+        model: MikeModel | None = None,
+        processor: MikeProcessor | None = None,
         *,
         unchecked: bool = False,
     ) -> None:
-        self.name, self.writer, self.check = QUOTATION, None, None
-        if writer is not None and writer != QUOTATION:
-            from .check import fault
-            from .entailment import Entailment
-            from .loading import load_writer
-
-            self.writer = load_writer(writer, model, processor)
-            self.name = self.writer.name
-            self.check = None if unchecked else partial(fault, infer=Entailment())
+        if writer == GENERATOR:
+            writer = OwnGenerator(model, processor)
+        elif writer not in (None, QUOTATION) and not isinstance(writer, Writer):
+            writer = load_language_model(writer, "writer")
+        self.writer = writer if isinstance(writer, Writer) else None
+        self.infer = Entailment() if self.writer and not unchecked else None
 
     def reply(self, conversation: Conversation, passage: Passage) -> Written:
         """Return the whole reply at once, since no part of it may be shown before the check has read it all."""
@@ -59,9 +58,7 @@ class Writing:
             if not text:
                 raise WriterError("gave an empty reply")
         except WriterError as error:
-            return Written(passage.text, notice=f"The {self.name} {error}, so the source is quoted.")
-        if self.check is None:
-            return Written(text, self.name, unchecked=True)
-        if fault := self.check(conversation[-1]["content"], passage, text):
-            return Written(passage.text, notice=f"The {self.name}'s reply {fault}, so the source is quoted.")
-        return Written(text, self.name)
+            return Written(passage.text, notice=f"The {self.writer.name} {error}, so the source is quoted.")
+        if self.infer and (flaw := fault(conversation[-1]["content"], passage, text, self.infer)):
+            return Written(passage.text, notice=f"The {self.writer.name}'s reply {flaw}, so the source is quoted.")
+        return Written(text, self.writer.name, unchecked=self.infer is None)
