@@ -23,7 +23,7 @@ class Answer:
         reply = assistant.reply(question.messages, question.topic, question.files)
         if log:
             log.record(question.messages, reply, question.topic, question.files)
-        self.id, self.created = uuid4().hex, int(time.time())
+        self.id, self.created, self.with_usage = uuid4().hex, int(time.time()), question.with_usage
         self.extras = {name: value for name, value in reply.items() if name in EXTRA_FIELDS}
 
         def tokens(text: str) -> int:

@@ -18,7 +18,7 @@ def whole(answer: Answer) -> dict[str, Any]:
     }
 
 
-def events(answer: Answer, with_usage: bool) -> Iterator[str]:
+def events(answer: Answer) -> Iterator[str]:
     def chunk(*choices: dict[str, Any], **fields: Any) -> str:
         return f"data: {json.dumps({**_head(answer, 'chat.completion.chunk'), 'choices': choices, **fields})}\n\n"
 
@@ -27,7 +27,7 @@ def events(answer: Answer, with_usage: bool) -> Iterator[str]:
     yield chunk(_choice(delta={"role": "assistant", "content": ""}), **answer.extras)
     yield from (chunk(_choice(delta={"content": word})) for word in answer.words)
     yield chunk(_choice(completion["choices"][0]["finish_reason"], delta={}), **answer.extras)
-    if with_usage:
+    if answer.with_usage:
         yield chunk(usage=completion["usage"])
     yield "data: [DONE]\n\n"
 
