@@ -14,7 +14,7 @@ A long message has the form "preamble": its closing question is the plain one, a
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import lru_cache
 from threading import Lock
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification
 
-from .batch import NO_KNOWLEDGE, Entry
+from .batch import NO_KNOWLEDGE, NO_KNOWLEDGE_ENTRY, Entry
 from .configuration_mike import MikeConfig
 from .english import FUNCTION_WORDS, last_sentence
 from .features_passages import LEAST_WEIGHT, RelativeScore, SituatedPools, Situation, _missing, best_of, relative
@@ -52,9 +52,11 @@ def content_words(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in _WORD.findall(text) if word.casefold() not in FUNCTION_WORDS))
 
 
-@lru_cache(maxsize=2**16)
 def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, content_words(text)))
+
+
+_knowledge_stems = lru_cache(maxsize=2**16)(stems)
 
 
 def names(text: str) -> list[str]:
@@ -92,6 +94,7 @@ PREAMBLE_WORDS = 20  # a longer message is read for its closing question
 SHORT_WORDS = 2  # with so few content words, a question may have left its subject out
 ELLIPSIS_WORDS = 6
 SUBJECT_WORDS = 4
+LONG_QUESTION = 6  # content words
 SIBLING_SIMILARITY = 0.2  # of word vectors, as between "kettle" and "blender"
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
@@ -127,7 +130,7 @@ class Query(NamedTuple):
 
 
 class Past(NamedTuple):
-    """An utterance can lean on these."""
+    """An utterance can lean on these parts of the conversation so far."""
 
     question: str = ""  # the previous one, as restated
     pick: Entry | None = None  # the last sentence that was picked
@@ -220,69 +223,68 @@ def substitute(question: str, new: str, word_vectors: WordVectors) -> str:
     return re.sub(rf"\b(?:(?:{name}) )*{sibling}(?: (?:{name}))*\b", " ".join(new_words), question, count=1)
 
 
-class Wording(NamedTuple):
-    """The words that were asked are those of the restated question; those that were said are the user's own."""
+def describe_wording(query: Query, pool: Sequence[Entry]) -> Iterator[dict[str, float]]:
+    """Yield each candidate's features. The words asked are the restated question's, and those said the user's own."""
+    asked, said, named = stems(query.best_guess), stems(query.plain), set(map(stem, names(query.best_guess)))
+    codes = {word for word in asked if not word.isalpha()}
+    holders: Counter[str] = Counter()
+    sections: dict[str, set[str]] = defaultdict(set)
+    for entry in pool:
+        held = (asked | said) & (_knowledge_stems(entry.title) | _knowledge_stems(entry.text))
+        holders.update(held)
+        sections[entry.title] |= held
+    known, fall = set(holders), (1 - LEAST_WEIGHT) / math.log(len(pool) + 2)
+    weights = {word: 1 - fall * math.log1p(holders[word]) for word in asked | said}
 
-    # Shares of the question's words, weighted by their rarity in the pool.
-    asked_found: Tensor  # in the candidate's title or text
-    said_found: Tensor
-    asked_in_text: Tensor
-    said_in_text: Tensor
-    asked_in_section: Tensor  # in any candidate of the same title
-    title_named: Tensor  # the share of the title's words that were asked
-    # Counts of what the candidate lacks.
-    said_missing: Tensor
-    names_missing: Tensor
-    codes_missing: Tensor
-    asked_elsewhere: Tensor  # and another candidate has
-    names_elsewhere: Tensor  # and only another section has
-    # Counts of what the whole pool lacks.
-    said_unknown: Tensor
-    share_unknown: Tensor
-    names_unknown: Tensor
+    def share(words: Set[str], found: Set[str]) -> float:
+        # A set's order varies between runs, and only an exact sum does not.
+        total = math.fsum(weights[word] for word in words)
+        return math.fsum(weights[word] for word in words & found) / (total + LEAST_WEIGHT / 2)
 
-
-class PoolWords:
-    """Compares the words of one question with those of one pool."""
-
-    def __init__(self, query: Query, entries: Sequence[Entry]) -> None:
-        self.asked, self.said = stems(query.best_guess), stems(query.plain)
-        self.names = {stem(name) for name in names(query.best_guess)}
-        self.entries, wanted = entries, self.asked | self.said
-        self.held = [wanted & stems(entry.title) | wanted & stems(entry.text) for entry in entries]
-        self.sections: dict[str, set[str]] = defaultdict(set)
-        for entry, held in zip(entries, self.held, strict=True):
-            self.sections[entry.title] |= held
-        holders = Counter(word for held in self.held for word in held)
-        self.known = set(holders)
-        fall = (1 - LEAST_WEIGHT) / math.log(len(entries) + 2)
-        self.weights = {word: 1 - fall * math.log1p(holders[word]) for word in wanted}
-
-    def describe(self, index: int) -> dict[str, float]:
-        """Compute the fields of `Wording` for one candidate."""
-        entry, held, asked, said = self.entries[index], self.held[index], self.asked, self.said
-        title, text, section = stems(entry.title), stems(entry.text), self.sections[entry.title]
-        return {
-            "asked_found": self.share(asked, held),
-            "said_found": self.share(said, held),
-            "asked_in_text": self.share(asked, text),
-            "said_in_text": self.share(said, text),
-            "asked_in_section": self.share(asked, section),
+    for entry in pool:
+        title, text, section = _knowledge_stems(entry.title), _knowledge_stems(entry.text), sections[entry.title]
+        held = (asked | said) & (title | text)
+        yield {
+            # Shares of the question's words, weighted by their rarity in the pool.
+            "asked_found": share(asked, held),
+            "said_found": share(said, held),
+            "asked_in_text": share(asked, text),
+            "said_in_text": share(said, text),
+            "asked_in_section": share(asked, section),
             "title_named": len(asked & title) / max(len(title), 1),
+            # Counts of what the candidate lacks.
             "said_missing": _missing(said, held),
-            "names_missing": _missing(self.names, held),
-            "codes_missing": _missing({word for word in asked if not word.isalpha()}, held),
-            "asked_elsewhere": _missing(asked & self.known, held),
-            "names_elsewhere": _missing(self.names & self.known, section),
-            "said_unknown": _missing(said, self.known),
-            "share_unknown": len(said - self.known) / max(len(said), 1),
-            "names_unknown": _missing(self.names, self.known),
+            "names_missing": _missing(named, held),
+            "codes_missing": _missing(codes, held),
+            "asked_elsewhere": _missing(asked & known, held),  # and another candidate has
+            "names_elsewhere": _missing(named & known, section),  # and only another section has
+            # Counts of what the whole pool lacks.
+            "said_unknown": _missing(said, known),
+            "share_unknown": len(said - known) / max(len(said), 1),
+            "names_unknown": _missing(named, known),
         }
 
-    def share(self, words: Set[str], found: Set[str]) -> float:
-        # A set's order varies between runs, and only an exact sum does not.
-        total = math.fsum(self.weights[word] for word in words)
-        return math.fsum(self.weights[word] for word in words & found) / (total + LEAST_WEIGHT / 2)
+
+def describe_asking(utterance: str, query: Query) -> dict[str, float]:
+    """Return the features of the utterance. This file's opening describes the first four."""
+    return {
+        "has_pronoun": query.form == "pronoun",
+        "is_ellipsis": query.form == "ellipsis",
+        "is_short": query.form == "short",
+        "has_preamble": query.form == "preamble",
+        **kinds_of(query.plain),  # The extractor knows questions of fact, and little of the other kinds.
+        "names_nothing": names_nothing(utterance),
+        "length": min(len(stems(query.plain)) / LONG_QUESTION, 1) ** 0.5,
+    }
+
+
+def feature_group(name: str, example: dict[str, float]) -> Any:
+    """Make the `NamedTuple` that holds a tensor for each of these features."""
+    return NamedTuple(name, [(feature, Tensor) for feature in example])
+
+
+Wording: Any = feature_group("Wording", next(describe_wording(Query("", ""), [NO_KNOWLEDGE_ENTRY])))
+Asking: Any = feature_group("Asking", describe_asking("", Query("", "")))
 
 
 class Read(NamedTuple):
@@ -294,79 +296,52 @@ class Read(NamedTuple):
     span_margin: RelativeScore  # by which that span beats "no answer"
 
 
-class Asking(NamedTuple):
-    """Each is a [turns] feature of the utterance. This file's opening describes the first four."""
-
-    has_pronoun: Tensor
-    is_ellipsis: Tensor
-    is_short: Tensor
-    has_preamble: Tensor
-    # The extractor knows questions of fact, and little of the other kinds.
-    wants_yes_or_no: Tensor
-    wants_steps: Tensor
-    wants_number: Tensor
-    wants_name: Tensor
-    wants_reason: Tensor
-    wants_definition: Tensor
-    wants_more: Tensor
-    has_question_word: Tensor
-    names_nothing: Tensor  # as "OK, what's next?"
-    length: Tensor
-
-
 MAX_PAIR_TOKENS = 128
-CHARACTERS_A_TOKEN = 8  # generous, so that a huge text is cut before it is tokenized
+MAX_TEXT_CHARACTERS = 8 * MAX_PAIR_TOKENS  # generous, so that a huge text is cut before it is tokenized
 MAX_ANSWER_TOKENS = 40
 
 
 class Pair(NamedTuple):
     question: str
-    title: str
+    heading: str
     text: str
 
-    @property
-    def heading(self) -> str:
-        return f"{self.title[-MAX_PAIR_TOKENS:]}: " if self.title else ""
 
-    @property
-    def passage(self) -> str:
-        return self.heading + self.text[: MAX_PAIR_TOKENS * CHARACTERS_A_TOKEN]
+def pair_of(question: str, entry: Entry) -> Pair:
+    return Pair(question, entry.title and f"{entry.title[-MAX_PAIR_TOKENS:]}: ", entry.text[:MAX_TEXT_CHARACTERS])
 
 
 class Reader:
-    """Gives each pair the scores in `names`, and remembers them, so that training reads a pair only once."""
+    """Scores pairs with a frozen model, and remembers the scores, so that training reads a pair only once."""
 
     auto_class: Any
-    names: tuple[str, ...]
+    count: int  # of its scores for each pair
 
     def __init__(self, name: str, revision: str | None, device: torch.device) -> None:
-        self.device = device
         self.tokenizer = load_tokenizer(name, split_special_tokens=True, revision=revision)
-        model = load_pretrained(self.auto_class, name, use_safetensors=True, revision=revision)
-        self.model = model.requires_grad_(False).to(device)
-        self.remembered: dict[Pair, tuple[float, ...]] = {}
+        self.model = load_pretrained(self.auto_class, name, use_safetensors=True, revision=revision)
+        self.model.requires_grad_(False).to(device)
+        self.remembered: dict[int, list[float]] = {}  # by a pair's hash, so that no user's text is kept
         self.lock = Lock()  # a tokenizer that truncates cannot be shared between threads
 
     @torch.no_grad()
-    def __call__(self, pairs: Sequence[Pair]) -> Tensor:
-        """Return the scores as [pairs, names]."""
+    def __call__(self, pairs: Sequence[Pair]) -> list[list[float]]:
         with self.lock:
             if len(self.remembered) > REMEMBERED:
                 self.remembered.clear()
-            new = [pair for pair in dict.fromkeys(pairs) if pair not in self.remembered]
-            new.sort(key=lambda pair: len(pair.question) + len(pair.passage))
-            size = CPU_CHUNK if self.device.type == "cpu" else GPU_CHUNK
+            new = [pair for pair in dict.fromkeys(pairs) if hash(pair) not in self.remembered]
+            new.sort(key=lambda pair: sum(map(len, pair)))
+            size = CPU_CHUNK if self.model.device.type == "cpu" else GPU_CHUNK
             for start in range(0, len(new), size):
                 chunk = new[start : start + size]
-                self.remembered.update(zip(chunk, map(tuple, self.read(chunk).tolist()), strict=True))
-            scores = [self.remembered[pair] for pair in pairs]
-        return torch.tensor(scores, device=self.device).view(len(pairs), len(self.names))
+                self.remembered.update(zip(map(hash, chunk), self.read(chunk).tolist(), strict=True))
+            return [self.remembered[hash(pair)] for pair in pairs]
 
     def tokenize(self, pairs: Sequence[Pair], **options: Any) -> Any:
-        questions, passages = [pair.question for pair in pairs], [pair.passage for pair in pairs]
+        questions, passages = [pair.question for pair in pairs], [pair.heading + pair.text for pair in pairs]
         length = min(MAX_PAIR_TOKENS, self.model.config.max_position_embeddings)
         options |= {"padding": True, "truncation": True, "max_length": length, "return_tensors": "pt"}
-        return self.tokenizer(questions, passages, **options).to(self.device)
+        return self.tokenizer(questions, passages, **options).to(self.model.device)
 
     def read(self, pairs: Sequence[Pair]) -> Tensor:
         raise NotImplementedError
@@ -375,8 +350,7 @@ class Reader:
 class Reranker(Reader):
     """This cross-encoder judges whether the sentence is about what was asked."""
 
-    auto_class = AutoModelForSequenceClassification
-    names = ("relevance",)
+    auto_class, count = AutoModelForSequenceClassification, 1
 
     def read(self, pairs: Sequence[Pair]) -> Tensor:
         return self.model(**self.tokenize(pairs)).logits[:, -1:]
@@ -392,8 +366,7 @@ class Reranker(Reader):
 class Extractor(Reader):
     """This SQuAD 2.0 model judges whether a span of the sentence answers, or it is only near the subject."""
 
-    auto_class = AutoModelForQuestionAnswering
-    names = ("span", "no_span")
+    auto_class, count = AutoModelForQuestionAnswering, 2  # of the best span, and of having none
 
     def read(self, pairs: Sequence[Pair]) -> Tensor:
         inputs = self.tokenize(pairs, return_offsets_mapping=True)
@@ -427,9 +400,7 @@ PREVIOUS_UTTERANCE_WEIGHT = 0.3
 ROUGH_WEIGHT = 0.3
 CURRENT_SECTION_BONUS = 2
 
-# Trained weights depend on these, which bring each feature to about unit scale.
-RELEVANCE_UNIT, SPAN_UNIT = 5, 8
-LONG_QUESTION = 6  # content words
+RELEVANCE_UNIT, SPAN_UNIT = 5, 8  # These bring each feature to about unit scale.
 
 
 class Readings(SituatedPools):
@@ -439,49 +410,24 @@ class Readings(SituatedPools):
         self, dialogue: Dialogue, picks: Tensor, turns: Tensor, reranker: Reranker, extractor: Extractor
     ) -> None:
         super().__init__(dialogue, picks, turns)
-        self.queries = self.restated(dialogue, picks, turns, reranker)
-        self.asking = self.describe_utterances(dialogue, turns)
-
-        words = [PoolWords(query, pool) for query, pool in zip(self.queries, self.entries, strict=True)]
-        self.asked_found = self.table(
-            [pool.share(pool.asked, held) if held else 0 for held in pool.held] for pool in words
-        )
-        rough = self.rough_scores()
-        self.shortlisted = self.shortlist(rough)
-        self.wording = self.describe_wording(words)
-        self.read = self.read_shortlist(rough, reranker, extractor)
-
-    @staticmethod
-    def restated(dialogue: Dialogue, picks: Tensor, turns: Tensor, reranker: Reranker) -> list[Query]:
-        written = dialogue.batch.written
+        written, vectors = dialogue.batch.written, self.sentences.vectors
         picked = [None if pick == NO_KNOWLEDGE else written.sentences[pick] for pick in picks.tolist()]
-        return [
-            restate_last(
-                written.utterances[start : turn + 1], picked[start:turn], written.topics[turn], reranker.word_vectors
-            )
-            for turn, start in zip(turns.tolist(), dialogue.window_starts(turns).tolist(), strict=True)
-        ]
+        self.queries, asking, wording = [], [], []
+        for turn, start, pool in zip(turns.tolist(), dialogue.window_starts(turns).tolist(), self.entries, strict=True):
+            said = written.utterances[start : turn + 1]
+            query = restate_last(said, picked[start:turn], written.topics[turn], reranker.word_vectors)
+            self.queries.append(query)
+            asking.append(describe_asking(said[-1], query))
+            wording.append(list(describe_wording(query, pool)))
+        self.asking = Asking(*(vectors.new_tensor([each[name] for each in asking]) for name in Asking._fields))
+        words = Wording(*(self.table([each[name] for each in pool] for pool in wording) for name in Wording._fields))
 
-    def describe_utterances(self, dialogue: Dialogue, turns: Tensor) -> Asking:
-        described: list[dict[str, Any]] = [
-            {
-                "has_pronoun": query.form == "pronoun",
-                "is_ellipsis": query.form == "ellipsis",
-                "is_short": query.form == "short",
-                "has_preamble": query.form == "preamble",
-                "names_nothing": names_nothing(dialogue.batch.written.utterances[turn]),
-                "length": min(len(stems(query.plain)) / LONG_QUESTION, 1) ** 0.5,
-                **kinds_of(query.plain),
-            }
-            for query, turn in zip(self.queries, turns.tolist(), strict=True)
-        ]
-        columns = {name: [each[name] for each in described] for name in Asking._fields}
-        return Asking(**{name: torch.tensor(column, device=turns.device) for name, column in columns.items()})
-
-    def rough_scores(self) -> Tensor:
-        leans = (self.asking.has_pronoun | self.asking.is_ellipsis)[:, None]
-        earlier = leans * dot(self.previous_utterance.vectors, self.sentences.vectors)
-        return likeness(self.to_utterance.similarity + PREVIOUS_UTTERANCE_WEIGHT * earlier, self.asked_found)
+        leans = (self.asking.has_pronoun + self.asking.is_ellipsis)[:, None]
+        earlier = leans * dot(self.previous_utterance.vectors, vectors)
+        rough = likeness(self.to_utterance.similarity + PREVIOUS_UTTERANCE_WEIGHT * earlier, words.asked_found)
+        self.shortlisted = self.shortlist(rough)
+        self.wording = map_features(lambda feature: feature * self.shortlisted, words)
+        self.read = self.read_shortlist(rough, reranker, extractor)
 
     def shortlist(self, rough: Tensor) -> Tensor:
         near = self.real & (self.to_picks.repeats_last | self.to_picks.is_next | self.to_picks.is_next_but_one)
@@ -489,17 +435,11 @@ class Readings(SituatedPools):
         best = rough.masked_fill(~self.real, IMPOSSIBLE).amax(1, keepdim=True)
         return best_of(rough.masked_fill(near, torch.inf), near | self.real & (rough >= best - ROUGH_MARGIN), SHORTLIST)
 
-    def describe_wording(self, words: Sequence[PoolWords]) -> Wording:
-        described = [words[turn].describe(place - 1) for turn, place in self.shortlisted.nonzero().tolist()]
-        columns = {name: self.asked_found.new_tensor([each[name] for each in described]) for name in Wording._fields}
-        blank = torch.zeros_like(self.asked_found)
-        return Wording(**{name: blank.masked_scatter(self.shortlisted, column) for name, column in columns.items()})
-
     def read_shortlist(self, rough: Tensor, reranker: Reranker, extractor: Extractor) -> Read:
         [plain] = self.scores(reranker, self.shortlisted, [query.plain for query in self.queries])
         [restated] = self.scores(reranker, self.shortlisted, [query.restated for query in self.queries])
-        may_lean = (self.asking.has_pronoun | self.asking.is_ellipsis | self.asking.is_short)[:, None]
-        bonus = CURRENT_SECTION_BONUS * (may_lean & self.situation.section.is_current)
+        may_lean = (self.asking.has_pronoun + self.asking.is_ellipsis + self.asking.is_short)[:, None]
+        bonus = CURRENT_SECTION_BONUS * may_lean * self.situation.section.is_current
         extracted = best_of((plain + restated) / 2 + ROUGH_WEIGHT * rough + bonus, self.shortlisted, EXTRACTED)
         # The extractor gets a whole question, in as many of the user's own words as can be.
         whole = [query.restated if query.form == "ellipsis" else query.plain for query in self.queries]
@@ -515,9 +455,9 @@ class Readings(SituatedPools):
 
     def scores(self, reader: Reader, chosen: Tensor, questions: Sequence[str]) -> tuple[Tensor, ...]:
         """Return each of the reader's scores as [turns, candidates], with 0 where a candidate is not `chosen`."""
-        entries = [(turn, self.entries[turn][place - 1]) for turn, place in chosen.nonzero().tolist()]
-        scores = self.asked_found.new_zeros(*chosen.shape, len(reader.names))
-        scores[chosen] = reader([Pair(questions[turn], entry.title, entry.text) for turn, entry in entries]).to(scores)
+        pairs = [pair_of(questions[turn], self.entries[turn][place - 1]) for turn, place in chosen.nonzero().tolist()]
+        scores = self.sentences.vectors.new_zeros(*chosen.shape, reader.count)
+        scores[chosen] = scores.new_tensor(reader(pairs)).view(-1, reader.count)
         return scores.unbind(-1)
 
 

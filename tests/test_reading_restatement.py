@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from modeling_mike.batch import Entry
-from modeling_mike.selector_reading import PoolWords, Query, kinds_of, names_nothing, restate_last
+from modeling_mike.selector_reading import Query, describe_wording, kinds_of, names_nothing, restate_last
 
 DANUBE = Entry("Danube", "The Danube is a river in central Europe.", 0)
 TOASTER = Entry("Toaster", "The warranty lasts five years.", 2)
@@ -72,8 +72,7 @@ def test_kinds_of_question():
 def test_a_code_or_a_name_must_match_whole():
     entries = [Entry("Errors", f"Error {code} means a fault.", n) for n, code in enumerate(["E4100", "E4104"])]
     question = "What does error E4104 mean on the Nile?"
-    words = PoolWords(Query(question, question), entries)
-    near_miss, match = words.describe(0), words.describe(1)
+    near_miss, match = describe_wording(Query(question, question), entries)
     assert (near_miss["codes_missing"], match["codes_missing"]) == (1, 0)
     assert near_miss["asked_found"] < match["asked_found"] < 1
     assert match["names_unknown"] == 1

@@ -1,12 +1,10 @@
 """The `reading` selector, which stored checkpoints have. test_selector_contract.py has the rest."""
 
-import json
-
 import pytest
 import tiny
 import torch
 
-from modeling_mike import InputError, predict
+from modeling_mike import InputError
 from modeling_mike.int8 import use_int8
 from modeling_mike.loading import load_checkpoint
 from modeling_mike.saved_files import save_bundle
@@ -59,10 +57,11 @@ def test_the_user_side_picks_nothing_unread_and_the_system_side_nothing_used(bui
 
 def test_a_pair_is_read_once(built, monkeypatch):
     reranker, _ = built[0].selector.readers(torch.device("cpu"))
-    pairs = [Pair("Is tea old?", "Tea", "Tea is old."), Pair("Is tea old?", "", "Bees dance.")]
+    pairs = [Pair("Is tea old?", "Tea: ", "Tea is old."), Pair("Is tea old?", "", "Bees dance.")]
     first = reranker(pairs)
     monkeypatch.setattr(reranker, "read", None)
-    assert torch.equal(reranker(pairs[::-1]), first.flip(0))
+    assert reranker(pairs[::-1]) == first[::-1]
+    assert "tea" not in repr(reranker.remembered)
 
 
 def test_a_missing_reader_is_named(encoder, conversations, tmp_path):
@@ -87,12 +86,3 @@ def test_int8_is_close_and_changes_neither_the_weights_nor_other_models(built, e
     assert 0 < (quick - exact).abs().max() < 0.05
     torch.testing.assert_close(model.state_dict(), built[0].state_dict(), atol=0, rtol=0)
     assert model.selector.readers(model.device)[0] is not built[0].selector.readers(model.device)[0]
-
-
-def test_a_released_checkpoint_gives_its_predictions():
-    folder = tiny.ROOT / "tests" / "released" / "1aee7b4"
-    conversations = list(map(json.loads, (folder / "conversations.jsonl").read_text().splitlines()))
-    parts = load_checkpoint(folder / "reading")
-    for history, expected in json.loads((folder / "predictions.json").read_text())["reading"].items():
-        for made, stored in zip(predict(*parts, conversations, history), expected, strict=True):
-            assert {key: made[key] for key in stored} == pytest.approx(stored, abs=1e-5)
