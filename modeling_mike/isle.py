@@ -11,7 +11,7 @@ from .selection import InitiativeLogits, Loss
 
 def draw_deletions(batch: ConversationBatch, at_random: bool) -> Tensor:
     """[turns] Mark one turn of each conversation, never its last: a random one, or else the one in the middle."""
-    last = batch.turns[batch.is_last_turn & (batch.turn_numbers > 0)]
+    last = batch.last_turns[batch.turn_numbers[batch.last_turns] > 0]
     choices = batch.turn_numbers[last]
     shares = torch.rand(len(last), device=last.device) if at_random else 0.5
     return torch.isin(batch.turns, last - choices + (shares * choices).long())

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Selectors(UserDict[str, Any]):
-    """Selectors' classes by name. Ours are imported on first use, so that a checkpoint carries only its own."""
+    """Maps names to selectors. Ours are imported on first use, so that a checkpoint carries only its own."""
 
     def __getitem__(self, name: str) -> type[Selector]:
         if not isinstance(entry := self.data[name], str):

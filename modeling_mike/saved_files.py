@@ -63,14 +63,10 @@ model, processor = MikeModel.from_pretrained({name!r}), MikeProcessor.from_pretr
 chat = KnowledgeGroundedChatPipeline(model=model, processor=processor)"""
 
 
-def is_bundled(name_or_path: str | Path) -> bool:
-    """Say whether the package's own model is meant. A user's checkpoint in a folder of that name comes first."""
-    return name_or_path == BUNDLED and not Path(BUNDLED, CONFIG_NAME).exists()
-
-
 def find_bundle(name_or_path: str | Path) -> Path | None:
-    """Return the folder of the bundle that is meant, or None for an ordinary checkpoint."""
-    folder = BUNDLE_FOLDER if is_bundled(name_or_path) else Path(name_or_path)
+    """Return the folder of the bundle that is meant, or None for a checkpoint, even one in a folder "bundled"."""
+    is_ours = name_or_path == BUNDLED and not Path(BUNDLED, CONFIG_NAME).exists()
+    folder = BUNDLE_FOLDER if is_ours else Path(name_or_path)
     return folder if (folder / WEIGHTS_NAME).is_file() else None
 
 
@@ -95,10 +91,7 @@ def save_bundle(model: PreTrainedModel, processor: ProcessorMixin, folder: Path 
     model.config.to_json_file(folder / CONFIG_NAME)
     save_model(model.selector, str(folder / WEIGHTS_NAME))
     share_weights(folder, WEIGHTS_NAME)
-    settings = {
-        name: value for name, value in processor.to_dict().items() if name not in ("auto_map", "processor_class")
-    }
-    (folder / PROCESSOR_NAME).write_text(json.dumps(settings, indent=2) + "\n")
+    processor.to_json_file(folder / PROCESSOR_NAME)
     model_card(model.config, BUNDLED, loading=CARD_EXAMPLE).save(folder / CARD_NAME)
 
 

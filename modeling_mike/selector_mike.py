@@ -8,6 +8,7 @@ Eq. 5–8    generators.py               the reply
 Eq. 9, 11  TeacherDiscriminator        who led, judged after the pick
 Eq. 10, 12 isle.py                     ISLe's two losses
 Eq. 13     selection.py                the loss on the gold
+Eq. 14     MikeModel.forward           the whole loss
 """
 
 from collections.abc import Callable
@@ -73,7 +74,7 @@ def read_spans(reader: Callable[[Tensor], Tensor], sequence: Tensor, starts: Ten
 
 
 class TurnEncoder(nn.Module):
-    """A causal Transformer over a sequence of picks, opened by a learned start vector."""
+    """This causal Transformer reads a sequence of picks, which a learned start vector opens."""
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()

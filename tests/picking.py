@@ -1,12 +1,21 @@
 import pytest
 
-from modeling_mike import MikeProcessor
-from modeling_mike.selection import Dialogue
+from modeling_mike import ConversationBatch, MikeProcessor
+
+
+def script_picks(monkeypatch, choose):
+    """Put first the places that `choose(batch, scores, turns)` gives, and leave the scores as they are."""
+    order = ConversationBatch.order
+
+    def scripted(batch, scores, turns):
+        return order(batch, scores.scatter(1, choose(batch, scores, turns)[:, None], float("inf")), turns)
+
+    monkeypatch.setattr(ConversationBatch, "order", scripted)
 
 
 def always_pick_a_sentence(monkeypatch):
     """An untrained model may well prefer "no knowledge", which leaves a test of sources nothing to look at."""
-    monkeypatch.setattr(Dialogue, "best", lambda self, log_probs, turns: log_probs[:, 1:].argmax(-1) + 1)
+    script_picks(monkeypatch, lambda batch, scores, turns: scores[:, 1:].argmax(-1) + 1)
 
 
 def to_rounding(predictions):
@@ -29,11 +38,11 @@ class ScriptedPicks:
             self.asked.append(conversation)
             return process(processor, conversation)
 
-        def best(dialogue, log_probs, turns):
+        def best(batch, log_probs, turns):
             knowledge = self.asked[-1]["knowledge"]
-            indices = dialogue.batch.knowledge_indices[turns[0]].tolist()
+            indices = batch.knowledge_indices[turns[0]].tolist()
             texts = {place: "{title}: {text}".format(**knowledge[i]) for place, i in enumerate(indices) if i >= 0}
             return turns * 0 + next((place for place in texts if self.wanted in texts[place]), 0)
 
         monkeypatch.setattr(MikeProcessor, "__call__", record)
-        monkeypatch.setattr(Dialogue, "best", best)
+        script_picks(monkeypatch, best)

@@ -16,7 +16,7 @@ from chat_mike.commands import cli
 from chat_mike.documents import Reading, split_text
 from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 from modeling_mike.loading import load_checkpoint
-from modeling_mike.saved_files import BUNDLE_FOLDER, WEIGHTS_NAME, is_bundled
+from modeling_mike.saved_files import BUNDLE_FOLDER, WEIGHTS_NAME, find_bundle
 
 CASES = tiny.ROOT / "tests" / "cases" / "answers"
 SAMPLE = tiny.ROOT / "chat_mike" / "web" / "sample"
@@ -198,6 +198,6 @@ def test_its_own_files_are_small():
 def test_a_users_checkpoint_of_that_name_comes_first(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "bundled").mkdir()
-    assert is_bundled("bundled")
+    assert find_bundle("bundled") == BUNDLE_FOLDER
     (tmp_path / "bundled" / "config.json").touch()
-    assert not is_bundled("bundled")
+    assert find_bundle("bundled") is None

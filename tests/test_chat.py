@@ -5,7 +5,7 @@ import re
 import pytest
 import tiny
 from fronts import WALK, unsure_between, walking, with_notice
-from picking import always_pick_a_sentence
+from picking import always_pick_a_sentence, script_picks
 from rich.console import Console
 
 from chat_mike.checking import read_questions
@@ -15,7 +15,6 @@ from chat_mike.commands.cli import main
 from chat_mike.writing.generator import OwnGenerator
 from dataset_scripts import load_conversations
 from modeling_mike.features_passages import PASSAGE_SENTENCES, PASSAGES_READ
-from modeling_mike.selection import Dialogue
 
 TEXT = "Tea is [bold]hot[/bold] :smile:. Use a <b>pot</b>. Pour it\u202e slowly. Cups vary. Leaves are dried."
 UNCHECKED = ["--writer", "generator", "--unchecked"]
@@ -75,7 +74,7 @@ def test_a_chat_over_much_knowledge_saves_each_turns_pool(run, tmp_path):
 
 
 def test_a_reply_without_knowledge_says_so(run, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(Dialogue, "best", lambda self, log_probs, turns: turns * 0)
+    script_picks(monkeypatch, lambda batch, scores, turns: turns * 0)
     assert run(["What is tea?", "Why?"], "--save", "tea.jsonl") == 0
     shown = capsys.readouterr().out
     assert shown.count("MIKe: I found nothing") == 2

@@ -128,6 +128,19 @@ def test_too_many_candidates_are_refused(encoder):
         processor({"id": "big", "knowledge": ["a"] * 1000, "turns": [{"utterance": ""}] * 300})
 
 
+@pytest.mark.parametrize(
+    ("turns", "cause"),
+    [
+        ([], "'1' has no turns"),
+        ([{"utterance": "", "gold": [-1]}], "'1', turn 0: `gold` has -1"),
+        ([{"utterance": ""}, {"utterance": "", "candidates": [0, 2]}], "'1', turn 1: `candidates` has 2"),
+    ],
+)
+def test_a_conversation_that_would_be_misread_is_refused(encoder, conversations, turns, cause):
+    with pytest.raises(InputError, match=cause):
+        tiny.build(encoder)[1]([conversations[0], {"knowledge": ["a", "b"], "turns": turns}])
+
+
 def test_another_encoder_and_bart_survive_saving(encoder, conversations, tmp_path):
     tokenizer = tiny.build(encoder)[1].tokenizer
     tokenizer.eos_token, size = tokenizer.sep_token, len(tokenizer)

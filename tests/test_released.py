@@ -88,3 +88,11 @@ def test_an_input_that_a_checkpoint_lacks_gets_weights_of_zero(encoder, tmp_path
         model = AutoModel.from_pretrained(tmp_path / number)
         weight = model.selector.teacher.relations.hidden.weight
         assert weight[:, 1:].equal(stored[:, 1:]) and not weight[:, 0].any()
+
+
+def test_a_model_built_from_an_older_configuration_saves_and_opens(encoder, tmp_path):
+    config = tiny.build(encoder, selector_type="mike_plus")[0].config
+    config.selector_inputs["teacher.relations"] = config.selector_inputs["teacher.relations"].partition(" ")[2]
+    model = AutoModel.from_config(config)
+    model.save_pretrained(tmp_path)
+    torch.testing.assert_close(AutoModel.from_pretrained(tmp_path).state_dict(), model.state_dict())

@@ -8,8 +8,7 @@ from torch import Tensor
 
 from modeling_mike.batch import Tokens
 from modeling_mike.features_leading import Move
-from modeling_mike.pipeline_mike import MAX_CHARACTERS
-from modeling_mike.prediction import ranked_candidates
+from modeling_mike.pipeline_mike import MAX_CHARACTERS, ranked_candidates
 
 from ..documents import passage
 from ..retrieval.encoding import Encoder

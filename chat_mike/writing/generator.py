@@ -5,7 +5,7 @@ from itertools import pairwise
 from threading import Lock
 
 from modeling_mike import InputError, MikeModel, MikeProcessor
-from modeling_mike.prediction import last_turns, write_replies
+from modeling_mike.pipeline_mike import write_replies
 
 from .seam import GENERATOR, Conversation, Passage
 
@@ -27,5 +27,5 @@ class OwnGenerator:
         knowledge = [{"title": passage.title, "text": passage.text}]
         with self.lock:
             batch = self.processor({"knowledge": knowledge, "turns": [*turns, turn]}).to(self.model.device)
-            last = last_turns(batch)
+            last = batch.last_turns
             return write_replies(self.model, self.processor, batch, batch.gold[last], last)[0]
