@@ -7,6 +7,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from openpyxl.styles import Color, Font
 
 from chat_mike.documents import read_file
 
@@ -210,3 +211,68 @@ def test_a_duration_a_long_code_and_a_formatted_tables_header_are_read(tmp_path)
     book.active.add_table(openpyxl.worksheet.table.Table(displayName="Staff", ref="A1:B2"))
     book.save(tmp_path / "a.xlsx")
     assert read(tmp_path / "a.xlsx") == ["Wer: Ann; Wo: Ulm", "Shift: 36:00:00", "Code: 4006381333931", "Start: 6:08"]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_a_cell_in_the_colour_of_its_fill_leaves_a_gap_and_raised_marks_cite_their_notes(suffix):
+    pieces, (notice,) = read_file(OFFICE / f"white.{suffix}")
+    assert [piece["text"] for piece in pieces] == [
+        "Ware: Kettle; Lager: [unread word]",
+        "Ware: Iron; Lager: [unread word]",
+        "Ware: Fan",
+        "Ware: Lamp; Lager: Ask [unread word]",
+        "Ware: Mixer; Lager: North",
+        "Ware: Hob; Lager: South",
+        "Ware: Oven; Lager: £35 [Note: Members only] [Note: Weekdays only]",
+        "Ware: Grill; Lager: £25 [Note: Used only]",
+    ]
+    assert "words could not be read" in notice.cause
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_a_white_cell_that_a_condition_may_fill_is_read(suffix):
+    assert read(OFFICE / f"conditional.{suffix}")[0] == "Audit: Late"
+
+
+@pytest.mark.parametrize(
+    ("colour", "number_format", "is_table", "shown"),
+    [
+        (Color(theme=0), "0", False, "[unread word]"),
+        (Color(indexed=9), "0", False, "[unread word]"),
+        (Color(theme=1), "[White]0", False, "[unread word]"),
+        (Color(theme=0), "0;[Red]-0", False, "[unread word]"),
+        (Color(theme=0), "[Red]0", False, "70"),
+        (Color(theme=0, tint=-0.5), "0", False, "70"),
+        (Color(theme=0), "0", True, "70"),
+    ],
+)
+def test_a_cells_colour_may_come_from_the_theme_the_format_or_a_table(tmp_path, colour, number_format, is_table, shown):
+    book = openpyxl.Workbook()
+    book.active.append(["Item", "Price"])
+    book.active.append(["Tea", 70])
+    book.active["B2"].font, book.active["B2"].number_format = Font(color=colour), number_format
+    if is_table:
+        book.active.add_table(openpyxl.worksheet.table.Table(displayName="Prices", ref="A1:B2"))
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == [f"Item: Tea; Price: {shown}"]
+
+
+@pytest.mark.parametrize("suffix", ["pptx", "odp"])
+def test_a_slide_shows_white_words_only_on_a_dark_background_shape_table_or_layout(suffix):
+    gap = "[unread word]"
+    assert read(OFFICE / f"white.{suffix}") == [
+        *("It costs 30.", gap, gap, gap, "SEEN in red."),
+        *("SEEN on dark.", gap),
+        *("SEEN over shape.", "SEEN in shape.", gap),
+        "Model: Mini; SEEN Price: 20",
+        "It is 40.",  # A box beside this slide is left out.
+        "SEEN on layout.",
+    ]
+
+
+def test_an_opendocument_text_shows_no_white_words_and_its_header_no_hidden_ones(tmp_path):
+    texts = read(OFFICE / "white.odt")
+    assert texts[:4] == ["The fee is 30.", "[unread word]", "SEEN on navy.", "Item: Tea; SEEN Price: [unread word]"]
+    assert texts[-3:] == ["[unread word]", "Area is 10^-3 and fee £25^1,2 on the 1st.", "Acme [unread word]"]
+    navy_page = '<style:page-layout-properties fo:background-color="#000080"'
+    assert read(edited(OFFICE / "white.odt", tmp_path, "<style:page-layout-properties", navy_page))[1] == "Floor 9111."

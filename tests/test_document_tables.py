@@ -24,6 +24,9 @@ def rows(folder, name, content):
         ("Shop list,,/Made by,Anna,/Item,Price,Stock/Tea,4,12", "Item: Tea; Price: 4; Stock: 12"),
         ("Item,Price//Tea,4//Pie,3/Jam,2", "Item: Jam; Price: 2"),
         ("Name,Team,City/Ann,Sales,York//Tom,Legal,Hull/Eva,Post,Ely", "Name: Eva; Team: Post; City: Ely"),
+        ("Item,Price/Tea,4//Pie,free/Jam,2", "Item: Jam; Price: 2"),
+        ("Name,Team/Ann,Sales//Tom,Legal/Eva,Sales", "Name: Eva; Team: Sales"),
+        ("Question,Answer/Is it hot?,Very.//Who makes it?,Ann does./Where?,In Ghent.", "In Ghent."),
         ("Item,Weight,Stock/,kg,-/Tea,4,2", "Item: Tea; Weight (kg): 4; Stock: 2"),
         ("Item,Price/Tea,4//Food,/Pie,3", "Item: Pie; Price: 3"),
         ("Item,Price/Tea,4/Country,Delivery days/France,3", "Country: France; Delivery days: 3"),
@@ -44,6 +47,11 @@ def rows(folder, name, content):
 )
 def test_a_sheets_last_row(tmp_path, sheet, last):
     assert rows(tmp_path, "a.csv", sheet.replace("|" if "|" in sheet else "/", "\n"))[-1] == last
+
+
+def test_two_columns_of_words_keep_their_bold_names_past_an_empty_row(tmp_path):
+    page = "<table><tr><td><b>Wer</b><td><b>Wo</b><tr><td>Ann<td>Ulm<tr><td><td><tr><td>Tom<td>Bonn<tr><td>Eva<td>Kiel"
+    assert rows(tmp_path, "a.html", page)[-1] == "Wer: Eva; Wo: Kiel"
 
 
 def test_a_row_of_no_units_is_no_data(tmp_path):

@@ -4,6 +4,8 @@ import pytest
 
 from chat_mike.documents import has_gap, passage, read_file
 
+MAIL = "From: Ann\nDate: {}\nSubject: {}\n\n"
+
 
 @pytest.fixture
 def reading(tmp_path):
@@ -33,6 +35,8 @@ def shown(reading):
         ("a.mdx", "import {\n  Tabs,\n} from './tabs';\nexport const meta = {\n  was: '£3',\n};\n\nIt is £5."),
         ("a.mdx", "export const price = '£5';\n\nIt is {price}."),
         ("a.md", "It is £5. %%It was £3.%% ^price1  \n\n%%\n## Old\n\nOr £2.\n%%"),
+        ("a.mdx", "{\n  // It was £3.\n}\n\n{\n  /* Or £2. */\n}\n\nIt is £5."),
+        ("a.md", "{% capture old %}It was £3.{% endcapture %}\nIt is £5."),
         ("a.md", "It is ==£5==.%% Or £3,\nfor friends. %%"),
         ("a.md", "It is [[Prices/Tea#Now|£5]]."),
         ("a.md", "{% comment %}\nIt was £3.\n\nOr £2.\n{% endcomment %}\nIt is £5."),
@@ -70,6 +74,11 @@ def test_comments_and_struck_words_are_left_out(reading, name, content):
         ("<style>p{{background:#123}} i{{color:#112233;background:none}}</style><p>{}<i>{}</i>", False),
         ("<p>{}<i style='background-color:black'>{}</i>", False),
         ("<link rel=stylesheet><p style='background:navy'>{}<i style='color:navy'>{}</i>", False),
+        ("<style>i{{font-size:0px}}</style><p>{}<i>{}</i>", False),
+        ("<p>{}<i style='opacity:0'>{}</i><i style='color:transparent'>now</i>", False),
+        ("<p>{}<i style='position:absolute;left:-9999px'>{}</i>", False),
+        ("<p>{}<i style='opacity:0.5;font-size:0.8em'>{}</i>", True),
+        ("<p>{}<i style='opacity:0;transition:opacity 1s'>{}</i>", True),
         ("<style>i{{color:white}}</style><p>{}<i style='color:red'>{}</i>", True),
         ("<style>p{{color:white}} body{{background:navy}}</style><p>{}{}", True),
         ("<body bgcolor=black text=white><p>{}{}", True),
@@ -142,6 +151,19 @@ def test_cells_columns_and_headings_get_the_nearest_note_below(reading, shown):
     ]
     content = "# Shop\n## Post[^1]\nIt is free.\n\n[^1]: In town."
     assert shown("a.md", content, "free") == "Post [Note: In town]\nIt is free."
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", "It is £25.[^a][^b] Ask.\n\n[^a]: In town.\n[^b]: On Mondays."),
+        ("a.txt", "It is £25†‡. Ask.\n\n† In town.\n‡ On Mondays."),
+        ("a.html", "<p>It is £25<sup>1,2</sup>. Ask.<p><sup>1</sup> In town.<p><sup>2</sup> On Mondays."),
+    ],
+)
+def test_several_marks_together_each_cite_their_note(reading, name, content):
+    texts = [piece["text"] for piece in reading(name, content).pieces]
+    assert texts == ["It is £25 [Note: In town] [Note: On Mondays].", "Ask."]
 
 
 def test_a_long_note_is_begun_where_it_is_cited_and_kept_whole(reading):
@@ -272,6 +294,18 @@ def test_a_mark_on_a_document_reaches_its_first_piece(reading, opening):
     assert "Superseded" in first["title"] + first["text"]
 
 
+@pytest.mark.parametrize(
+    ("title", "kept"),
+    [
+        ("Rates (Superseded) | Acme", "Rates (Superseded)"),
+        ("WITHDRAWN - Rates - Acme", "Rates (WITHDRAWN)"),
+        ("Rates | Archived mail | Acme", "Rates"),
+    ],
+)
+def test_a_status_in_a_pages_title_is_kept_and_the_sites_name_is_not(reading, title, kept):
+    assert reading("a.html", f"<title>{title}</title><h1>Rates</h1><p>It is 25p.").pieces[0]["title"] == kept
+
+
 def test_only_a_site_builders_own_settings_are_left_out(reading):
     pieces = reading("a.md", "---\nstock: 4\ncustomer: Ann\nweight: 2 kg\nsidebar_position: 3\ndraft: true\n---").pieces
     assert [piece["text"] for piece in pieces] == ["Stock: 4", "Customer: Ann", "Weight: 2 kg", "Draft: true"]
@@ -289,13 +323,26 @@ def test_only_a_site_builders_own_settings_are_left_out(reading):
         ("a.md", "{new}\n\nOn Monday, Ann wrote:\n> {old}"),
         ("a.html", "<p>{new}<div><div>On Monday, Ann wrote:<br></div><blockquote>{old}</blockquote></div>"),
         ("a.html", "<p>{new}<p><b>From:</b> Ann<br><b>Sent:</b> Monday<br><b>Subject:</b> Move<p>{old}"),
+        ("a.txt", f"{MAIL.format('Monday', 'Move')}{{old}}\n\n{MAIL.format('Friday', 'RE: Move')}{{new}}"),
+        ("a.md", f"{MAIL.format('28/02/2027', 'Re: Move')}{{old}}\n\n{MAIL.format('01/03/2027', 'Re: Move')}{{new}}"),
+        ("a.txt", f"{MAIL.format('02/03/2027', 'Re: Move')}{{new}}\n\n{MAIL.format('28/02/2027', 'Re: Move')}{{old}}"),
+        (
+            "a.txt",
+            "Move\n\nAnn <ann@example.org> Mon, Mar 1, 2027 at 9:10 AM\nTo: Tom\n\n{old}\n\n"
+            "Tom <tom@example.org> Mon, Mar 1, 2027 at 2:00 PM\nTo: Ann\n\n{new}",
+        ),
     ],
 )
-def test_a_quoted_mail_is_shown_under_the_reply_to_it(shown, name, thread):
+def test_an_earlier_mail_is_shown_under_the_reply_to_it(shown, name, thread):
     content = thread.format(new="Make that June.", old="We move in May.")
     assert "Make that June.\nIn reply to this earlier mail:\n" in shown(name, content, "May")
     assert shown(name, content, "May").endswith("We move in May.")
     assert "May" not in shown(name, content, "June")
+
+
+def test_a_later_mail_on_another_subject_is_no_reply(shown):
+    mails = f"{MAIL.format('2027-03-01', 'Move')}In May.\n\n{MAIL.format('2027-03-02', 'Lunch')}At noon."
+    assert [shown("a.txt", mails, words) for words in ("May", "noon")] == ["In May.", "At noon."]
 
 
 def test_a_reply_that_is_too_long_to_show_leaves_a_gap(shown):

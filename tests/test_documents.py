@@ -79,6 +79,7 @@ def test_read_documents_gives_a_title_a_text_and_the_file(tmp_path):
         ["It has dia. 40 mm and wt. 3 kg.", "Govt. offices stock an equiv. of it.", "Open Mon.-Fri. 9 to 5."],
         ['The board is 36".', 'It says "pine".', "Prices are falling.", "40 are left."],
         ["Er verfällt am 31. März.", "Ab dem 3. Tag gilt er inkl. Porto.", "Stand: 1. April 2027.", "Das ist alles."],
+        ["Wir feiern unser 25. Jubiläum.", "Das ist alles."],
         ["We open at 9.", "August is busy.", "It costs 31.", "May is not."],
         ["茶是一种饮料。", "它起源于中国！"],
     ],

@@ -58,7 +58,7 @@ class _Cutter(Binder):
             inner = replace(setting, under=lead_in) if is_led else setting
             match block:
                 case Section("reply"):
-                    self.add_blocks(block.blocks, replace(setting, replies=setting.replies + block.name))
+                    self.add_blocks(block.blocks, replace(setting, replies=block.name or setting.replies))
                 case Section():
                     self._add_section(block, setting)
                 case Paragraph():

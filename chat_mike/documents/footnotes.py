@@ -17,8 +17,9 @@ from .prose import HARD_BREAK, tidy
 _LONGEST_NOTE = 400  # Characters. Of a longer one only the beginning is repeated, and the whole stays in its place.
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _PLAIN = str.maketrans(_RAISED, "0123456789", "^()")
-_SIGNS = r"(?:\*{1,3}|[†‡]{1,2})"
-_MARK = rf"\[\^[^]\s]+\]|\[\d{{1,3}}\]|\^\d{{1,2}}|[{_RAISED}]{{1,2}}"
+_SIGNS = r"(?:\*{1,3}|††?|‡‡?)"
+_MARK = rf"\[\^[^]\s]+\]|\[\d{{1,3}}\]|\^(?:\d{{1,2}}|[a-z]\b)|[{_RAISED}]{{1,2}}"
+_EACH_MARK = re.compile(rf"{_MARK}|{_SIGNS}|\d+")  # Of several together, as in "^1,2".
 _SIGN = re.compile(rf"[*†‡\[^{_RAISED}]")
 _NOTE_START = re.compile(
     rf"(?:^|(?<=[\n{HARD_BREAK}])|(?<={HARD_BREAK} )|(?<=[.!] )(?=[*†‡]))"
@@ -27,9 +28,9 @@ _NOTE_START = re.compile(
 )
 _CITATION = re.compile(
     r"(?<![^\s(])\*+\w[^*]*\*+"  # Emphasis,
-    rf"|(?<![\w£$€.,])(?:10|\d|[kcm]m|ft|[a-zα-ω])(?:\^\d+|[{_RAISED}]+)"  # and a power, cite nothing.
-    rf"|(?<=\S)(?P<stop>[.,;:!?]?)(?:\s+(?=\[|\([*†‡]))?(?P<mark>{_MARK}|\({_SIGNS}\)"
-    rf"|(?<![*_/\\$(\[=\s]){_SIGNS}(?=[.,;:!?)]*(?:\s|$)))(?!\w)"  # A wildcard stands in a name, not at a word's end.
+    rf"|(?<![\w£$€.,])(?:10|\d|[kcm]m|ft|[a-zα-ω])(?:\^\w+|[{_RAISED}]+)"  # and a power, cite nothing.
+    rf"|(?<=\S)(?P<stop>[.,;:!?]?)(?:\s+(?=\[|\([*†‡]))?(?P<mark>\^\d\d?(?:,\d\d?)+|(?:,?(?:{_MARK}))+|\({_SIGNS}\)"
+    rf"|(?<![*_/\\$(\[=\s]){_SIGNS}[†‡]?(?=[.,;:!?)]*(?:\s|$)))(?!\w)"  # A wildcard stands in a name, not at its end.
 )
 
 
@@ -70,18 +71,23 @@ class _Notes:
             yield "".join(texts[at] for at in range(start, end) if at not in self.moved)
 
     def _cite(self, at: int, found: re.Match[str]) -> str:
-        mark = found["mark"] or ""
+        notes = [(mark, self._note(at, mark)) for mark in _EACH_MARK.findall(found["mark"] or "")]
+        if not any(note for _, note in notes):
+            return found[0]
+        return "".join(f" [Note: {note or mark}]" for mark, note in notes) + found["stop"]
+
+    def _note(self, at: int, mark: str) -> str:
         notes = self.marked.get(mark.translate(_PLAIN), [])
         below = bisect(notes, at) - (mark.startswith("[^") and notes[-1:] < [at])  # Its name is the same everywhere.
         if not 0 <= below < len(notes):
-            return found[0]
+            return ""
         text, page = self.parts[notes[below]]
         if self.document.unit == "page" and self.parts[at][1] + 1 < page < self.parts[-1][1]:
-            return found[0]  # Notes stand at the foot of their page, or on the last. This is another's.
+            return ""  # Notes stand at the foot of their page, or on the last. This is another's.
         if len(text) <= _LONGEST_NOTE:
             self.moved.add(notes[below])
         note = tidy(_NOTE_START.sub("", text[: 2 * _LONGEST_NOTE], count=1))
-        return f" [Note: {textwrap.shorten(note, _LONGEST_NOTE, placeholder=' …').rstrip('.:')}]{found['stop']}"
+        return textwrap.shorten(note, _LONGEST_NOTE, placeholder=" …").rstrip(".:")
 
 
 def _rewrite(blocks: list[Block], change: Callable[[str, int, Block | None], str]) -> None:

@@ -26,7 +26,7 @@ def gap(missing: Missing, name: str = "") -> str:
 
 def has_gap(text: str) -> bool:
     """Tell whether a passage's text or title lacks something that could not be read."""
-    return bool(_GAP.search(text)) or CUT_SHORT in text
+    return bool(_GAP.search(text)) or CUT_SHORT.strip() in text
 
 
 def gap_notices(pieces: list[Piece]) -> Iterator[Notice]:

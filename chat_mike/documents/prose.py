@@ -42,7 +42,9 @@ _OPENER = re.compile(
     r"|Please|See|She|So|Some|That|The|Then|There|These|They|This|To|Use|We|What|When|You|Your)\b(?!\.)"
 )
 # German and its neighbours write "the 31st" as "31.".
-_AFTER_ARTICLE = re.compile(r"(?i)\b(?:[ai]m|vom|beim|zu[mr]|de[mnrs]|die|das|ab|bis|jede[mnrs]?)\s\d{1,3}$")
+_AFTER_ARTICLE = re.compile(
+    r"(?i)\b(?:[ai]m|vom|beim|zu[mr]|de[mnrs]|die|das|ab|bis|(?:jed|unser|ihr|[ms]ein)e?[mnrs]?)\s\d{1,3}$"
+)
 _AFTER_ORDINAL = re.compile(
     r"(?:Januar|Jänner|Februar|März|Mai|Ju[nl]i|Okt(?:ober)?|Dez(?:ember)?|Jahrhunderts?|Stock(?=[.,])|Etage|Quartal"
     r"|Klasse|(?:April|August|September|November)(?=[.,]| \d| (?:bis|des|und|um)\b))\b"
@@ -65,6 +67,7 @@ COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROL_CODE = re.compile(
     rf"{COLOUR_CODE.pattern}|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{SOFT_HYPHEN}\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
+_UNSEEN_WORDS = re.compile(r"(\[unread word\])(?:\W*?\1)+")
 _PRIVATE_USE = re.compile("[\ue000-\uf8ff]")  # Only the author's font knows what these show.
 # All the rest if it fits; or else up to a comma or semicolon in its second half, a space, or the limit.
 _SHORT_ENOUGH = re.compile(
@@ -86,6 +89,8 @@ RESTRICTS = re.compile(
     r"(?i)\b(?:not|no|never|\w+n['’]ts?|cannot|avoid|banned|forbidden|prohibited|disallowed|exclu(?:ded|sions?)"
     r"|unsupported|incompatible|ineligible|non-\w+|deprecated|discontinued|removed|myths?|only)\b|\[(?:Note:|unread) "
 )
+# A document says so of itself when it is no longer in force.
+ENDED = r"obsolete|withdrawn|superseded|archived|deprecated|outdated|out of date|no longer (?:valid|current|in force)"
 # An answer would be false to its question put the other way round.
 YES_OR_NO = re.compile(r"(?i)(?:yes|no|nope|sure|maybe|never|not \w+|of course|it depends)\s*[.,!;:—–-]")
 
@@ -95,10 +100,10 @@ def without_control_codes(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Put text on one line, without control codes."""
+    """Put text on one line, without control codes, and with one gap for unseen words that stand together."""
     if not text.isprintable():
         text = without_control_codes(_WRAP_WITHOUT_SPACE.sub("", text))
-    return " ".join(text.split())
+    return _UNSEEN_WORDS.sub(r"\1", " ".join(text.split()))
 
 
 def is_question(text: str) -> bool:

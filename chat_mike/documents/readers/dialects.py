@@ -31,10 +31,12 @@ _LITERAL = re.compile(
     r"|(?<=raw %\})(?<!endraw %\})(?s:.*?)(?=\{%-? ?endraw|\Z)"
 )
 _COMMENT_MARKS = {
-    r"\{ */\*": r"\*/ *\}",  # MDX
+    r"\{\s*/\*": r"\*/\s*\}",  # MDX
+    r"\{\s*// ": r"\n\s*\}",
     r"\{\{[- ]*/\*": r"\}\}",  # Hugo
     r"\{#-?\s|\{%-? *#": r"[#%]\}",  # Jinja and Liquid
     r"\{(?:%-?|::|\{[<%]) *comment\b": r"(?:end|/ ?)comment *-?[%>]\}+|\{:/\w*\}",  # Jekyll
+    r"\{%-? *capture\b": r"endcapture *-?%\}",  # Text that a template only stores.
     r"(?<![%\w])(?<!    )%%(?!%|[A-Z_]+%%)|%%(?=[ a-z][^%\n]*%%)": "%%",  # Obsidian
 }
 _COMMENT = re.compile(  # Or an Obsidian block's name, or a program's line in MDX.

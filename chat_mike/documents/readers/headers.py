@@ -12,7 +12,7 @@ _FEWEST_FOR_CATEGORIES = 10  # Rows, to tell that a column only repeats a few wo
 _VALUE = re.compile(
     r"(?i)[-+−(<>~≤≥]? ?[$£€¥]? ?[-.]?\d|\S+@\S|https?://|(?:yes|no|true|false|[✓✔✗✘☐☑☒])$|(?-i:[A-Z]{1,4})-?\d{2}"
 )
-_NO_VALUE = re.compile(
+NO_VALUE = re.compile(
     r"(?i)[-–—?]+|n/?a|tb[acd]|none|null|nan|unknown|free|unlimited|included|varies|on request|\[unread \w+\]"
 )
 _FIGURE = re.compile(r"[-+−(]?\d(?:[\d.,']|\s\d)*\)?")
@@ -59,7 +59,7 @@ def header_of(rows: list[Row]) -> tuple[list[str], int]:
 
 
 def is_names(cells: list[str]) -> bool:
-    return not any(form(cell) or _is_prose(cell) or _NO_VALUE.fullmatch(cell) for cell in cells)
+    return not any(form(cell) or _is_prose(cell) or NO_VALUE.fullmatch(cell) for cell in cells)
 
 
 def _names(rows: list[Row]) -> tuple[list[str], int]:
@@ -165,7 +165,7 @@ def _wording(cells: Collection[str]) -> tuple[int, int]:
 
 def _is_uniform(cells: list[str], is_strict: bool) -> bool:
     """Tell whether a column holds values, which must be of one form if `is_strict`, or only a few categories."""
-    forms = [form(cell) for cell in cells if not _NO_VALUE.fullmatch(cell)]
+    forms = [form(cell) for cell in cells if not NO_VALUE.fullmatch(cell)]
     if forms and forms[0]:
         alike = forms.count(forms[0]) if is_strict else sum(map(bool, forms))
         return 3 * alike >= 2 * len(forms)

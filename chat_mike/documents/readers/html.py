@@ -13,6 +13,7 @@ from ..mail import is_attribution
 from ..notices import UnreadableError
 from ..prose import FIELD, HARD_BREAK, SENTENCE_END, as_lead_in, is_question, tidy
 from .lists import numeral
+from .looks import caret
 from .tables import spread, table_blocks
 from .visible import TERM, Element, keep_visible, mark_footnotes, remove_contents
 
@@ -28,7 +29,6 @@ _STATEMENT = re.compile(r"[.!:：。]$|: |[$£€%]")  # Bold words that state s
 # A <br> that only wraps a long line in mid-sentence.
 _WRAPPING_BREAK = re.compile(rf"{HARD_BREAK}(?<=[^\n{HARD_BREAK}]{{50}}[\w,]{HARD_BREAK})(?=\s*[a-z]+[ ,.])")
 _LONGEST_BOLD_HEADING = 80
-_EXPONENT = re.compile(r"[-+−]?\d+(?:\.\d+)?|[a-z]")
 _PLAIN_TEXT = etree.XPath(".//img | .//text()[normalize-space()][not(ancestor::b or ancestor::strong)]")
 _DEEPEST_IN_SECTION = 5  # DocBook puts a heading three elements deep into its section.
 
@@ -100,8 +100,8 @@ class Walker:
             self._write_picture(element)
         else:
             opens_paragraph = not self.texts
-            if tag == "sup" and _EXPONENT.fullmatch("".join(element.itertext())):
-                self._write("^")  # Or 2 to the 16th would read 216.
+            if tag == "sup":
+                self._write(caret("".join(element.itertext())))
             self._visit_children(element)
             if opens_paragraph and tag in ("b", "strong"):
                 self.bold_opening = "".join(self.texts).strip()

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise, zip_longest
 
 from ..blocks import Block, Paragraph, Row, Table
-from ..prose import as_lead_in
-from .headers import Merged, form, header_of, is_column_name, is_names, own_texts
+from ..prose import as_lead_in, is_question
+from .headers import NO_VALUE, Merged, form, header_of, is_column_name, is_names, own_texts
 
 _ROWS_SAMPLED = 50  # To tell what a column holds.
 # A merged cell is repeated, so without these a few bytes could ask for millions of copies.
@@ -63,7 +63,8 @@ def _named_rows(grid: list[Row]) -> Iterator[tuple[list[str] | None, Row]]:
     is_wide = any(len(own_texts(row)) > 1 for row in rows)
     header: list[str] = []
     body: list[Row] = []
-    may_open = is_named = is_marked = False
+    may_open = is_named = False
+    look = ""  # Of the header.
     body_start = 0
     for number, row in enumerate(rows):
         if number < body_start:
@@ -72,18 +73,19 @@ def _named_rows(grid: list[Row]) -> Iterator[tuple[list[str] | None, Row]]:
         is_lone = is_wide and len(own_texts(row)) == 1
         is_title = is_lone and bool(row.look or Merged in map(type, row.cells))
         is_repeated = row.cells == header and bool(body)  # As on each page.
-        if may_open or is_repeated or row.look == "header" or (not is_marked and _interrupts(rows, number)):
+        if may_open or is_repeated or row.look == "header" or (look != "header" and _interrupts(rows, number)):
             sample = _sample(rows, after_blank, number)
             names, height = (header, 1) if is_repeated else header_of(sample)
             if height:
                 header, body, body_start = names, [], number + height
-                may_open, is_named, is_marked = False, True, row.look == "header"
+                may_open, is_named, look = False, True, row.look
                 continue
         if is_title or (is_lone and may_open):
             yield None if is_title and number + 1 < len(rows) else [], row
             continue
         if may_open:
-            is_named = bool(header) and _goes_on(header, body, row, is_alone=all(after_blank[number + 1 : number + 2]))
+            is_alone = all(after_blank[number + 1 : number + 2])
+            is_named = bool(header) and _goes_on(header, body, sample[:1] if is_alone else sample, bool(look))
             may_open = not is_named and _is_note(sample)
         elif row.look and is_names(row.cells):  # It may be another header, or a row that is stressed.
             is_named = False
@@ -111,17 +113,24 @@ def _is_note(rows: list[Row]) -> bool:
     return is_labelled or len(own_texts(rows[0])) <= 2 < max(len(own_texts(row)) for row in rows)
 
 
-def _goes_on(header: list[str], body: list[Row], row: Row, is_alone: bool) -> bool:
-    """Tell whether a row after a blank is of the table above: its cells must be like those above them."""
-    if any(cell and not name for cell, name in zip(row.cells[1:], header[1:], strict=False)):
+def _goes_on(header: list[str], body: list[Row], rows: list[Row], is_stressed: bool) -> bool:
+    """Tell whether the rows after a blank are of the table above: their cells must be like those above them."""
+    first = rows[0].cells
+    if any(cell and not name for cell, name in zip(first[1:], header[1:], strict=False)):
         return False
-    columns = zip_longest(*(each.cells for each in body[-_ROWS_SAMPLED:]), fillvalue="")
-    pairs = [(cell, above) for cell, above in zip(row.cells, columns, strict=False) if cell and any(above)]
-    is_alike = all(form(cell) in map(form, filter(None, above)) for cell, above in pairs)
-    # Any words are alike, and two of them may as well be a label and its value.
-    is_telling = any(form(cell) or cell in above for cell, above in pairs)
-    is_full = len(pairs) == len(header) > 2 and not any(map(is_column_name, row.cells))
-    return not body or (is_alike and (is_alone or is_telling or is_full))
+    stacks = zip_longest(*(row.cells for row in body[-_ROWS_SAMPLED:]), fillvalue="")
+    columns = [set(filter(None, stack)) for stack in stacks]
+    pairs = [(cell, above) for cell, above in zip(first, columns, strict=False) if cell and above]
+    # Any words are alike, and two of them may as well be a label and its value. But a new header would be bold too.
+    is_full = len(pairs) == len(header) and (len(header) > 2 or is_stressed) and not any(map(is_column_name, first))
+    recurs = any(cell in above for row in rows for cell, above in zip(row.cells, columns, strict=False))
+    is_telling = len(rows) == 1 or is_full or recurs or any(_kind(cell) or NO_VALUE.fullmatch(cell) for cell in first)
+    is_alike = all(_kind(cell) in map(_kind, above) or NO_VALUE.fullmatch(cell) for cell, above in pairs)
+    return not body or (is_alike and is_telling)
+
+
+def _kind(cell: str) -> str:
+    return form(cell) or "?" * is_question(cell)
 
 
 def _without_repeats(row: Row, names: list[str]) -> Row:

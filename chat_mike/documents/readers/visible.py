@@ -8,8 +8,8 @@ from cssselect import HTMLTranslator, SelectorError, parse
 from lxml import etree
 
 from ..gaps import gap
-from .colours import BLACK, UNKNOWN, WHITE, are_alike
-from .symbols import in_font, tick
+from .looks import BLACK, UNKNOWN, WHITE, Look
+from .symbols import tick
 
 Element: TypeAlias = etree._Element
 
@@ -17,15 +17,18 @@ TERM = "named-part"  # Our own tag, for a tab or a field. Its `title` is shown w
 _UNSEEN = ("script", "style", "template", "noscript", "iframe", "title", "del", "s", "strike", "rt", "datalist")
 _HIDES = re.compile(r"(?i)(?<![\w-])(?:display|visibility|mso-hide)\s*:\s*(?:none|hidden|collapse|all)\b")
 _STRIKES = re.compile("(?:line|strike)-?through")  # In a style, or in a class's name.
-_MATTERS = re.compile("(?i)display|visibility|mso-hide|line-through|list-style|color|background|position|text-shadow")
+_MATTERS = re.compile(
+    "(?i)display|visibility|mso-hide|line-through|list-style|color|background|position|shadow|opacity|font-size: *0"
+)
 _SHOWS = re.compile(r"(?i)(?<![\w-])(?:display|visibility)\s*:\s*+(?!none|hidden|collapse)")
 _INK = re.compile(r"(?<![\w-])color\s*:\s*+(?!inherit|currentcolor)([^;!]+)")
 _PAPER = re.compile(r"(?<![\w-])background(?:-color)?\s*:\s*+(?!none|transparent|inherit|initial|unset)([^;!]+)")
+_INVISIBLE = re.compile(r"(?<![\w-])(?:(?:font-size|opacity): *0[a-z]*(?![.\d])|color: *transparent|left: *-\d{4})")
+_MAY_APPEAR = re.compile("transition|animation|background-clip")
 _OVER_ANYTHING = re.compile(r"url\(|gradient\(|text-shadow|position\s*:\s*(?:absolute|fixed)")
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
 _RULE = re.compile(r"(?<![^{};])([^{};]++)\{([^{}]*+)\}")
 _AT_RULE = re.compile(r"@(?!layer|media +(?:all|screen) *\{)[^{};@]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
-_WORDS = re.compile(r"(?s)\S(?:.*\S)?")
 _NAME = re.compile(r"[.#][\w-]+")
 _NOTE_MARK = re.compile(r"\[?(\d{1,3}|[a-z*†‡])\]?")
 _HOLDER = "ancestor-or-self::*[self::p or self::li or self::div or self::aside or self::tr][1]"
@@ -40,7 +43,7 @@ def keep_visible(page: Element) -> None:
     _apply_styles(page)
     _remove_hidden(page)
     has_linked_styles = page.xpath("//link[contains(@rel, 'stylesheet')] | //style[contains(., '@import')]")
-    _mark_unseen_words(page, *((UNKNOWN, UNKNOWN) if has_linked_styles else (BLACK, WHITE)))
+    _apply_looks(page, Look() if has_linked_styles else Look(BLACK, WHITE))
     for element in list(page.iter("math", "svg", "input", "select", "time")):
         match element.tag:
             case "math":
@@ -58,9 +61,6 @@ def keep_visible(page: Element) -> None:
                 options = element.xpath(".//option[@selected]") or element.iter("option")
                 set_text(element, f" {' / '.join(option.text or '' for option in options)} ")
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
-    for element in page.xpath("//*[@face or contains(@style, 'font-family')]"):
-        font = element.get("face") or "".join(_FONT.findall(element.get("style", ""))[:1])
-        element.text = in_font(element.text or "", font)
 
 
 def mark_footnotes(page: Element) -> None:
@@ -142,19 +142,22 @@ def _apply_styles(page: Element) -> None:
             element.set("style", f"{element.get('style', '')};{style if may_hide else _HIDES.sub('', style)}")
 
 
-def _mark_unseen_words(element: Element, ink: str, paper: str) -> None:
-    """Leave a gap for words in the colour of their background. `ink` and `paper` are the inherited colours."""
-    ink = element.get("color") or element.get("text") or (UNKNOWN if element.tag == "a" else ink)
-    style = f"{element.get('style', '')};color:{ink};background:{element.get('bgcolor') or paper}".lower()
-    ink, paper = ([*colour.findall(style), UNKNOWN][0].strip() for colour in (_INK, _PAPER))
-    if _OVER_ANYTHING.search(style) or element.get("background"):
-        paper = UNKNOWN
-    if are_alike(ink, paper):
-        element.text = _WORDS.sub(gap("word"), element.text or "")
-        for child in element:
-            child.tail = _WORDS.sub(gap("word"), child.tail or "")
+def _apply_looks(element: Element, outer: Look) -> None:
+    ink = element.get("color") or element.get("text") or (UNKNOWN if element.tag == "a" else outer.ink)
+    inherited = f"color:{ink};background:{element.get('bgcolor') or outer.paper}"
+    style = f"{element.get('style', '')};{inherited};font-family:{element.get('face') or outer.font} ".lower()
+    ink, paper, font = ([*part.findall(style), UNKNOWN][0].strip() for part in (_INK, _PAPER, _FONT))
+    look = Look(ink, UNKNOWN if _OVER_ANYTHING.search(style) or element.get("background") else paper, font)
+    is_invisible = not len(element) and _INVISIBLE.search(element.get("style", "")) and not _MAY_APPEAR.search(style)
+    show_own_text(element, Look(WHITE, WHITE) if is_invisible else look)
     for child in element:
-        _mark_unseen_words(child, ink, paper)
+        _apply_looks(child, look)
+
+
+def show_own_text(element: Element, look: Look) -> None:
+    element.text = look.show(element.text)
+    for child in element:
+        child.tail = look.show(child.tail)
 
 
 def _is_struck(element: Element) -> bool:

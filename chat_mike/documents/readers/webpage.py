@@ -9,7 +9,7 @@ from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
 from ..blocks import TITLE_LEVEL, Block, Document, Heading
 from ..gaps import gap
-from ..prose import as_lead_in, tidy
+from ..prose import ENDED, as_lead_in, tidy
 from .decoding import check_paragraphs, plain_lines, read_as_text
 from .html import Walker, parse
 from .symbols import tick
@@ -30,6 +30,7 @@ _MENU_NAME = re.compile(r"(?i)nav|menu|sidebar|breadcrumb|\btoc|header|footer|pa
 # The share of its letters that must be links, for an element named like a menu and for one that is not.
 _MENU_SHARE = 0.5
 _NAMELESS_MENU_SHARE = 0.9
+_STATUS = re.compile(rf"(?i)(?:^|[-–—:|·(\[] ?)({ENDED})(?= by | on |$| ?[-–—:|·)\]])")  # As a part of a title.
 _MACRO_TAGS = {"ac:plain-text-body": "pre", "ac:rich-text-body": "div", "ac:task-list": "ul", "ac:task": "li"}
 _MACRO_TAGS |= {f"ac:{name}": "template" for name in ("parameter", "task-id", "task-uuid", "placeholder")}
 _LINK_NAMES = ("ri:content-title", "ri:filename", "ri:username", "ri:value", "ri:space-key", "ac:anchor")
@@ -53,8 +54,10 @@ def _blocks(html: str) -> list[Block]:
     keep_visible(page)
     blocks = Walker(lambda element: element.sourceline or 0).blocks_in(page)
     top_headings = [block for block in blocks if isinstance(block, Heading) and block.level == 1]
-    # Unlike the page's title, its one top heading comes without the site's name.
+    # Unlike the page's title, its one top heading comes without the site's name, but may lack its status.
     if len(top_headings) == len(page.xpath("//h1[normalize-space()]")) == 1:
+        if (status := _STATUS.search(title)) and not _STATUS.search(top_headings[0].text):
+            top_headings[0].text += f" ({status[1]})"
         title = top_headings[0].text
     return [Heading(title, TITLE_LEVEL), *blocks] if title and blocks else blocks
 

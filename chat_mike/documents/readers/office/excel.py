@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, time, timedelta
 from functools import lru_cache
 from itertools import pairwise, product
@@ -24,9 +24,9 @@ from ...notices import UnreadableError
 from ...pieces import check_count
 from ...prose import tidy
 from ..headers import Merged
-from ..symbols import in_font
+from ..looks import UNKNOWN, WHITE, Look, joined
 from ..tables import table_blocks
-from .package import HIDDEN_ROWS, Package, add, remove
+from .package import HIDDEN_ROWS, Package, add, remove, theme_colours
 
 MAX_CELLS = 5_000_000  # A sheet's filled rows times its filled columns, and again for its merges.
 
@@ -39,6 +39,11 @@ _LITERAL = r'"[^"]*"|\[[^]]*\]|[\\_*].'
 _WORD = re.compile(rf"{_LITERAL}|(?i:general|e[-+])|([^\W\d_]+)")
 _STOP = re.compile(rf"{_LITERAL}|([.,])(?!0)")
 _NO_PLACEHOLDER = re.compile(rf"{_LITERAL}|(?i:s[.,]0+)")
+_THEME = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)), "hlink", "folHlink")
+_FORMATS_COLOUR = re.compile(r"(?i)\[(black|blue|cyan|green|magenta|red|white|yellow|color ?\d+)\]")
+_OLD_CONDITION = re.compile(rb"(?s)\xb0\x01.\x00[\x01-\x03]\x00")  # A conditional format's record, which xlrd skips.
+
+Palette = dict[tuple[str, int], str]  # By a colour's kind and number.
 
 
 class _Cell(NamedTuple):
@@ -109,20 +114,36 @@ def _with_quoted_words(number_format: str) -> str:
     return (_WORD if is_figure else _STOP).sub(lambda found: f'"{found[1]}"' if found[1] else found[0], number_format)
 
 
-def _run(text: str, font: str | None, is_struck: bool, is_raised: bool) -> str:
-    """Give the text that a run shows. A raised figure gets a "^", or 10 to the fifth would read 105."""
-    return "" if is_struck else "^" * bool(is_raised and re.match(r"[-+−]?\d", text)) + in_font(text, font or "")
+def _text(runs: Iterable[tuple[str, Look]]) -> str:
+    return tidy(joined(look.show(text) for text, look in runs))
+
+
+def _ink(value: Any, number_format: str, usual: str) -> str:
+    """Give a value's colour, which its format may set, as "0;[Red]-0" does for a negative one."""
+    if "[" not in number_format or isinstance(value, str):
+        return usual
+    positive, negative, *_ = number_format.split(";") * 2
+    found = _FORMATS_COLOUR.search(negative if isinstance(value, int | float) and value < 0 else positive)
+    return found[1].lower() if found else usual
 
 
 def _sheets(package: Package, document: Document) -> Iterator[_Sheet]:
     _edit(package)
     if any(drawing.find("*") is not None for drawing in package.trees(r"xl/drawings/[^/]+\.xml")):
         document.remarks.append(("its charts, pictures and text boxes were not read.", ""))
+    theme = theme_colours(package.trees(r"xl/theme/theme1\.xml"))
+    # openpyxl drops a sheet's background picture, and the newer kinds of conditional format.
+    sheets = package.trees(r"xl/worksheets/[^/]+\.xml")
+    has_backdrop = any(part.findall("{*}picture") + part.findall("{*}extLst//{*}dxf") for part in sheets)
     with warnings.catch_warnings(action="ignore"):  # Of what would be lost if it were saved.
         book = openpyxl.load_workbook(io.BytesIO(package.to_bytes()), data_only=True, keep_links=False, rich_text=True)
+    palette = {("theme", number): theme.get(name, UNKNOWN) for number, name in enumerate(_THEME)}
+    palette |= {("indexed", number): colour[-6:] for number, colour in enumerate(book._colors[:64])}
     for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+        styled = _styled_columns(sheet)
         # The public `iter_rows` would make every empty cell up to the last one that is filled.
-        cells = {place: _cell(cell) for place, cell in sheet._cells.items() if cell.value is not None}
+        filled = ((place, cell) for place, cell in sheet._cells.items() if cell.value is not None)
+        cells = {place: _cell(cell, palette, has_backdrop or cell.column in styled) for place, cell in filled}
         for table in (table for table in sheet.tables.values() if table.headerRowCount):  # Its style makes it bold.
             left, top, right, _ = range_boundaries(table.ref)
             for place in cells.keys() & product([top], range(left, right + 1)):
@@ -136,12 +157,31 @@ def _sheets(package: Package, document: Document) -> Iterator[_Sheet]:
         )
 
 
-def _cell(cell: Any) -> _Cell:
-    font = cell.font
-    parts = cell.value if isinstance(cell.value, CellRichText) else [_displayed(cell.value, cell.number_format)]
-    runs = ((part, font) if isinstance(part, str) else (part.text, part.font) for part in parts)
-    texts = (_run(text, getattr(at, "rFont", font.name), at.strike, at.vertAlign == "superscript") for text, at in runs)
-    return _Cell(tidy("".join(texts)), font.b)
+def _styled_columns(sheet: Any) -> set[int]:
+    """Give the columns that a table's style or a condition may colour."""
+    areas = [table.ref for table in sheet.tables.values()] + [pivot.location.ref for pivot in sheet._pivots]
+    areas += [area.coord for rules in sheet.conditional_formatting for area in rules.sqref]
+    return {column for left, _, right, _ in map(range_boundaries, areas) for column in range(left, right + 1)}
+
+
+def _cell(cell: Any, palette: Palette, is_styled: bool) -> _Cell:
+    font, fill, value = cell.font, cell.fill, cell.value
+    paper = _colour(fill.fgColor, palette) if fill.fill_type == "solid" else UNKNOWN if fill.fill_type else WHITE
+
+    def look(own: Any) -> Look:
+        ink = UNKNOWN if is_styled else _ink(value, cell.number_format, _colour(own.color, palette))
+        return Look(ink, paper, getattr(own, "rFont", font.name) or "", own.strike, own.vertAlign == "superscript")
+
+    parts = value if isinstance(value, CellRichText) else [_displayed(value, cell.number_format)]
+    runs = ((part, look(font)) if isinstance(part, str) else (part.text, look(part.font)) for part in parts)
+    return _Cell(_text(runs), font.b)
+
+
+def _colour(colour: Any, palette: Palette) -> str:
+    if colour is None:
+        return UNKNOWN
+    plain = colour.rgb[-6:] if colour.type == "rgb" else palette.get((colour.type, colour.value), UNKNOWN)
+    return f"{plain} tinted by {colour.tint:.2f}" if colour.tint and plain != UNKNOWN else plain
 
 
 def _edit(package: Package) -> None:
@@ -170,26 +210,33 @@ def _old_sheets(file: Path) -> Iterator[_Sheet]:
         book = xlrd.open_workbook(file, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
     except xlrd.XLRDError as error:
         raise UnreadableError(f"cannot be opened ({error}). Save it as .xlsx without a password.") from None
+    is_styled = bool(_OLD_CONDITION.search(file.read_bytes()))
     for sheet in (sheet for sheet in book.sheets() if not sheet.visibility):
         places = ((row, column) for row in range(sheet.nrows) for column in range(sheet.row_len(row)))
         yield _Sheet(
             sheet.name,
-            {(row + 1, column + 1): _old_cell(sheet, row, column) for row, column in places},
+            {(row + 1, column + 1): _old_cell(sheet, row, column, is_styled) for row, column in places},
             [(left + 1, top + 1, right, foot) for top, foot, left, right in sheet.merged_cells],
             {number + 1 for number, row in sheet.rowinfo_map.items() if row.hidden},
             {number + 1 for number, column in sheet.colinfo_map.items() if column.hidden},
         )
 
 
-def _old_cell(sheet: Any, row: int, column: int) -> _Cell:
+def _old_cell(sheet: Any, row: int, column: int, is_styled: bool) -> _Cell:
     book, cell = sheet.book, sheet.cell(row, column)
     style, value = book.xf_list[cell.xf_index], cell.value
     if cell.ctype in (xlrd.XL_CELL_BOOLEAN, xlrd.XL_CELL_ERROR):
         value = bool(value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else xlrd.error_text_from_code[value]
     starts = sheet.rich_text_runlist_map.get((row, column), [])
-    if value != "" and not starts:
-        value = _displayed(value, book.format_map[style.format_key].format_str or "General", bool(book.datemode))
-    runs = pairwise([(0, style.font_index), *starts, (len(value), 0)])
-    looks = ((value[start:end], book.font_list[font]) for (start, font), (end, _) in runs)
-    text = "".join(_run(text, font.name, font.struck_out, font.escapement == 1) for text, font in looks)
-    return _Cell(tidy(text), book.font_list[style.font_index].weight > 400)
+    number_format = book.format_map[style.format_key].format_str or "General"
+    text = value if value == "" or starts else _displayed(value, number_format, bool(book.datemode))
+    fills = {0: WHITE, 1: str(book.colour_map.get(style.background.pattern_colour_index) or UNKNOWN)}
+    paper = UNKNOWN if is_styled else fills.get(style.background.fill_pattern, UNKNOWN)
+
+    def look(font: Any) -> Look:
+        ink = _ink(value, number_format, str(book.colour_map.get(font.colour_index) or UNKNOWN))
+        return Look(ink, paper, font.name, font.struck_out, font.escapement == 1)
+
+    bounds = pairwise([(0, style.font_index), *starts, (len(text), 0)])
+    runs = ((text[start:end], look(book.font_list[font])) for (start, font), (end, _) in bounds)
+    return _Cell(_text(runs), book.font_list[style.font_index].weight > 400)

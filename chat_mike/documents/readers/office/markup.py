@@ -10,14 +10,14 @@ import anydoc
 from ...blocks import BULLET, MINOR_LEVEL, TITLE_LEVEL
 from ...pieces import check_count
 from ..lists import numeral
+from ..looks import joined
 from ..symbols import tick
 
 # What anydoc does not pass on is written into the text, as characters that Unicode keeps for a program's own use.
 TITLE = "\ufdd0"
 NEW_SLIDE = "\ufdd1"
-RAISED = "\ufdd2"
+BOLD = "\ufdd3"
 
-_RAISED = re.compile(rf"{RAISED}([^{RAISED}]*){RAISED}")
 # A slide is headed by its number only if it has text and no title.
 _NEEDLESS_NUMBER = re.compile(r"<h2 class=slide>Slide \d+</h2>(?=(?:<p[^>]*>(?:\s|<img[^>]*>)*</p>)*(?:<h\d|\Z))")
 
@@ -55,6 +55,8 @@ class Markup:
             return f"<h2 class=slide>Slide {self._slide}</h2>"
         self.pictures += bool(re.fullmatch(r"(?:\s*<img[^>]*>)+\s*", text))
         tag = "pre" if block.kind == "code_block" else f"h{min(block.level, MINOR_LEVEL - 1)}" if block.level else "p"
+        if BOLD in text:
+            text = f"<b>{text.replace(BOLD, '')}</b>"
         if TITLE in text:
             tag, text = f"h{1 if self._slide else TITLE_LEVEL}", text.replace(TITLE, "")
         return f"<{tag} data-line={self._slide}>{text}</{tag}>"
@@ -73,10 +75,9 @@ class Markup:
         return f"<td colspan={cell.col_span} rowspan={cell.row_span}>{content}</td>"
 
     def _inlines(self, inlines: Iterable[anydoc.Inline]) -> str:
-        shown = (inline for inline in inlines if not (inline.style and inline.style.strike))
-        runs = groupby(shown, key=lambda inline: bool(inline.style and inline.style.bold))
-        text = "".join(("<b>{}</b>" if bold else "{}").format("".join(map(self._inline, run))) for bold, run in runs)
-        return _RAISED.sub(r"<sup>\1</sup>", text.replace(RAISED * 2, "")).replace(RAISED, "")
+        runs = groupby(inlines, key=lambda inline: bool(inline.style and inline.style.bold))
+        texts = ((is_bold, joined(map(self._inline, run))) for is_bold, run in runs)
+        return "".join(f"<b>{text}</b>" if is_bold else text for is_bold, text in texts)
 
     def _inline(self, inline: anydoc.Inline) -> str:
         match inline.kind:

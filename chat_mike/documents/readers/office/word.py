@@ -1,23 +1,20 @@
 """This edits a Word document's XML to say just what the page shows."""
 
-import re
 from collections.abc import Iterator
 from copy import copy
 
 from lxml import etree
 
 from ...gaps import gap
-from ..colours import BLACK, UNKNOWN, WHITE, are_alike
-from ..symbols import in_font, tick
+from ..looks import BLACK, UNKNOWN, WHITE, Look
+from ..symbols import tick
 from ..visible import Element
-from .markup import RAISED, TITLE
-from .package import Package, add, attribute, name_of, remove
-
-_PAGE_NUMBER = re.compile(r"(?i)(?:page|of|\b\d{1,3}\b|\W)*+")
+from .markup import TITLE
+from .package import YES, Package, add, attribute, name_of, remove
 
 
-def edit(package: Package) -> list[str]:
-    """Edit the file, and give the lines of the headers and footers, which anydoc leaves out."""
+def edit(package: Package) -> list[list[str]]:
+    """Edit the file, and give the runs in each line of the headers and footers, which anydoc leaves out."""
     styles = {attribute(style, "styleId"): style for style in package.elements(r"word/styles\.xml", "style")}
     parts = list(package.trees(r"word/(?:document|footnotes|endnotes|header|footer)\d*\.xml"))
     has_backdrop = any(part.xpath("//*[@behindDoc = '1' or @behindDoc = 'true']") for part in parts)
@@ -33,23 +30,19 @@ def edit(package: Package) -> list[str]:
             add(chunk.getparent(), "p/r/t", gap("object"), at=chunk.getparent().index(chunk))
     paragraphs = (paragraph for part in _shown_margins(package) for paragraph in part.iter("{*}p"))
     words = (paragraph.iter("{*}t", "{*}tab", "{*}br", "{*}textpath") for paragraph in paragraphs)  # Or a watermark.
-    lines = ("".join(word.text or word.get("string", " ") for word in line) for line in words)
-    lines = (re.sub(f"[{RAISED}{TITLE}]", "", line).strip() for line in lines)
-    return [line for line in lines if not _PAGE_NUMBER.fullmatch(line)]
+    return [[word.text or word.get("string", " ") for word in line] for line in words]
 
 
 def _shown_margins(package: Package) -> Iterator[Element]:
     """Give the headers and footers in use. Word keeps those of first and even pages when they are switched off."""
-    links = package.elements(r"word/_rels/document\d*\.xml\.rels", "Relationship")
-    files = {link.get("Id"): link.get("Target") for link in links}
     has_even = any(map(_is_on, package.elements(r"word/settings\.xml", "evenAndOddHeaders")))
     inherited: dict[tuple[str, str], str] = {}
     for section in package.elements(r"word/document\d*\.xml", "sectPr"):
         for reference in section.iterchildren("{*}headerReference", "{*}footerReference"):
-            inherited[reference.tag, attribute(reference, "type")] = files[attribute(reference, "id")]
+            inherited[reference.tag, attribute(reference, "type")] = attribute(reference, "id")
         is_shown = {"first": _is_on(section.find("{*}titlePg")), "even": has_even}
-        for (_, pages), file in inherited.items():
-            yield from package.trees(f"word/{re.escape(file.rpartition('/')[2])}") if is_shown.get(pages, True) else ()
+        for (_, pages), link in inherited.items():
+            yield from package.linked([section], link) if is_shown.get(pages, True) else ()
 
 
 def _named_by(reference: Element | None, styles: dict[str, Element]) -> list[Element]:
@@ -83,11 +76,8 @@ def _edit_paragraph(paragraph: Element, styles: dict[str, Element], page_colour:
         looks = usual | _looks([run, *_named_by(run.find("{*}rPr/{*}rStyle"), styles)])
         if style.startswith("toc") or any(_is_on(looks.get(name)) for name in ("vanish", "strike", "dstrike")):
             remove(child for child in run if name_of(child) not in ("rPr", "fldChar", "instrText"))
-        elif _is_unseen(looks, paper) and run.findtext("{*}t", "").strip():
-            run.clear()
-            add(run, "t", gap("word"))
         else:
-            _edit_run(run, looks)
+            _edit_run(run, _look(looks, paper))
     has_text = any(text.text for text in paragraph.iter("{*}t"))
     if style == "title" and has_text:
         add(paragraph, "r/t", TITLE)
@@ -97,12 +87,15 @@ def _edit_paragraph(paragraph: Element, styles: dict[str, Element], page_colour:
         paragraph.clear()
 
 
-def _is_unseen(looks: dict[str, Element], paper: str) -> bool:
-    """Tell whether a run has the colour behind it. The automatic colour adapts to shading, but not to a highlight."""
-    ink = attribute(looks.get("color"), "val", "auto")
-    if (highlight := attribute(looks.get("highlight"), "val", "none")) != "none":
-        return are_alike(BLACK if ink == "auto" else ink, highlight)
-    return ink != "auto" and are_alike(ink, _fill(looks) or paper)
+def _look(looks: dict[str, Element], paper: str) -> Look:
+    """Give a run's look. The automatic colour adapts to shading, but not to a highlight."""
+    highlight = attribute(looks.get("highlight"), "val").replace("none", "")
+    return Look(
+        ink=attribute(looks.get("color"), "val").replace("auto", "") or (BLACK if highlight else UNKNOWN),
+        paper=highlight or _fill(looks) or paper,
+        font=attribute(looks.get("rFonts"), "ascii"),
+        is_raised=attribute(looks.get("vertAlign"), "val") == "superscript",
+    )
 
 
 def _fill(looks: dict[str, Element]) -> str:
@@ -121,16 +114,15 @@ def _colour_behind(paragraph: Element, styles: dict[str, Element]) -> str:
     return ""
 
 
-def _edit_run(run: Element, looks: dict[str, Element]) -> None:
-    font = attribute(looks.get("rFonts"), "ascii")
+def _edit_run(run: Element, look: Look) -> None:
     for child in list(run):
         match name_of(child):
             case "t":
-                text = in_font(child.text or "", font)
+                text = look.show(child.text)
             case "sym":
-                text = in_font(chr(int(attribute(child, "char"), 16)), attribute(child, "font"))
+                text = look._replace(font=attribute(child, "font")).show(chr(int(attribute(child, "char"), 16)))
             case "noBreakHyphen":
-                text = "-"
+                text = look.show("-")
             case "object":  # An embedded sheet, or an equation of the old editor.
                 text = gap("object")
             case "fldChar" if choice := _choice(child):
@@ -140,7 +132,7 @@ def _edit_run(run: Element, looks: dict[str, Element]) -> None:
                 continue
         child.tag = etree.QName(etree.QName(run).namespace, "t")
         del child[:]
-        child.text = f"{RAISED}{text}{RAISED}" if attribute(looks.get("vertAlign"), "val") == "superscript" else text
+        child.text = text
 
 
 def _choice(field: Element) -> str:
@@ -155,7 +147,7 @@ def _choice(field: Element) -> str:
 def _embolden_header(table: Element, styles: dict[str, Element]) -> None:
     """Make bold the rows that are marked to repeat on each page, or that the table's style sets off."""
     rows, look = table.findall("{*}tr"), table.find("{*}tblPr/{*}tblLook")
-    uses_style = attribute(look, "firstRow") in ("1", "true") or int(attribute(look, "val", "0"), 16) & 0x20
+    uses_style = attribute(look, "firstRow") in YES or int(attribute(look, "val", "0"), 16) & 0x20
     parts = (part for style in _named_by(table.find("{*}tblPr/{*}tblStyle"), styles) for part in style)
     is_styled = uses_style and any(attribute(part, "type") == "firstRow" for part in parts)
     for number, row in enumerate(rows):

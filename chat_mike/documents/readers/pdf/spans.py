@@ -32,7 +32,6 @@ _LINE_END_HYPHEN = "\x02"
 _WORD = re.compile(rf"[^\s\0{_LINE_END_HYPHEN}]+{_LINE_END_HYPHEN}?")
 _HIDDEN = gap("word")
 _PARTLY_HIDDEN = re.compile(r"(?<![\d,.])[\d,.]*+\0(?:[\W\d]*\0)?(?:[,.]?\d)*")  # A part of a figure would mislead.
-_HIDDEN_RUN = re.compile(rf"{re.escape(_HIDDEN)}(?:\W*?{re.escape(_HIDDEN)})+")
 _LIGATURES = dict(enumerate(("ff", "fi", "fl", "ffi", "ffl", "st", "st"), start=0xFB00))
 # In the names of fonts, TeX's among them.
 _BOLD = re.compile(r"(?i)bold|black|demi|-medi\b|bx|cmb\d")
@@ -239,4 +238,4 @@ def _span(run: list[Span]) -> Span:
         text += part.text if touches else f" {part.text}"
     main = max(run, key=lambda part: len(part.text))
     looks = main.size, all(part.is_bold for part in run), all(part.is_fixed_width for part in run)
-    return Span(_HIDDEN_RUN.sub(_HIDDEN, text), run[0].left, run[-1].right, main.y, *looks, main.page)
+    return Span(text, run[0].left, run[-1].right, main.y, *looks, main.page)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from pypdfium2 import PdfObject, PdfPage, PdfTextPage, raw
 
-from ..colours import FAINTEST
+from ..looks import FAINTEST
 
 _SCALE = 1.2  # Pixels to a point,
 _MOST_PIXELS = 4000  # and the most along a poster's side.
