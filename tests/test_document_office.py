@@ -276,3 +276,7 @@ def test_an_opendocument_text_shows_no_white_words_and_its_header_no_hidden_ones
     assert texts[-3:] == ["[unread word]", "Area is 10^-3 and fee £25^1,2 on the 1st.", "Acme [unread word]"]
     navy_page = '<style:page-layout-properties fo:background-color="#000080"'
     assert read(edited(OFFICE / "white.odt", tmp_path, "<style:page-layout-properties", navy_page))[1] == "Floor 9111."
+
+
+def test_a_column_of_no_width_is_hidden():
+    assert read(OFFICE / "no-width.xlsx")[0] == "Item: Tea; Town: York; Left: 4"

@@ -128,6 +128,8 @@ def test_what_only_looks_like_markup_is_kept(reading, content, text):
         ("a.txt", "Post is free.† Ask.\n†In town. Not abroad."),
         ("a.txt", "Post is free.¹ Ask.\n\n¹ In town. Not abroad."),
         ("a.txt", "Post is free [1]. Ask.\n\nNotes\n-----\n[1] In town.\nNot abroad."),
+        ("a.md", "Post is free.<sup>1</sup> Ask.\n\n## Notes\n\n1. In town. Not abroad."),
+        ("a.html", "<p>Post is free.<sup>1</sup> Ask.<h2>Footnotes</h2><p>1. In town. Not abroad."),
         ("a.rst", "Post is free [#a]_. Ask.\n\n.. rubric:: Footnotes\n\n.. [#a] In town. Not abroad."),
         ("a.html", "<p>Post is free.<sup>*</sup> Ask.<p><small>* In town. Not abroad.</small>"),
         (
@@ -323,6 +325,11 @@ def test_only_a_site_builders_own_settings_are_left_out(reading):
         ("a.md", "{new}\n\nOn Monday, Ann wrote:\n> {old}"),
         ("a.html", "<p>{new}<div><div>On Monday, Ann wrote:<br></div><blockquote>{old}</blockquote></div>"),
         ("a.html", "<p>{new}<p><b>From:</b> Ann<br><b>Sent:</b> Monday<br><b>Subject:</b> Move<p>{old}"),
+        ("a.txt", "On 1 March 2027, a@example.org wrote:\n\n{old}\n\nOn 2 March 2027, t@example.org wrote:\n\n{new}"),
+        (
+            "a.html",
+            "<p>Subject: Move<p>From: Ann<p>Date: Mon<p>{old}<p>Subject: Re: Move<p>From: Tom<p>Date: Fri<p>{new}",
+        ),
         ("a.txt", f"{MAIL.format('Monday', 'Move')}{{old}}\n\n{MAIL.format('Friday', 'RE: Move')}{{new}}"),
         ("a.md", f"{MAIL.format('28/02/2027', 'Re: Move')}{{old}}\n\n{MAIL.format('01/03/2027', 'Re: Move')}{{new}}"),
         ("a.txt", f"{MAIL.format('02/03/2027', 'Re: Move')}{{new}}\n\n{MAIL.format('28/02/2027', 'Re: Move')}{{old}}"),
@@ -340,6 +347,11 @@ def test_an_earlier_mail_is_shown_under_the_reply_to_it(shown, name, thread):
     assert "May" not in shown(name, content, "June")
 
 
+def test_a_memo_is_no_reply_to_its_letterhead_and_a_step_is_no_footnote(shown):
+    assert shown("a.txt", "Acme Ltd.\n\nTo: All\nFrom: Ann\nDate: Monday\nSubject: Move\n\nIn May.", "May") == "In May."
+    assert shown("a.md", "It is free.<sup>1</sup>\n\n## Steps\n\n1. Ask.", "free") == "It is free.^1"
+
+
 def test_a_later_mail_on_another_subject_is_no_reply(shown):
     mails = f"{MAIL.format('2027-03-01', 'Move')}In May.\n\n{MAIL.format('2027-03-02', 'Lunch')}At noon."
     assert [shown("a.txt", mails, words) for words in ("May", "noon")] == ["In May.", "At noon."]
@@ -347,3 +359,11 @@ def test_a_later_mail_on_another_subject_is_no_reply(shown):
 
 def test_a_reply_that_is_too_long_to_show_leaves_a_gap(shown):
     assert has_gap(shown("a.txt", f"{'I agree. ' * 90}Make that June.\n\nOn Monday, Ann wrote:\n> In May.", "May"))
+
+
+def test_many_short_replies_are_cut_too(shown):
+    text = shown(
+        "a.txt", f"{MAIL.format('Friday', 'Re: Move')}Yes.\n\n" * 200 + f"{MAIL.format('Monday', 'Move')}In May.", "May"
+    )
+    assert has_gap(text)
+    assert len(text) < 800

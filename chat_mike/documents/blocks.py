@@ -1,6 +1,6 @@
 """Every reader gives these blocks. A `place` is a line or page from 1, or 0 if the format has neither."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypedDict
 
@@ -84,7 +84,7 @@ def with_running_lines(blocks: list[Block], lines: list[Paragraph]) -> list[Bloc
     return [*blocks, Heading("Header and footer", level), *lines] if lines else blocks
 
 
-def texts_of(blocks: list[Block]) -> Iterator[str]:
+def texts_of(blocks: Iterable[Block]) -> Iterator[str]:
     """Give all that the blocks say, without their structure."""
     for block in blocks:
         match block:

@@ -23,9 +23,10 @@ _EACH_MARK = re.compile(rf"{_MARK}|{_SIGNS}|\d+")  # Of several together, as in 
 _SIGN = re.compile(rf"[*†‡\[^{_RAISED}]")
 _NOTE_START = re.compile(
     rf"(?:^|(?<=[\n{HARD_BREAK}])|(?<={HARD_BREAK} )|(?<=[.!] )(?=[*†‡]))"
-    rf"\(?({_MARK}|{_SIGNS}(?![*\w][^*]*\S\*)|\d{{1,2}}(?= ?[A-Z][a-z ]))\)?"
+    rf"\(?({_MARK}|{_SIGNS}(?![*\w][^*]*\S\*)|\d{{1,2}}(?= ?[A-Z][a-z ]|\. ))(?P<stop>\.(?= ))?\)?"
     r"(?::\s*|\s*(?=[A-Z£$€]|https?:)|(?<![]\d])\s*(?=\w))"
 )
+_NOTES_HEADING = re.compile(r"(?i)(?:foot|end)?notes")
 _CITATION = re.compile(
     r"(?<![^\s(])\*+\w[^*]*\*+"  # Emphasis,
     rf"|(?<![\w£$€.,])(?:10|\d|[kcm]m|ft|[a-zα-ω])(?:\^\w+|[{_RAISED}]+)"  # and a power, cite nothing.
@@ -51,14 +52,19 @@ class _Notes:
         self.marked: dict[str, list[int]] = defaultdict(list)  # Each mark's notes, among the parts.
         self.moved: set[int] = set()
         self.is_starred = False  # Whether a star has been cited since the last heading or term.
+        self.in_notes = False  # Only under such a heading may a numbered item be a note.
 
     def collect(self, text: str, place: int, holder: Block | None) -> str:
         """Cut a text before each note. A lone starred item is one only where it is cited, or at the document's end."""
-        is_listed = isinstance(holder, ItemList) and (self.is_starred or holder is self.document.blocks[-1])
+        self.in_notes = bool(_NOTES_HEADING.fullmatch(text)) if isinstance(holder, Heading) else self.in_notes
+        is_last = holder is self.document.blocks[-1]
+        is_listed = isinstance(holder, ItemList) and (self.in_notes or text[0] != STAR or self.is_starred or is_last)
         is_starred = STAR in text and any(found["mark"] == STAR for found in _CITATION.finditer(text))
         self.is_starred = is_starred or (self.is_starred and not isinstance(holder, Heading | Section))
         start = 0
         for found in _NOTE_START.finditer(text) if is_listed or isinstance(holder, Paragraph | Table) else ():
+            if found["stop"] and not self.in_notes:
+                continue
             self.parts.append((text[start : (start := found.start())], place))
             self.marked[found[1].translate(_PLAIN)].append(len(self.parts))
         self.parts.append((text[start:], place))
@@ -99,11 +105,14 @@ def _rewrite(blocks: list[Block], change: Callable[[str, int, Block | None], str
             case Section():
                 block.name = change(block.name, block.place, block)
                 _rewrite(block.blocks, change)
-            case ItemList([(marker, [Paragraph() as lone])]) if marker == STAR:
-                lone.text = change(f"{STAR} {lone.text}", lone.place, block).removeprefix(f"{STAR} ")
-            case ItemList():
-                for item in block.items:
-                    _rewrite(item.blocks, change)
+            case ItemList(items):
+                for marker, inside in items:
+                    is_mark = marker[:1].isdigit() or (marker == STAR and len(items) == 1)
+                    match inside:
+                        case [Paragraph(text) as lone] if is_mark and not _NOTE_START.match(text):
+                            lone.text = change(f"{marker} {text}", lone.place, block).removeprefix(f"{marker} ")
+                        case _:
+                            _rewrite(inside, change)
             case Table(columns, [first, *_]):
                 block.columns = [change(name, first.place, None) for name in columns]
                 for cells, place, _ in block.rows:

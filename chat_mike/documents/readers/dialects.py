@@ -31,8 +31,7 @@ _LITERAL = re.compile(
     r"|(?<=raw %\})(?<!endraw %\})(?s:.*?)(?=\{%-? ?endraw|\Z)"
 )
 _COMMENT_MARKS = {
-    r"\{\s*/\*": r"\*/\s*\}",  # MDX
-    r"\{\s*// ": r"\n\s*\}",
+    r"\{ */\*|^\{\s+/\*": r"\*/\s*\}",  # MDX
     r"\{\{[- ]*/\*": r"\}\}",  # Hugo
     r"\{#-?\s|\{%-? *#": r"[#%]\}",  # Jinja and Liquid
     r"\{(?:%-?|::|\{[<%]) *comment\b": r"(?:end|/ ?)comment *-?[%>]\}+|\{:/\w*\}",  # Jekyll
@@ -43,7 +42,7 @@ _COMMENT = re.compile(  # Or an Obsidian block's name, or a program's line in MD
     "(?m)"
     + "".join(rf"(?:{start})(?s:(?!{start}).)*?(?:{end})|" for start, end in _COMMENT_MARKS.items())
     + r"""(?<!\S)\^[a-z\d][\w-]{2,} *$|^import (?:[\w\s{},*]{1,500} from )?["'][\w@./~-]+["'];? *$"""
-    r"|^export (?:const|default|function) .*(?:\n.+)*"
+    r"|^\{(?:\s*+//.*+)++\s*\}|^export (?:const|default|function) .*(?:\n.+)*"
 )
 _CONSTANT = re.compile(r"""(?m)^export const (\w+) *= *(?:["'`](.*)["'`]|([\d.]+));? *$""")
 _VARIABLE = re.compile(r"(?<![$=\w])\{(\{-?)? *([A-Za-z][\w.]*+)(?(1)[^{}\n]*\}| *)\}")

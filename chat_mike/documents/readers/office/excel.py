@@ -148,12 +148,13 @@ def _sheets(package: Package, document: Document) -> Iterator[_Sheet]:
             left, top, right, _ = range_boundaries(table.ref)
             for place in cells.keys() & product([top], range(left, right + 1)):
                 cells[place] = cells[place]._replace(is_bold=True)
+        hidden = [each for each in sheet.column_dimensions.values() if each.hidden or not each.width]
         yield _Sheet(
             sheet.title,
             cells,
             [merge.bounds for merge in sheet.merged_cells.ranges],
             {number for number, row in sheet.row_dimensions.items() if row.hidden},
-            {n for each in sheet.column_dimensions.values() if each.hidden for n in range(each.min, each.max + 1)},
+            {number for each in hidden for number in range(each.min, each.max + 1)},
         )
 
 

@@ -153,7 +153,8 @@ def _edit_slide(slide: Element, styles: _Styles) -> None:
 
 def _shape(part: Element, style: Properties) -> Shape:
     is_filled = bool(style) and style.get("fill", "none" if name_of(part) == "frame" else "solid") != "none"
-    is_painted = is_filled or name_of(part) == "g" or (name_of(part) == "frame" and part.find("{*}text-box") is None)
+    is_picture = name_of(part) == "frame" and part.find("{*}text-box") is None  # Or a table or a chart.
+    is_painted = is_filled or is_picture or name_of(part) in ("g", "a")  # A group, or a link around a shape.
     return Shape(part, _box([attribute(part, key) for key in ("x", "y", "width", "height")]), is_painted)
 
 

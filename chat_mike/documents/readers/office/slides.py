@@ -89,7 +89,7 @@ class _Slide:
             for layer, (key, value) in zip(self.layers[1:], keys, strict=False):
                 owners += [each.xpath("../../..")[0] for each in layer.iter("{*}ph") if each.get(key) == value]
         fills = [name_of(fill) for owner in owners for fill in _FILL(owner) + owner.findall("{*}style")]
-        frame = next((frame for owner in owners for frame in owner.iter("{*}xfrm")), ())
+        frame = next((frame for owner in owners for frame in owner.iter("{*}xfrm")), etree.Element("none"))
         box = [*_pair(frame[0]), *_pair(frame[1], "c")] if len(frame) > 1 and frame.get("rot", "0") == "0" else []
         return Shape(part, box, is_painted=name_of(part) != "sp" or fills[:1] not in ([], ["noFill"]))
 
