@@ -77,8 +77,8 @@ class _Cutter(Binder):
 
     def _add_section(self, section: Section, outer: _Setting) -> None:
         start = len(self.pieces)
-        name = shortened(section.name)
-        inner = replace(_under_heading(outer, name, section.role), link=outer.link | section.link)
+        name, role = shortened(section.name), "question" if is_question(section.name) else section.role
+        inner = replace(_under_heading(outer, name, role), link=outer.link | section.link)
         as_text = Paragraph(section.name, section.place, is_whole=True)
         if name != section.name and outer.headings:  # The title holds only its beginning.
             self._add_paragraph(as_text, replace(inner, shown_heading=""))
@@ -88,10 +88,10 @@ class _Cutter(Binder):
         if len(self.pieces) == start and not (CONTENTS_HEADING.fullmatch(name) or _NOTES_HEADING.fullmatch(name)):
             self._add_paragraph(as_text, outer if outer.headings else inner)
         elif len(self.pieces) > body and self.pieces[body]["title"] == inner.title:
-            if section.role == "question" and prose.YES_OR_NO.match(self.pieces[body]["text"]):
+            if role == "question" and prose.YES_OR_NO.match(self.pieces[body]["text"]):
                 self.pieces[body].setdefault("heading", name)
-            is_bound = section.role == "question" and self.bind(body)
-            if section.role != "heading" and not is_bound:
+            is_bound = role == "question" and self.bind(body)
+            if role != "heading" and not is_bound:
                 last = body  # The opening paragraph of a long answer or a definition stands for the whole.
                 while last + 1 < len(self.pieces) and "prefix" not in self.pieces[last + 1]:
                     last += 1

@@ -83,7 +83,7 @@ def _section(heading: Heading) -> Section:
     text = tidy(heading.text)
     if marker := QUESTION_MARKER.match(text):
         return Section("question", text[marker.end() :], [], heading.place, heading.link)
-    return Section("question" if is_question(text) else "heading", text, [], heading.place, heading.link)
+    return Section("heading", text, [], heading.place, heading.link)
 
 
 def _as_label(block: Block) -> Block:

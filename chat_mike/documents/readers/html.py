@@ -81,7 +81,7 @@ class Walker:
         if tag in _STRUCTURES:
             self.blocks += self._structure(element)
         elif term:
-            self.blocks.append(_defined(term, self.blocks_in(element), self.place, Link()))
+            self.blocks.append(Section("term", term, self.blocks_in(element), self.place))
         elif tag == "blockquote" and (element.get("type") == "cite" or is_attribution(self.blocks[-1:])):
             self.blocks.append(Section("reply", "", self.blocks_in(element)))
         elif tag in _CONTAINERS and _is_asked(element):
@@ -179,7 +179,7 @@ class Walker:
             elif section and not section.blocks:
                 section.name += f", {self._text_in(child)}"
             else:
-                yield (section := _defined(self._text_in(child), [], self.place_of(child), _link(child)))
+                yield (section := Section("term", self._text_in(child), [], self.place_of(child), _link(child)))
 
     def _table(self, element: Element) -> list[Block]:
         lines = element.xpath("tr | */tr")
@@ -202,10 +202,6 @@ class Walker:
             is_unnamed = cell.xpath(".//img[not(@alt)] | .//i[@class]")
             text = tidy(next(filter(None, names), gap("picture") if is_unnamed else ""))
         return text, _number(cell, "colspan", 1) or 1, _number(cell, "rowspan", 1) or 1
-
-
-def _defined(term: str, blocks: list[Block], place: int, link: Link) -> Section:
-    return Section("question" if is_question(term) else "term", term, blocks, place, link)
 
 
 def _link(heading: Element) -> Link:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..blocks import MINOR_LEVEL, Block, Code, Document, Heading, Paragraph, Row, Section
 from ..mail import QUOTATION_START
-from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED, is_lead_in, is_question, is_wrapped
+from ..prose import FIELD, HARD_BREAK, SENTENCE_END, UNSPACED, is_lead_in, is_wrapped
 from .decoding import check_paragraphs, read_as_text
 from .delimited import delimited_blocks
 from .lists import ListBuilder, split_marker
@@ -164,7 +164,7 @@ def _add_chunk(builder: ListBuilder, lines: list[_Line], following: object) -> N
         builder.add(Heading(" ".join(line.text for line in lines), level, first.place), 0)
     elif terms := _terms(lines):
         name = ", ".join(line.text.rstrip(":") for line in terms)
-        builder.add(Section("question" if is_question(name) else "term", name, [], first.place), first.indent)
+        builder.add(Section("term", name, [], first.place), first.indent)
         _add_chunk(builder, lines[len(terms) :], None)
     else:
         if len(lines) > 1 and first.text.isupper() and _is_heading([first], lines[1:]):

@@ -95,7 +95,8 @@ def _is_hidden(element: Element) -> bool:
 def _paper(style: Properties, below: str) -> str:
     """Give the colour of a fill. It is unknown if it is graded, a picture, translucent or set by a condition."""
     fill = style.get("fill", "none")
-    if fill not in ("none", "solid") or style.get("opacity", "100%") != "100%" or "apply-style-name" in style:
+    is_opaque = style.get("opacity", "100%") == "100%" and style.get("background-transparency", "0%") == "0%"
+    if fill not in ("none", "solid") or not is_opaque or "apply-style-name" in style:
         return UNKNOWN
     return style.get("fill-color", UNKNOWN) if fill == "solid" else style.get("background-color", below)
 

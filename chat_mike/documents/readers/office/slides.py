@@ -5,7 +5,7 @@ from lxml import etree
 from ..looks import UNKNOWN, WHITE, Look
 from ..symbols import in_font
 from ..visible import Element
-from .markup import NEW_SLIDE, TITLE
+from .markup import BOLD, NEW_SLIDE, TITLE
 from .package import YES, Package, add, attribute, name_of, remove, theme_colours
 from .shapes import Box, Shape, on_screen
 
@@ -28,8 +28,8 @@ def edit(package: Package) -> list[list[str]]:
         _Slide(package, slide).edit(screen)
         for table in shapes.iter("{*}tbl"):
             if attribute(table.find("{*}tblPr"), "firstRow") in YES:
-                for run in table.find("{*}tr").iter("{*}r"):
-                    (run[0] if name_of(run[0]) == "rPr" else add(run, "rPr", at=0)).set("b", "1")
+                for line in table.find("{*}tr").iter("{*}p"):
+                    add(line, "r/t", BOLD)
         _open_with_title(shapes)
     return []
 

@@ -9,7 +9,7 @@ from ...gaps import gap
 from ..looks import BLACK, UNKNOWN, WHITE, Look
 from ..symbols import tick
 from ..visible import Element
-from .markup import TITLE
+from .markup import BOLD, TITLE
 from .package import YES, Package, add, attribute, name_of, remove
 
 
@@ -152,6 +152,5 @@ def _embolden_header(table: Element, styles: dict[str, Element]) -> None:
     is_styled = uses_style and any(attribute(part, "type") == "firstRow" for part in parts)
     for number, row in enumerate(rows):
         if _is_on(row.find("{*}trPr/{*}tblHeader")) or (is_styled and not number):
-            for run in row.iter("{*}r"):
-                remove(run.findall("{*}rPr"))
-                add(run, "rPr/b", at=0)
+            for line in row.iter("{*}p"):
+                add(line, "r/t", BOLD)
