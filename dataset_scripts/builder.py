@@ -3,7 +3,6 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from datasets import DatasetDict, DatasetInfo, DownloadManager, GeneratorBasedBuilder, SplitGenerator, Version
@@ -12,7 +11,7 @@ from datasets.fingerprint import Hasher
 
 from .conversation import FEATURES, Conversation, count_golds_outside_pools
 from .errors import DataError, located
-from .json_files import FilePath, read_json_lines
+from .json_files import FilePath
 from .record import excerpt
 from .validation import MAX_CANDIDATES, MAX_TEXT_CHARACTERS, count_long_candidates, parse_conversation
 
@@ -77,15 +76,3 @@ class ConversationBuilder(GeneratorBasedBuilder):
         for finding, ids in found.items():
             if ids:
                 self.note(f"{finding}: {len(ids):,} in {split} (first in the conversation {excerpt(ids[0])}).")
-
-
-class JsonLinesConversations(ConversationBuilder):
-    """Reads users' own conversations, one JSON object a line."""
-
-    def read(self, split: str, source: list[Path]) -> PlacedConversations:
-        for path in source:
-            number = 0
-            for number, value in read_json_lines(path):
-                yield f"{path}, line {number}", value
-            if not number:
-                raise DataError(f"{path}: the file has no conversations")

@@ -2,7 +2,6 @@
 
 from datasets import DatasetDict
 
-from .builder import JsonLinesConversations
 from .cookdial import CookDial
 from .data_files import DataFiles, checksums, local_files
 from .errors import DataError
@@ -10,6 +9,7 @@ from .flodial import FloDialSmall
 from .holle import HollE
 from .hub import HubConversations
 from .json_files import FilePath
+from .json_lines import JsonLinesConversations
 from .wow import WizardOfWikipedia
 
 

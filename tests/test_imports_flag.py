@@ -32,6 +32,9 @@ def test_the_docs_selector_trains_from_its_own_start_and_is_compared(example, en
     flags += ["--selector_settings", '{"stickiness": 2}']
     compare = ["compare", "--systems", "sticky", "tmemnet", "--seeds", "1", "--history", "gold", "predicted", *flags]
     assert main(compare) == 0
+    (tmp_path / "own.yaml").write_text("extends: mike-cpu\nselector: sticky")
+    renamed = ["compare", "--systems", "mine=own.yaml", "--seeds", "1", *flags]
+    assert main(renamed) == 0
     weights = load_file("runs/sticky/seed-1/model.safetensors")["selector.mix.weight"].flatten().tolist()
     assert [10, 2] != weights == pytest.approx([10, 2], abs=0.01)
 
@@ -40,8 +43,9 @@ def test_the_docs_selector_trains_from_its_own_start_and_is_compared(example, en
     assert json.loads((tmp_path / "again/all_results.json").read_text())["test_turns_scored"] == 22
 
     example.write_text(example.read_text().replace("10.0", "20.0"))
-    assert main(compare) == 1
-    assert "the code of sticky was" in capsys.readouterr().err
+    for command in (compare, renamed):
+        assert main(command) == 1
+        assert "the code of sticky was" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("name", "message"), [("json.py", "already called json"), ("mine.txt", "a Python file")])

@@ -1,3 +1,4 @@
+import inspect
 import json
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,10 +17,10 @@ from training_mike.metrics import (
     RecallAt1,
     Rouge,
     UnigramF1,
-    WordNetUnavailableError,
     meteor,
     score_predictions,
     score_turns,
+    scoring,
 )
 from training_mike.metrics.words import split_words
 
@@ -94,7 +95,7 @@ def test_metrics_in_use_at_once_share_no_file(tmp_path):
 def test_meteor_counts_synonyms():
     try:
         metric = Meteor()
-    except WordNetUnavailableError as error:
+    except LookupError as error:
         pytest.skip(str(error))
     # Three matches in one chunk, so only the fragmentation penalty remains.
     assert metric.compute(predictions=["a red car"], references=[["a red auto"]]) == pytest.approx(
@@ -111,6 +112,10 @@ def test_without_wordnet_meteor_gives_the_fix_and_no_score(monkeypatch, tmp_path
 
     monkeypatch.setattr(nltk, "corpus", SimpleNamespace(wordnet=SimpleNamespace(ensure_loaded=not_installed)))
     monkeypatch.setattr(meteor, "DEBIAN_WORDNET", tmp_path)
+    for module in (meteor, scoring):
+        monkeypatch.setattr(module, "load_wordnet", inspect.unwrap(meteor.load_wordnet))  # without its cache
+    with pytest.raises(LookupError, match="needs WordNet"):
+        Meteor()
     scores = score_predictions([conversation(turn(response="Tea."))], [prediction(response="Tea.")])
     assert "nltk.downloader wordnet" in scores["meteor_unavailable"]
     assert not {"meteor", "nltk_version"} & scores.keys()

@@ -66,6 +66,11 @@ def test_a_bad_line_is_named_with_its_cause(path, second_line, cause):
     assert all(part in str(error.value) for part in (str(path), "line 2", cause))
 
 
+def test_an_id_is_composed_as_loading_composes_the_conversations(path):
+    write_predictions(path, [prediction(id="cafe\u0301")])
+    assert read_predictions(path, [conversation(turn(), id="café")])[0]["id"] == "café"
+
+
 def test_the_first_missing_turn_is_named(path):
     write_predictions(path, PREDICTIONS[:1])
     with pytest.raises(DataError, match=r"predictions.jsonl: no prediction for turn 1 of conversation 'c1' \(2 of 3"):

@@ -122,6 +122,11 @@ def test_several_evaluation_sets_compute_metrics_and_predict(make, conversations
     assert (len(predictions), len(turns), metrics["test_replies"], "test_f1" in metrics) == (9, 9, 9, True)
 
 
+def test_predict_scores_as_a_job_does(make, conversations):
+    metrics = make(from_gold=True).predict(conversations).metrics
+    assert (metrics["test_perplexity"] > 1, "test_grounding" in metrics) == (True, False)
+
+
 def test_a_data_collator_takes_the_processors_place_and_isle_goes_on(make, encoder):
     model, processor = tiny.build(encoder)
     seen = []

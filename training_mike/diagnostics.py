@@ -28,7 +28,7 @@ def observe(logits: InitiativeLogits, batch: ConversationBatch) -> dict[str, lis
 
 def summarise(*observations: Mapping[str, Sequence[float]]) -> dict[str, float]:
     """Average each kind of observation. A probability also gets its spread, which shows if it tells turns apart."""
-    summary = {}
+    summary: dict[str, float] = {}
     for name in sorted({name for observed in observations for name, values in observed.items() if values}):
         values = [value for observed in observations for value in observed[name]]
         with_spread = {f"{name}_mean": fmean(values), f"{name}_std": float(numpy.std(values))}

@@ -37,6 +37,8 @@ def difference(earlier: dict[str, Any], now: dict[str, Any]) -> str | None:
 
 
 class RunFolder(OutputFolder):
+    """The output folder of one run, which remembers what the run was."""
+
     def locked(self) -> AbstractContextManager:
         """Keep other runs out. The system releases the lock however this process ends."""
         try:

@@ -80,7 +80,7 @@ class StreamedExamples(IterableDataset[Example]):
 
 def as_examples(data: Any, args: MikeTrainingArguments) -> Examples | StreamedExamples:
     if isinstance(data, Examples | StreamedExamples):
-        return type(data)(data.conversations, args)
+        data = data.conversations
     if isinstance(data, IterableDataset | datasets.IterableDataset):
         return StreamedExamples(data, args)
     return Examples(data if _is_checked(data) else list(checked(data)), args)

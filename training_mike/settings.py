@@ -99,6 +99,8 @@ class DataArguments:
 
 @dataclass
 class MikeTrainingArguments(TrainingArguments):
+    """These add MIKe's own settings to `TrainingArguments`, and default to the paper's."""
+
     isle_weight: float = flag(0.5, "λ, the weight of ISLe's two losses.")
     initiative_weight: float = flag(0.0, "Weight of a loss on the training data's initiative labels.")
     train_pool_size: int = flag(32, "Candidates in a training pool, resampled each epoch.")

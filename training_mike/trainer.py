@@ -1,4 +1,4 @@
-"""`Trainer`, taught about whole conversations and ISLe."""
+"""A `Trainer` for whole conversations and ISLe."""
 
 import copy
 import logging

@@ -112,8 +112,9 @@ class Plan:
         job = parse_arguments(flags)
         if job.model.selector_settings and (after or not SELECTORS[job.model.selector].default_settings):
             job = parse_arguments(flags := [*flags, "--selector_settings={}"])  # It has none, or its checkpoint does.
+        selector = system if system in SELECTORS else job.model.selector
         settings = decisive(job.chosen, but=(*DATA_LOCATIONS, "model_name_or_path"))
-        settings |= self._test_data | self._training_data | own_code(system, job.chosen.get("generator", ""))
+        settings |= self._test_data | self._training_data | own_code(selector, job.model.generator)
         # Parsed again when its time comes, since making `TrainingArguments` sets up the process for that one run.
         return Run(system, folder, settings, lambda: run_job(parse_arguments(flags)), after)
 

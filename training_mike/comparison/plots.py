@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, rc_context
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from dataset_scripts import Conversation, turns_of
@@ -28,7 +28,7 @@ STYLE: dict[Any, bool] = {
 
 @rc_context(STYLE)
 def plot_by_turn(conversations: Sequence[Conversation], rows: Sequence[Row], split: str) -> bytes:
-    """The last point pools all later turns."""
+    """Draw a line for each system. Its last point pools all later turns."""
     numbers = np.concatenate([np.arange(1, len(c["turns"]) + 1) for c in conversations])
     last = min(LAST_TURN, int(np.quantile(numbers, LAST_QUANTILE, method="higher")))
     subsets = _scored_subsets(rows, {n: numbers.clip(max=last) == n for n in range(1, last + 1)})
@@ -42,25 +42,19 @@ def plot_by_turn(conversations: Sequence[Conversation], rows: Sequence[Row], spl
     for panel, (mode, group) in zip(panels, groups.items(), strict=True):
         for row in group:
             place = systems.index(row.system)
-            [legend[row.system]] = panel.plot(
-                list(subsets),
-                [_recall(row, turns) for turns in subsets.values()],
-                color=colormaps["tab10"](place % 10),
-                marker=MARKERS[place % len(MARKERS)],
-                linestyle="--" if row.history == NO_HISTORY else "-",
-            )
+            style = f"C{place % 10}{MARKERS[place % len(MARKERS)]}{'--' if row.history == NO_HISTORY else '-'}"
+            [legend[row.system]] = panel.plot(list(subsets), _recalls(row, subsets), style)
         panel.set_xticks(list(subsets), ticks)
         panel.set(title=f"History: {mode}", xlabel="Turn (number scored)")
         panel.grid(axis="y", alpha=0.3)
     panels[0].set(ylabel="R@1 (%)", ylim=(0, None))
     figure.legend(list(legend.values()), list(legend), loc="outside right center", frameon=False)
-    figure.suptitle(f"R@1 by turn: {split}")
-    return _png(figure)
+    return _png(figure, f"R@1 by turn: {split}")
 
 
 @rc_context(STYLE)
 def plot_by_initiative(conversations: Sequence[Conversation], rows: Sequence[Row], split: str) -> bytes:
-    """Turns are divided by their labels or, in data that has none, by the question heuristic."""
+    """Draw two bars for each system. The labels say who leads or, in data that has none, the question heuristic."""
     turns = turns_of(conversations)
     is_labelled = any(turn["initiative"] and turn["gold"] is not None for turn in turns)
     guesses = ["user" if looks_like_question(turn["utterance"]) else "system" for turn in turns]
@@ -72,15 +66,14 @@ def plot_by_initiative(conversations: Sequence[Conversation], rows: Sequence[Row
     panels = figure.subplots(1, len(groups), sharex=True, squeeze=False)[0]
     for panel, (mode, group) in zip(panels, groups.items(), strict=True):
         places = np.arange(len(group))
-        for offset, (leader, led) in zip((-0.2, 0.2), subsets.items(), strict=False):
-            recalls = [_recall(row, led) for row in group]
-            bars = panel.barh(places + offset, recalls, height=0.4, label=f"{leader} leads ({led.sum()} turns)")
+        recalls = np.array([_recalls(row, subsets) for row in group])
+        for offset, (leader, led), own in zip((-0.2, 0.2), subsets.items(), recalls.T, strict=False):
+            bars = panel.barh(places + offset, own, height=0.4, label=f"{leader} leads ({led.sum()} turns)")
             panel.bar_label(bars, fmt="%.1f", padding=2, fontsize="small")
         panel.set_yticks(places, [row.system for row in group])
         panel.set(title=f"History: {mode}", xlabel="R@1 (%)", ylim=(len(group) - 0.5, -0.5), xmargin=0.1)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
-    figure.suptitle(f"R@1 by initiative, from {'labels' if is_labelled else 'the question heuristic'}: {split}")
-    return _png(figure)
+    return _png(figure, f"R@1 by initiative, from {'labels' if is_labelled else 'the question heuristic'}: {split}")
 
 
 def _scored_subsets(rows: Sequence[Row], subsets: dict) -> dict:
@@ -89,11 +82,12 @@ def _scored_subsets(rows: Sequence[Row], subsets: dict) -> dict:
     return {name: turns & is_scored for name, turns in subsets.items() if (turns & is_scored).any()}
 
 
-def _recall(row: Row, turns: np.ndarray) -> float:
-    return 100 * row.by_turn(RECALL)[turns].mean()
+def _recalls(row: Row, subsets: dict) -> list[float]:
+    return [100 * row.by_turn(RECALL)[turns].mean() for turns in subsets.values()]
 
 
-def _png(figure: Figure) -> bytes:
+def _png(figure: Figure, title: str) -> bytes:
+    figure.suptitle(title)
     image = BytesIO()
     figure.savefig(image, format="png", dpi=150)
     return image.getvalue()

@@ -3,7 +3,7 @@
 import argparse
 import csv
 import io
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -20,7 +20,7 @@ OUTCOMES = ("Win", "Tie", "Lose")
 MAX_SHEET_BYTES = 100 * 2**20
 LAST_HEADER_ROW = 50  # Instructions for the raters may stand above the header.
 
-Ratings = dict[tuple[str, str], str]  # (item, criterion) -> "a", "b" or "tie"
+Ratings = dict[str, dict[str, str]]  # criterion -> item -> "a", "b" or "tie"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,20 +38,14 @@ def run(args: argparse.Namespace) -> None:
     system, _ = histories
     rows = []
     for criterion in CRITERIA:
-        votes = [
-            Counter(
-                _outcome(answers[item, criterion], a == system) for answers in raters if (item, criterion) in answers
-            )
-            for item, a in shown_as_a.items()
-        ]
-        rows.append({"Criterion": criterion, **_summarise(votes)})
+        votes: dict[str, Counter[str]] = defaultdict(Counter)  # by item
+        for item, answer in (rating for answers in raters for rating in answers[criterion].items()):
+            chose_system = (answer == "a") == (shown_as_a[item] == system)
+            votes[item]["Tie" if answer == "tie" else "Win" if chose_system else "Lose"] += 1
+        rows.append({"Criterion": criterion, **_summarise(list(votes.values()))})
     names = " against ".join(f"{name} (history: {history})" for name, history in histories.items())
     caption = f"{names}, in percent of ratings. Turns: {len(shown_as_a)}. Raters: {len(raters)}."
     print(printable(markdown([Table(caption, ["Criterion", *OUTCOMES, "Ratings", "Agreement", "Kappa"], [rows])])))
-
-
-def _outcome(answer: str, is_a: bool) -> str:
-    return "Tie" if answer == "tie" else "Win" if (answer == "a") == is_a else "Lose"
 
 
 def _summarise(votes: Sequence[Counter[str]]) -> Cells:
@@ -74,15 +68,12 @@ def fleiss_kappa(votes: Sequence[Counter[str]]) -> tuple[float, float | None]:
 
 def read_key(path: Path) -> tuple[dict[str, str], dict[str, str]]:
     """Return each system's history mode, and the system that each item shows as A."""
-    content = read_json(path)
-    with located(f"{path}: not a key from `mike sheet`"):
-        key = Record(content)
-        histories = key.required("systems", dict)
-        shown_as_a = {
-            item: Record(entry, item).required("A", str) for item, entry in key.required("items", dict).items()
-        }
-        if len(histories) != 2 or not set(shown_as_a.values()) <= histories.keys():
-            raise DataError("it must list two systems, and show one of them as A in each item")
+    refusal = f"{path}: not a key from `mike sheet`"
+    key = Record(read_json(path), refusal, separator=": ")
+    histories, items = key.required("systems", dict), key.record("items")
+    shown_as_a = {item: items.record(item).required("A", str) for item in items.fields}
+    if len(histories) != 2 or not set(shown_as_a.values()) <= histories.keys():
+        raise DataError(f"{refusal}: it must list two systems, and show one of them as A in each item")
     return histories, shown_as_a
 
 
@@ -95,7 +86,7 @@ def read_sheet(path: Path, items: Collection[str]) -> Ratings:
     # The cells that count are ASCII, so it does no harm if a spreadsheet saved the others in a local code page.
     lines = io.StringIO(content.decode("utf-8-sig", errors="replace"), newline="").readlines()
 
-    answers: Ratings = {}
+    answers: Ratings = {criterion: {} for criterion in CRITERIA}
     row_of_item: dict[str, int] = {}
     for number, cells in _rows(path, lines):
         item = cells.get("item", "")
@@ -110,8 +101,8 @@ def read_sheet(path: Path, items: Collection[str]) -> Ratings:
             for criterion, answer in given.items():
                 if answer not in ("a", "b", "tie"):
                     raise DataError(f"{criterion} must be A, B, tie or empty, not {answer!r:.40}")
-                answers[item, criterion] = answer
-    if not answers:
+                answers[criterion][item] = answer
+    if not any(answers.values()):
         raise DataError(f"{path}: no answers; raters write A, B or tie under {', '.join(CRITERIA)}")
     return answers
 

@@ -4,7 +4,7 @@
 """
 
 from training_mike.metrics.initiative import InitiativeF1
-from training_mike.metrics.meteor import Meteor, WordNetUnavailableError
+from training_mike.metrics.meteor import Meteor
 from training_mike.metrics.overlap import Bleu4, Grounding, Rouge, UnigramF1
 from training_mike.metrics.scoring import score_predictions, score_turns
 from training_mike.metrics.selection import Ranking, RecallAt1
@@ -18,7 +18,6 @@ __all__ = [
     "RecallAt1",
     "Rouge",
     "UnigramF1",
-    "WordNetUnavailableError",
     "score_predictions",
     "score_turns",
 ]

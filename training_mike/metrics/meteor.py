@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,42 +16,32 @@ from training_mike.metrics.words import split_words
 
 DEBIAN_WORDNET = Path("/usr/share/wordnet")
 _LEXICOGRAPHER_FILES = 45
-
-
-class WordNetUnavailableError(LookupError):
-    """Without synonyms METEOR would be lower, and look no different."""
+NO_WORDNET = "METEOR needs WordNet: run `python -m nltk.downloader wordnet` or `apt install wordnet-base`."
 
 
 class Meteor(TurnMetric):
-    """NLTK's METEOR against the best reference. Raises `WordNetUnavailableError` without WordNet."""
+    """NLTK's METEOR against the best reference. Without synonyms it would be lower, so it needs WordNet."""
 
     def __init__(self, **kwargs: Any) -> None:
-        self.wordnet = load_wordnet()
+        if not load_wordnet():
+            raise LookupError(NO_WORDNET)
         super().__init__(**kwargs)
 
     def score_turn(self, prediction: str, references: list[str]) -> dict[str, float]:
         targets = [split_words(text) for text in references]
-        return {"meteor": meteor_score(targets, split_words(prediction), wordnet=self.wordnet)}
-
-
-def load_wordnet() -> WordNetCorpusReader:
-    """Load NLTK's copy of WordNet 3.0, or else Debian's."""
-    try:
-        nltk.corpus.wordnet.ensure_loaded()
-    except LookupError:
-        if (DEBIAN_WORDNET / "data.noun").exists():
-            return _load_debian_wordnet()
-        raise WordNetUnavailableError(
-            "METEOR needs WordNet: run `python -m nltk.downloader wordnet` or `apt install wordnet-base`."
-        ) from None
-    return nltk.corpus.wordnet
+        return {"meteor": meteor_score(targets, split_words(prediction), wordnet=load_wordnet())}
 
 
 @cache
-def _load_debian_wordnet() -> WordNetCorpusReader:
+def load_wordnet() -> WordNetCorpusReader | None:
+    """Load NLTK's copy of WordNet 3.0, or else Debian's, if either is installed."""
+    with suppress(LookupError):
+        nltk.corpus.wordnet.ensure_loaded()
+        return nltk.corpus.wordnet
+    if not (DEBIAN_WORDNET / "data.noun").exists():
+        return None
     nltk.data.path.append(str(DEBIAN_WORDNET))  # NLTK reads only from the folders on this list.
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="The multilingual functions")
+    with warnings.catch_warnings(action="ignore"):  # of multilingual functions, which METEOR does not use
         return _DebianWordNet(str(DEBIAN_WORDNET), omw_reader=None)
 
 

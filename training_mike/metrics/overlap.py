@@ -14,9 +14,7 @@ class Bleu4(TurnMetric):
     """NLTK's unsmoothed sentence BLEU-4, given all of a turn's references at once."""
 
     def score_turn(self, prediction: str, references: list[str]) -> dict[str, float]:
-        with warnings.catch_warnings():
-            # Most replies share no 4-gram with a reference, and NLTK warns of each.
-            warnings.filterwarnings("ignore", module="nltk.translate.bleu_score")
+        with warnings.catch_warnings(action="ignore"):  # NLTK warns of each reply that shares no 4-gram, as most do.
             return {"bleu4": float(sentence_bleu([split_words(text) for text in references], split_words(prediction)))}
 
 

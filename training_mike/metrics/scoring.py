@@ -1,7 +1,6 @@
 """Every metric at once, over a system's predictions for a set of conversations."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import nltk
@@ -11,7 +10,7 @@ from dataset_scripts import Conversation, Turn, turns_of
 from dataset_scripts.conversation import count_golds_outside_pools
 from training_mike.metrics.catalogue import METRICS
 from training_mike.metrics.initiative import area_under_curve, confusion_by_turn, heuristic_confusion, macro_f1
-from training_mike.metrics.meteor import Meteor, WordNetUnavailableError, load_wordnet
+from training_mike.metrics.meteor import NO_WORDNET, Meteor, load_wordnet
 from training_mike.metrics.overlap import Bleu4, Grounding, Rouge, UnigramF1
 from training_mike.metrics.selection import Ranking, RecallAt1, acceptable_picks, as_index
 from training_mike.metrics.words import content_words
@@ -33,11 +32,7 @@ def score_predictions(
         if own := _averaged({name: values[kinds == kind] for name, values in by_turn.items()}):
             results.setdefault("by_kind", {})[kind] = own
     if "replies_scored" in results:
-        try:
-            load_wordnet()
-            results["nltk_version"] = nltk.__version__
-        except WordNetUnavailableError as error:
-            results["meteor_unavailable"] = str(error)
+        results |= {"nltk_version": nltk.__version__} if load_wordnet() else {"meteor_unavailable": NO_WORDNET}
     return results
 
 
@@ -50,10 +45,9 @@ def score_turns(
     turns = [(conversation, turn) for conversation in conversations for turn in conversation["turns"]]
     is_ranked = all(prediction.get("ranking") for prediction in predictions)
     recall, ranking, f1, grounding = RecallAt1(), Ranking(), UnigramF1(), Grounding()
-    reply_metrics = [Bleu4(), Rouge(), f1]
-    if any(prediction.get("response") is not None for prediction in predictions):  # WordNet takes seconds to load.
-        with suppress(WordNetUnavailableError):
-            reply_metrics.insert(1, Meteor())
+    has_replies = any(prediction.get("response") is not None for prediction in predictions)
+    meteor = [Meteor()] if has_replies and load_wordnet() else []  # WordNet takes seconds to load.
+    reply_metrics = [Bleu4(), *meteor, Rouge(), f1]
 
     def score(conversation: Conversation, turn: Turn, prediction: Mapping[str, Any]) -> dict[str, float]:
         selected, reply = prediction["selected"], prediction.get("response")
