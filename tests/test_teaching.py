@@ -25,10 +25,10 @@ def student(tmp_path_factory, encoder):
 def run(student, tmp_path):
     (tmp_path / "errors.md").write_text("".join(f"# Part {n}\n\nError e{n} is old.\n\n" for n in range(8)))
 
-    def run(questions=QUESTIONS, model=student):
+    def run(questions=QUESTIONS, model=student, output="out"):
         file = tiny.write_jsonl(tmp_path / "questions.jsonl", questions)
         knowledge = ["--knowledge", str(tmp_path / "errors.md")]
-        return main(["teach", str(model), "--no_int8", *knowledge, file, "--output_dir", str(tmp_path / "out")])
+        return main(["teach", str(model), "--no_int8", *knowledge, file, "--output_dir", str(tmp_path / output)])
 
     return run
 
@@ -72,6 +72,12 @@ def test_what_cannot_be_taught_is_refused_with_its_cause(run, checkpoint, capsys
     assert "this has 3" in capsys.readouterr().err
     assert run(model=checkpoint) == 1
     assert "has no reranker to teach" in capsys.readouterr().err
+
+
+def test_a_folder_that_cannot_be_made_is_refused_before_the_training(run, monkeypatch, capsys):
+    monkeypatch.setattr("chat_mike.commands.teach.teach", lambda *given: pytest.fail("It trained."))
+    assert run(output="errors.md/out") == 1
+    assert "errors.md" in capsys.readouterr().err
 
 
 def test_a_repeated_question_is_on_one_side_only():

@@ -13,6 +13,7 @@ def run(args: Namespace) -> None:
     file, output = questions_file(args), args.output_dir
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UserError(f"{output}: exists and is not an empty folder, so it was left alone. Choose another.")
+    output.parent.mkdir(parents=True, exist_ok=True)  # fails now rather than after the training
     conversations = read_questions(file)
     taught, _ = parts = divide(conversations, str(file))
     assistant = build_watcher(args).assistant
