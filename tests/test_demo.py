@@ -426,6 +426,7 @@ def test_a_reply_moves_neither_the_log_of_one_who_reads_nor_the_page_of_one_who_
     phone.keyboard.insert_text("Tea is green. It is hot.")
     expect(phone.locator("#taken")).to_have_text("Added to the documents, as 2 pieces.")
     box(phone, "Paste text").fill("")
+    expect(phone.locator("#taken")).to_be_empty()  # or its request would land in a later test
 
 
 def test_a_port_in_use_is_named(server, checkpoint, capsys):
