@@ -84,6 +84,7 @@ def test_each_step_comes_alone_with_its_sub_steps_code_and_warnings(talk):
         "Run this:\n```\nrestore --all\n```\nIt takes an hour.",
         "Click Save.\n\nCaution: do not unplug it.",
     )
+    assert not any(map(replies.answering_sentences, steps))
 
 
 def test_a_walk_stops_at_its_end_and_can_still_go_back(talk):

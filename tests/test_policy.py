@@ -66,6 +66,14 @@ def test_doubt_between_sections_shows_both_with_their_sources_and_either_can_be_
     assert (opened["status"], opened["knowledge"]["title"]) == ("answered", "Toaster")
 
 
+@pytest.mark.parametrize("wanted", ["the third one", "3", "the last one"])
+def test_a_third_passage_is_offered_if_it_fits_and_can_be_opened(talk, wanted):
+    talk.over([{"title": name, "text": f"The {name} is red."} for name in ("pot", "pan", "cup", "jug")])
+    reply = talk.say("What is red?", {"pot": 0.3, "pan": 0.25, "cup": 0.2, "jug": 0.15})
+    assert [piece["title"] for piece in reply["citations"]] == ["pot", "pan", "cup"]
+    assert talk.say(wanted)["generated_text"] == "The cup is red."
+
+
 def test_only_when_nothing_is_close_is_nothing_found(talk):
     assert talk.say("Is it red?", {"blue": 0.25})["status"] == "unsure"
     reply = talk.say("Who wrote Hamlet?", {"blue": 0.1})
@@ -215,6 +223,18 @@ def test_a_judge_that_fails_leaves_our_decision_and_small_talk_and_leading_never
     assert (reply["generated_text"], "The judge (owl)" in reply["notice"]) == (KETTLE[2], True)
     assert [talk.say(said)["notice"] for said in ("Tell me more", "next", "ok", "Thanks!")] == [None] * 4
     assert len(seen) == 1
+
+
+def test_a_judges_failure_is_reported_beside_an_unknown_file(talk, chat):
+    judged(talk, chat, lambda conversation, passages: 99)
+    assert "The judge (owl)" in talk.say("According to pots.md, how fast?", {"boils": 0.97})["notice"]
+
+
+def test_a_judge_cannot_make_one_row_the_sure_answer_about_many(talk, chat, tmp_path):
+    judged(talk, chat, lambda conversation, passages: 0)
+    (tmp_path / "sales.csv").write_text("Shop,Sales\nLeeds,5\nYork,9\n")
+    talk.assistant = talk.assistant.extended(tmp_path / "sales.csv")
+    assert talk.say("Which shop has the highest sales?", {"Leeds": 0.99})["status"] == "unsure"
 
 
 def test_a_judge_gets_at_most_eight_passages(talk, chat):

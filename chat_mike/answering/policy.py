@@ -12,7 +12,6 @@ from typing import NamedTuple
 from modeling_mike.features_leading import Move
 from modeling_mike.selection import Thresholds
 
-from ..documents import has_gap
 from . import doubts, overviews, replies
 from .excerpts import ANSWER_LENGTH, Chances, Excerpt, best_excerpt, excerpt, onwards, whole_passages
 from .intents import Intent, Verdict, plain
@@ -23,13 +22,14 @@ from .replies import Status
 from .understanding import Interpreter, separate_questions
 
 UNSURE_LENGTH, OPENING_LENGTH = 1600, 600  # characters. An unsure reply's passages share theirs.
-WORTH_OFFERING = 0.02  # the least share of the sentences' probability, for a second passage
+WORTH_OFFERING = 0.02  # the least share of the sentences' probability, for a further passage
 LIKELY = 0.2  # the least probability of a procedure, or of its first step, for a walk to start
-PASSAGES_JUDGED = 8
+CLEARLY_AHEAD = 0.6  # that procedure's least share among all procedures
+MOST_OFFERED, PASSAGES_JUDGED = 3, 8
 
 _NO_COURTESY = (Intent.SUBJECTS, Intent.COMPLAINT)
 _WHICH_ONE = re.compile(
-    r"(?:(?:ok|yes|show|open|me|the|number|passage) )*(?:(?P<first>first|1st|1)|second|2nd|2|other|last)"
+    r"(?:(?:ok|yes|show|open|me|the|number|passage) )*(?:(first|1st|1)|(second|2nd|2|other)|(third|3rd|3)|last)"
     r"(?: (?:one|passage|please))*"
 )
 
@@ -89,15 +89,15 @@ class Policy:
         if unknown and decision.status != "social":
             # It may be a file of the user's own that the question is about. But another file must not answer for it.
             status: Status = "unsure" if decision.excerpts else "not_covered"
-            decision = Decision(status, decision.excerpts, "", replies.no_such_file(unknown), decision.ranking)
+            decision = decision._replace(status=status, before="", after=replies.no_such_file(unknown), place=None)
         return self.noting_withdrawal(decision)
 
     def chosen_passage(self, message: str, chat: Chat) -> Excerpt | None:
         """Open the passage that "the second one" means, after an unsure reply."""
         offered = chat.history[-1].offered if chat.history else ()
-        if (choice := _WHICH_ONE.fullmatch(plain(message))) and len(offered) > (number := 0 if choice["first"] else 1):
-            return excerpt(self.index, *offered[number])
-        return None
+        choice = _WHICH_ONE.fullmatch(plain(message))
+        number = choice and (choice.lastindex or max(len(offered), 2))
+        return excerpt(self.index, *offered[number - 1]) if number and number <= len(offered) else None
 
     def may_show(self, turn: Turn, files: Collection[str] | None) -> bool:
         rows = chain(turn.shown, turn.place.rows if turn.place else (), *turn.offered)
@@ -199,7 +199,8 @@ class Policy:
                 return self.follow(question, ranking, chat._replace(judge=None), length)._replace(notice=notice)
             if chosen is None:
                 return self.nothing_found(rows)
-            return Decision("unsure" if has_gap(passages[chosen].text) else "answered", [passages[chosen]])
+            is_doubtful = doubts.about(self.index, question, passages[chosen])
+            return Decision("unsure" if is_doubtful else "answered", [passages[chosen]])
 
         is_foreign = bool(rows) and self.interpreter.is_foreign(rows[0])  # Then even "nothing found" is a guess.
         if not rows or (self.declines(chances) and not is_foreign):
@@ -224,14 +225,20 @@ class Policy:
         return Decision("not_covered", before=replies.nothing_found(self.index.pieces[row]["title"] for row in rows))
 
     def hedge(self, best: Excerpt, rows: Sequence[int], chances: Chances) -> Decision:
-        def room(*picks: int) -> int:
-            return UNSURE_LENGTH - len(replies.hedge([(self.index.cited(pick), "") for pick in picks]))
-
-        others = [row for row in rows if all(each not in best.rows for each in self.index.shown_with(row))]
-        if not others or sum(chances[row] for row in others) < WORTH_OFFERING * (1 - chances[None]):
-            return Decision("unsure", [best])
-        length = room(best.pick, others[0]) - len(best.text)
-        return Decision("unsure", [best, best_excerpt(self.index, others, chances, length, best.rows)])
+        """Offer the best excerpt, and the next likeliest others for as long as they fit."""
+        offered = [best]
+        while len(offered) < MOST_OFFERED:
+            shown = {row for each in offered for row in each.rows}
+            rows = [row for row in rows if shown.isdisjoint(self.index.shown_with(row))]
+            if not rows or sum(chances[row] for row in rows) < WORTH_OFFERING * (1 - chances[None]):
+                break
+            cited = [(self.index.cited(each.pick), each.text) for each in offered]
+            room = UNSURE_LENGTH - len(replies.hedge([*cited, (self.index.cited(rows[0]), "")]))
+            other = best_excerpt(self.index, rows, chances, room, shown)
+            if len(other.text) > room and len(offered) > 1:
+                break
+            offered.append(other)
+        return Decision("unsure", offered)
 
     def start(self, question: Question, chances: Chances) -> Decision | None:
         """Start a walk, if one procedure is clearly the likeliest. Its step names it, so a wrong one shows."""
@@ -239,7 +246,7 @@ class Policy:
         found = [(steps, chance) for row, chance in likely if (steps := procedure_for(self.index, row))]
         totals = [(sum(chance for other, chance in found if other == steps), steps) for steps, _ in found]
         chance, steps = max(totals, default=(0, ()))
-        if chance < LIKELY or not self.is_sure(chance / sum(each for _, each in found)):
+        if chance < LIKELY or chance < CLEARLY_AHEAD * sum(each for _, each in found):
             return None
         step = named_step(question.text)
         return self.step(Place(steps, step if 0 <= step < len(steps) else 0))

@@ -74,7 +74,8 @@ class Ranker:
     def move(self, message: str) -> Move | None:
         """Return what the model takes a message to be for, or None if it cannot read moves."""
         selector: Any = self.encoder.model.selector
-        return selector.move(message[-MAX_CHARACTERS:]) if hasattr(selector, "move") else None
+        with self.encoder.lock:
+            return selector.move(message[-MAX_CHARACTERS:]) if hasattr(selector, "move") else None
 
     def __call__(self, question: Question) -> Ranking:
         """Rank the pieces that a search finds for the question."""

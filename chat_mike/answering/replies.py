@@ -74,8 +74,9 @@ def citation(source: Mapping[str, Any]) -> str:
 
 
 def answering_sentences(reply: Reply) -> list[str]:
-    """For a front to mark: the model's pick in each passage that has more than that."""
-    pairs = zip(reply["citations"], reply["passages"], strict=True) if reply["candidates"] else ()
+    """Return what a front should mark: the pick in each passage that has more than that. A step counts whole."""
+    is_picked = reply["candidates"] and not STEP_LABEL.match(WITHDRAWAL.sub("", reply["generated_text"], count=1))
+    pairs = zip(reply["citations"], reply["passages"], strict=True) if is_picked else ()
     return [piece["text"] for piece, passage in pairs if piece["text"] != passage]
 
 
