@@ -24,12 +24,11 @@ from chat_mike.retrieval.index import Collection, Index
 from chat_mike.retrieval.indexing import Indexer
 from dataset_scripts import load_conversations
 from modeling_mike import VectorCache
-from modeling_mike.features_leading import Move
+from modeling_mike.features_leading import READ_FOR, Move
 
 from . import walks
 from .lookalikes import lookalikes
 from .manuals import SPLITS, fetch
-from .reading import READ_FOR
 from .stored import Json, Store
 from .wordings import Speaker
 

@@ -14,14 +14,13 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer_utils import get_last_checkpoint
 
 from modeling_mike.batch import pad, read_entries, read_pool
-from modeling_mike.features_leading import Move
+from modeling_mike.features_leading import READ_FOR, Move
 from modeling_mike.features_passages import PASSAGES_READ, group_passages
 from modeling_mike.reranker import Chunks, Reading, Reranker, reading_loss
 from modeling_mike.selection import IMPOSSIBLE
 
 from .stored import Json, Store
 
-READ_FOR = (Move.ASKS, Move.STARTS, Move.STUCK, Move.CHATS)  # the moves whose gold is a matter of reading
 SETTINGS: dict[str, Any] = {
     "per_device_train_batch_size": 128,
     "per_device_eval_batch_size": 96,

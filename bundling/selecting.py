@@ -18,7 +18,7 @@ from modeling_mike.selector_passages import PassageSelector
 
 from .stored import Json
 
-TURNS_A_BATCH, EPOCHS, LEARNING_RATE, WEIGHT_DECAY = 32, 8, 7e-3, 0.1
+TURNS_A_BATCH, EPOCHS, LEARNING_RATE, WEIGHT_DECAY = 32, 8, 3e-3, 0.3
 
 
 class Batch(NamedTuple):
@@ -68,12 +68,14 @@ def train_selectors(selector: PassageSelector, train: Sequence[Batch], validatio
     optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, EPOCHS * len(train))
     for epoch in range(EPOCHS):
+        selector.train()
         for batch in Random(epoch).sample(train, len(train)):
             losses(selector, batch).mean().backward()
             torch.nn.utils.clip_grad_norm_(weights, 1)
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()
+        selector.eval()
         with torch.no_grad():
             loss = torch.cat([losses(selector, batch) for batch in validation]).mean()
         print(f"selectors, epoch {epoch + 1}: validation loss {loss:.4f}", flush=True)

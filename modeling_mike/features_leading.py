@@ -27,6 +27,9 @@ class Move(StrEnum):
     MORE = auto()  # "Tell me more."
 
 
+READ_FOR = (Move.ASKS, Move.STARTS, Move.STUCK, Move.CHATS)  # The others steer by place, and need no reading.
+
+
 class Moves(NamedTuple):
     """The probabilities of the moves that selectors tell apart; [turns, 1] each."""
 

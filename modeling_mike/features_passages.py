@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from .batch import NO_KNOWLEDGE, Entry
 from .english import has_pronoun, last_sentence, name_stems, stems
 from .features_leading import read_ways
-from .features_plus import NO_WORD, PoolFeatures, dot, likeness
+from .features_plus import NO_WORD, PoolFeatures, dot, gather_texts, likeness
 from .reranker import Reading
 from .selection import IMPOSSIBLE, Dialogue
 
 PASSAGE_CHARACTERS, PASSAGE_SENTENCES = 700, 12
-PASSAGES_READ = 12
+PASSAGES_READ, READ_WHEN_STEERED = 12, 3
 LONGEST_GAP = 3  # between the positions in a passage. A sentence that a section repeats leaves a gap.
 
 # Weights in the untrained score that chooses what is read.
@@ -30,6 +31,7 @@ ROUGH_UNIT, RELEVANCE_UNIT = 5, 3
 FURTHEST_BEHIND = 2  # in those units
 LONG_QUESTION = 6  # content words
 LEAST_WEIGHT = 0.2  # of a word that every passage has; one that none has weighs 1
+MOSTLY = 0.6  # A sentence counts as told once a reply has had this share of it.
 MOST_MISSING = 3  # Further missing words say nothing new.
 
 _DIGIT = re.compile(r"\d")
@@ -74,6 +76,20 @@ class Situation(NamedTuple):
     section: CurrentSection
     progress: ToFurthestPick
     shape: Shape
+
+
+class Told(NamedTuple):
+    """The share of a candidate's words, by rarity, that a reply had. One often says more than its pick."""
+
+    share: Tensor
+    share_of_previous: Tensor  # sentence in its document
+    share_of_next: Tensor
+    furthest: ToFurthestPick  # with the sentences that were mostly told counted as picks
+
+
+class Answers(NamedTuple):
+    last: Told
+    any: Told
 
 
 class Relevance(NamedTuple):
@@ -189,7 +205,7 @@ class SituatedPools(PoolFeatures):
         self.last_titles = [sentences[pick].title for pick in self.last_picks.tolist()]
         self.situation = Situation(
             section=self.to_current_section(after_decline=(picks[turns - 1] == NO_KNOWLEDGE) & ~self.is_first),
-            progress=self.to_furthest_pick(dialogue, picked[:, None]),
+            progress=self.to_furthest(dialogue, picked),
             shape=Shape(
                 has_digit=self.table([bool(_DIGIT.search(e.text)) for e in pool] for pool in self.entries),
                 is_sentence=self.table([bool(_SENTENCE_END.search(e.text)) for e in pool] for pool in self.entries),
@@ -215,10 +231,14 @@ class SituatedPools(PoolFeatures):
             share_told=told / self.sentences.lengths.clamp(min=1),
         )
 
-    def to_furthest_pick(self, dialogue: Dialogue, picked: Tensor) -> ToFurthestPick:
-        same_document = (dialogue.batch.documents[picked] == self.documents[..., None]) & self.titled[..., None]
-        is_begun = same_document.any(-1)
-        step = (self.positions - (dialogue.batch.positions[picked] * same_document).amax(-1)) * is_begun
+    def to_furthest(self, dialogue: Dialogue, rows: Tensor) -> ToFurthestPick:
+        """Compare each candidate with the furthest of its turn's `rows` [turns, any] that its document holds."""
+        batch = dialogue.batch
+        ends = rows.new_zeros(len(rows), len(batch.titles))  # of each document, with the untitled first
+        ends = ends.scatter_reduce(1, batch.documents[rows] + 1, batch.positions[rows] + 1, "amax")
+        ends = ends.gather(1, self.documents + 1) * self.titled
+        is_begun = ends > 0
+        step = (self.positions + 1 - ends) * is_begun
         return ToFurthestPick(
             is_begun=is_begun,
             is_furthest=is_begun & (step == 0),
@@ -251,15 +271,37 @@ class Passages(SituatedPools):
         self.rough = likeness(similarity, self.to_utterance.overlap)
         self.passage_rough = self.over_passage(self.rough, "amax")
         self.promise = self.passage_rough + CURRENT_SECTION_BONUS * self.situation.section.is_current
+        self.answers = self.to_answers(dialogue, picks, turns)
+
+    def to_answers(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Answers:
+        batch, words = dialogue.batch, self.sentences.words
+        earlier, in_window = dialogue.earlier(turns, dialogue.window)
+        picked = picks[earlier] * in_window  # [turns, window], the newest first
+        is_answer = picked != NO_KNOWLEDGE
+        replies = gather_texts(dialogue.replies, batch.replies, batch.query_prefix_length, earlier, is_answer).words
+        holders = self.frequencies.gather(1, words.flatten(1)).view_as(words)
+        is_own = (words != NO_WORD) & (words[..., None] != self.titles.words[:, :, None]).all(-1)  # not its title's
+        weights = normalize(is_own / holders.sqrt(), p=1, dim=-1)
+        shares = weights.new_zeros(*picked.shape, words.shape[1])
+        for turn, reply in is_answer.nonzero().tolist():
+            shares[turn, reply] = (weights[turn] * torch.isin(words[turn], replies[turn, reply])).sum(-1)
+
+        def told(counted: Tensor) -> Told:
+            share = (shares * counted[..., None]).amax(1)
+            before, after = (share.gather(1, side.places) * side.exists for side in self.neighbours)
+            rows = torch.cat([picked * counted, self.rows * (share > MOSTLY)], 1)
+            return Told(share, before, after, self.to_furthest(dialogue, rows))
+
+        return Answers(last=told(is_answer & (is_answer.cumsum(1) == 1)), any=told(is_answer))
 
     def over_passage(self, values: Tensor, reduce: str) -> Tensor:
         reduced = torch.zeros_like(values).scatter_reduce(1, self.openers, values, reduce, include_self=False)
         return reduced.gather(1, self.openers)
 
-    def shortlist(self) -> Tensor:
-        """Mark the opener of each passage that is worth reading."""
+    def shortlist(self, count: int) -> Tensor:
+        """Mark the openers of the `count` passages that are most worth reading."""
         goes_on = self.over_passage((self.to_picks.repeats_last | self.to_picks.is_next).float(), "amax")
-        return best_of(self.promise - IMPOSSIBLE * goes_on, self.is_opener, PASSAGES_READ)
+        return best_of(self.promise - IMPOSSIBLE * goes_on, self.is_opener, count)
 
     def readings(self, chosen: Tensor, earlier_turns: int) -> list[Reading]:
         """Return the readings of the passages whose openers are `chosen`, in order."""
@@ -311,18 +353,17 @@ def describe(pools: Passages, chosen: Tensor, logits: Tensor) -> ReadPassages:
 
     passage = by_passage(passages, RELEVANCE_UNIT)
     runner_up = passage.behind_best.where(chosen & ~best_of(passages, chosen, 1), -FURTHEST_BEHIND).amax(1, True)
-    same_section = (pools.documents[..., None] == pools.documents[:, None]) & pools.titled[..., None]
+    titles = pools.documents + 1
+    by_title = within.new_zeros(len(titles), int(titles.max()) + 1).scatter_add(1, titles, passage.share * chosen)
     vectors = pools.sentences.vectors
     sums = torch.zeros_like(vectors).scatter_add(1, pools.openers[..., None].expand_as(vectors), vectors)
     relevance = Relevance(
         rough=relative(pools.rough, pools.real, ROUGH_UNIT),
         passage_rough=by_passage(pools.passage_rough, ROUGH_UNIT),
-        passage_similarity=dot(pools.utterance.vectors, torch.nn.functional.normalize(sums, dim=-1)).gather(
-            1, pools.openers
-        ),
+        passage_similarity=dot(pools.utterance.vectors, normalize(sums, dim=-1)).gather(1, pools.openers),
         passage=passage,
         lead=-runner_up,
-        section_share=(same_section * (passage.share * chosen)[:, None]).sum(-1).where(pools.titled, passage.share),
+        section_share=by_title.gather(1, titles).where(pools.titled, passage.share),
         sentence=(within / RELEVANCE_UNIT).clamp(min=-FURTHEST_BEHIND),
         share_of_passage=within.exp(),
         opens_passage=pools.is_opener,

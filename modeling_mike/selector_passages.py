@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import dropout, logsigmoid
 
 from .batch import NO_KNOWLEDGE, pad
 from .configuration_mike import MikeConfig
 from .english import last_sentence, stems
-from .features_leading import Move, Moves, Signposts, Ways, read_moves, steering
+from .features_leading import READ_FOR, Move, Moves, Signposts, Ways, read_moves, steering
 from .features_passages import (
+    PASSAGES_READ,
+    READ_WHEN_STEERED,
+    Answers,
     Coverage,
     Form,
     Passages,
@@ -28,11 +31,13 @@ from .features_plus import Context, ToPicks, ToText, map_features
 from .reranker import Reading, Reranker, reading_loss
 from .selection import IMPOSSIBLE, Dialogue, Loss, Objective, Thresholds
 from .selector_mike import ZeroLinear
-from .selector_plus import FeatureNetwork, MikePlusSelector, Teacher
+from .selector_plus import HIDDEN_UNITS, FeatureNetwork, MikePlusSelector, Teacher
 
 RULED_OUT = -20.0  # a logit that never wins, and still leaves such candidates in order
 UTTERANCE_GAIN = 3  # for a linear map of the utterance's vector, whose entries are small
 LEAST_SHARE = 1e-4
+SURELY = 0.95
+WORDING_DROPOUT = 0.3
 NEAR_MISSES = 3  # passages that the reranker learns to tell from the gold's
 
 
@@ -40,6 +45,7 @@ class UserSelector(nn.Module):
     """Corrects the reranker on two questions: which sentence is best, and does that one answer?
 
     Declining has its own network because, as one candidate among many similar ones, it would win or lose by accident.
+    Both can also read the utterance's vector, since "the next ones" and "the second one again" want different places.
     """
 
     class Inputs(NamedTuple):
@@ -52,10 +58,13 @@ class UserSelector(nn.Module):
         situation: Situation
         moves: Moves
         ways: Ways
+        answers: Answers
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
         self.relations = nn.ModuleDict({job: FeatureNetwork(self.Inputs) for job in ("ranking", "answering")})
+        jobs = self.relations if config.selector_settings["reads_wording"] else ()
+        self.wording = nn.ModuleDict({job: ZeroLinear(config.width, HIDDEN_UNITS) for job in jobs})
 
     def forward(self, pools: Passages, read: ReadPassages, moves: dict[Move, Tensor]) -> Tensor:
         inputs = self.Inputs(
@@ -68,9 +77,15 @@ class UserSelector(nn.Module):
             situation=pools.situation,
             moves=read_moves(moves, pools.ways),
             ways=pools.ways,
+            answers=pools.answers,
         )
-        ranking = read.passage_logits + read.sentence_log_probs + self.relations["ranking"](inputs)
-        answers = read.passage_logits + self.relations["answering"](inputs)
+
+        def corrected(job: str) -> Tensor:
+            vectors = dropout(pools.utterance.vectors[:, None], WORDING_DROPOUT, self.training)
+            shift = self.wording[job](vectors) if self.wording else 0
+            return read.passage_logits + self.relations[job](inputs, shift=shift)
+
+        ranking, answers = corrected("ranking") + read.sentence_log_probs, corrected("answering")
         by_reading = pick_or_decline(pools, read.is_read, ranking, answers, read.relevance.rough.behind_best)
         by_place = steering(moves, pools.ways, pools.to_picks.repeats_last & pools.real)
         rest = (1 - by_place.sum(1, keepdim=True)).clamp(min=LEAST_SHARE)
@@ -94,14 +109,18 @@ class SystemSelector(nn.Module):
         situation: Situation
         ways: Ways
         wants_more: Tensor  # of the subject, and not just the next step
+        answers: Answers
 
     def __init__(self, config: MikeConfig) -> None:
         super().__init__()
         self.relations = FeatureNetwork(self.Inputs, in_pool=True)
 
     def forward(self, pools: Passages, read: ReadPassages, moves: dict[Move, Tensor]) -> Tensor:
-        inputs = self.Inputs(pools.context, pools.to_picks, pools.situation, pools.ways, moves[Move.MORE])
-        is_repeated = pools.to_picks.already_used & ~pools.ways.to.step_after  # After "back", the next step is.
+        inputs = self.Inputs(
+            pools.context, pools.to_picks, pools.situation, pools.ways, moves[Move.MORE], pools.answers
+        )
+        was_said = pools.to_picks.already_used | pools.ways.to.shown
+        is_repeated = was_said & ~pools.ways.to.step_after  # After "back", the next step is said again.
         return self.relations(inputs, pools.neighbours) + RULED_OUT * is_repeated
 
 
@@ -161,6 +180,7 @@ class PassageSelector(MikePlusSelector):
         earlier_turns: How many earlier utterances the reranker reads, from 0 to 2.
         utterance_tokens: How many of the utterance's last tokens it reads.
         reads_moves: It also says what a message is for. Only `python -m bundling` has data to teach it that.
+        reads_wording: The user selector also reads the utterance's vector. This needs thousands of turns.
         answer_threshold, decline_threshold: See `Thresholds`.
     """
 
@@ -172,6 +192,7 @@ class PassageSelector(MikePlusSelector):
         "earlier_turns": 2,
         "utterance_tokens": 48,
         "reads_moves": False,
+        "reads_wording": False,
         "answer_threshold": 0.67,
         "decline_threshold": 0.6,
     }
@@ -198,15 +219,15 @@ class PassageSelector(MikePlusSelector):
         return [self.config.reranker]
 
     def declining_parts(self) -> list[nn.Module]:
-        return [self.user.relations["answering"]] if isinstance(self.user, UserSelector) else []
+        return [part for name, part in self.named_modules() if name.endswith(".answering")]
 
     def read(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> tuple:
         pools = Passages(dialogue, picks, turns)
-        chosen = pools.shortlist()
+        moves = dict(zip(Move, self.moves([said[0] for said in pools.said]).to(pools.rough).T[..., None], strict=True))
+        steers = torch.stack([moves[move] for move in Move if move not in READ_FOR]).sum(0) > SURELY
+        chosen = pools.shortlist(READ_WHEN_STEERED).where(steers, pools.shortlist(PASSAGES_READ))
         scores = self.reranker.scores(pools.readings(chosen, self.config.selector_settings["earlier_turns"]))
-        moves = self.moves([said[0] for said in pools.said]).to(pools.rough).T[..., None]
-        read = describe(pools, chosen, pools.rough.new_tensor(list(chain(*scores))))
-        return pools, read, dict(zip(Move, moves, strict=True))
+        return pools, describe(pools, chosen, pools.rough.new_tensor(list(chain(*scores)))), moves
 
     def moves(self, utterances: list[str]) -> Tensor:
         """Return the probability of each `Move` as [utterances, moves], or zeros if the reranker cannot read them."""

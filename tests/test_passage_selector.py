@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassificati
 from modeling_mike import InputError, MikeModel
 from modeling_mike.batch import Entry
 from modeling_mike.features_leading import Move
-from modeling_mike.features_passages import PASSAGES_READ, group_passages
+from modeling_mike.features_passages import PASSAGES_READ, READ_WHEN_STEERED, group_passages
 from modeling_mike.int8 import use_int8
 from modeling_mike.reranker import EARLIER_UTTERANCE, SUBJECT, TEXT_TOKENS, Reading
 
@@ -48,6 +48,27 @@ def test_few_passages_are_read_and_among_them_the_last_picks_and_the_next(built)
     pools, scored = read(built, manual(("What is error e14?", [14]), ("Is error e47 old?", [47])))
     assert (scored.is_read & pools.is_opener).sum(1).tolist() == [PASSAGES_READ] * 2
     assert {12, 13, 14, 15, 16, 17} <= {place - 1 for place in scored.is_read[1].nonzero().flatten().tolist()}
+
+
+def test_a_message_that_only_steers_has_few_passages_read(built, monkeypatch):
+    moves = torch.eye(len(Move))[[list(Move).index(move) for move in (Move.ASKS, Move.NEXT)]]
+    monkeypatch.setattr(built[0].selector, "moves", lambda utterances: moves)
+    pools, scored = read(built, manual(("What is error e13?", [13]), ("Go on.", [14])))
+    assert (scored.is_read & pools.is_opener).sum(1).tolist() == [PASSAGES_READ, READ_WHEN_STEERED]
+    assert scored.is_read[1, 1 + 14]
+
+
+def test_a_reply_tells_more_than_its_pick_and_a_decline_does_not_undo_that(built):
+    steps = ["a b c", "d e f", "g h i", "j k l"]
+    turns = [
+        {"utterance": "Go on.", "gold": [0], "response": "a b c d e f"},
+        {"utterance": "Why?", "gold": [], "response": steps[3]},
+        {"utterance": "Go on.", "response": steps[2]},
+    ]
+    pools, _ = read(built, {"knowledge": [{"title": "Steps", "text": text} for text in steps], "turns": turns})
+    assert pools.situation.progress.is_next[-1, 1:].tolist() == [False, True, False, False]
+    assert pools.answers.last.furthest.is_next[-1, 1:].tolist() == [False, False, True, False]
+    assert not pools.answers.any.share[0].any()
 
 
 def test_a_missing_code_is_noticed(built):
@@ -115,7 +136,9 @@ def test_any_encoder_or_cross_encoder_can_be_the_reranker(encoder, conversations
     assert model.selector.reranker.adapters[0].up.weight.any()
     model.eval().save_pretrained(tmp_path / "saved")
     reloaded = MikeModel.from_pretrained(tmp_path / "saved")
-    assert before != model.selector.reranker.scores([TEA]) == reloaded.selector.reranker.scores([TEA])
+    after, again = (torch.tensor(each.selector.reranker.scores([TEA])) for each in (model, reloaded))
+    assert not torch.allclose(after, torch.tensor(before))
+    torch.testing.assert_close(again, after)
 
 
 def test_a_message_can_ask_for_a_step_by_its_place(encoder):

@@ -15,7 +15,7 @@ from ..retrieval.index import Index
 # These were chosen on validation.
 PRICE = 0.006 / 100  # A further hundred characters must add this much to the chance that the reply holds the answer.
 RUNS_ON, RUNS_BACK = 0.1, 0.05  # of the doubt in the pick: that the answer is the next piece, or the one before
-SURE_ENOUGH = 0.05  # With less doubt than this, the pick stands alone.
+SURE_ENOUGH = 0.05  # With less doubt than this, the pick stands alone. Doubt that anything answers counts half.
 REACH = 12  # pieces on either side
 PICKS_TRIED = 4  # The best sentence need not lie in the best passage.
 ANSWER_LENGTH = 1000  # characters: what a reader takes in at a glance
@@ -50,7 +50,7 @@ def worth_showing(index: Index, pick: int, chances: Chances, limit: int, shown: 
     """Show the pick with the neighbours that are worth their length, in at most `limit` characters if it can."""
     alone = excerpt(index, pick)
     doubt = 1.0 if _ANNOUNCES.search(index.pieces[alone.rows[-1]]["text"]) else 1 - alone.chance(chances)
-    if doubt < SURE_ENOUGH:
+    if doubt - chances.get(None, 0) / 2 < SURE_ENOUGH:
         return alone
     before, after = (list(takewhile(lambda row: row not in shown, side)) for side in sides(index, pick))
 

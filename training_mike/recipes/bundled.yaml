@@ -13,6 +13,7 @@ selector_settings:
   adapter_rank: 24
   utterance_tokens: 112
   reads_moves: true
+  reads_wording: true
   reranker_share: 0.0
   answer_threshold: 0.73
   decline_threshold: 0.8
