@@ -270,6 +270,29 @@ def test_a_slide_shows_white_words_only_on_a_dark_background_shape_table_or_layo
     ]
 
 
+@pytest.mark.parametrize(
+    ("colour", "side", "is_covered"),
+    [("000000", 2, True), ("000000", 0.1, False), ("ffffff", 2, True), ("ff0000", 2, False), ("ff0000", 30, True)],
+)
+def test_words_under_a_patch_on_a_slide_leave_a_gap(tmp_path, colour, side, is_covered):
+    frame = (
+        f'<a:xfrm><a:off x="720000" y="1800000"/><a:ext cx="{int(side * 360000)}" cy="{int(side * 360000)}"/></a:xfrm>'
+    )
+    fill = f'<a:solidFill><a:srgbClr val="{colour}"/></a:solidFill>'
+    patch = f'<p:sp><p:nvSpPr><p:cNvPr id="9" name="Box"/></p:nvSpPr><p:spPr>{frame}{fill}</p:spPr></p:sp>'
+    hidden = '<p:sp><p:nvSpPr><p:cNvPr id="4" name="TextBox 3" hidden="1"/>'
+    deck = edited(OFFICE / "launch.pptx", tmp_path, hidden, patch + hidden)
+
+    (tmp_path / "styled").mkdir()
+    style = f'<style:graphic-properties draw:fill="solid" draw:fill-color="#{colour}"/>'
+    style = f'<office:automatic-styles><style:style style:name="box" style:family="graphic">{style}</style:style>'
+    styled = edited(OFFICE / "launch.odp", tmp_path / "styled", "<office:automatic-styles>", style)
+    patch = f'<draw:rect draw:style-name="box" svg:x="2cm" svg:y="5cm" svg:width="{side}cm" svg:height="{side}cm"/>'
+    for file in (deck, edited(styled, tmp_path, "</draw:page>", patch + "</draw:page>")):
+        second = [text for text, page in read(file, "text", "page") if page == 2]
+        assert second == (["[unread word]"] * 3 if is_covered else ["Fill it.", "Use cold water.", "It costs £30."])
+
+
 def test_an_opendocument_text_shows_no_white_words_and_its_header_no_hidden_ones(tmp_path):
     texts = read(OFFICE / "white.odt")
     assert texts[:4] == ["The fee is 30.", "[unread word]", "SEEN on navy.", "Item: Tea; SEEN Price: [unread word]"]

@@ -29,7 +29,7 @@ class Look(NamedTuple):
         """Give what is seen of a run. A raised one keeps a mark until it is `joined` to the others."""
         if not text or self.is_struck:
             return ""
-        if _are_alike(self.ink, self.paper):
+        if are_alike(self.ink, self.paper):
             return _WORDS.sub(gap("word"), text)
         return _RAISED * self.is_raised + in_font(text, self.font) + _RAISED * self.is_raised
 
@@ -46,7 +46,7 @@ def caret(raised: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _are_alike(ink: str, paper: str) -> bool:
+def are_alike(ink: str, paper: str) -> bool:
     if (first := _shades(ink)) and (second := _shades(paper)):
         return all(abs(one - other) <= FAINTEST for one, other in zip(first, second, strict=True))
     return ink == paper != UNKNOWN

@@ -156,7 +156,8 @@ def _shape(part: Element, style: Properties) -> Shape:
     is_filled = bool(style) and style.get("fill", "none" if name_of(part) == "frame" else "solid") != "none"
     is_picture = name_of(part) == "frame" and part.find("{*}text-box") is None  # Or a table or a chart.
     is_painted = is_filled or is_picture or name_of(part) in ("g", "a")  # A group, or a link around a shape.
-    return Shape(part, _box([attribute(part, key) for key in ("x", "y", "width", "height")]), is_painted)
+    box = _box([attribute(part, key) for key in ("x", "y", "width", "height")])
+    return Shape(part, box, is_painted, _paper(style, UNKNOWN) if name_of(part) != "frame" else UNKNOWN)
 
 
 def _box(lengths: list[str]) -> Box:

@@ -1,19 +1,23 @@
-"""A slide's shapes lie on one another, so this finds the colour under each."""
+"""A slide's shapes lie on one another, so this finds the colour under each, and what is covered up."""
 
 from collections.abc import Iterator, Sequence
+from math import prod
 from typing import NamedTuple
 
-from ..looks import UNKNOWN
+from ...gaps import gap
+from ..looks import BLACK, UNKNOWN, are_alike
 from ..visible import Element
 from .package import remove
 
 Box = Sequence[float]  # Left, top, width and height. It is empty if they are not known.
+_RULE = 0.01  # Of the slide's width. A thinner shape is a line, and hides no word.
 
 
 class Shape(NamedTuple):
     element: Element
     box: Box
     is_painted: bool
+    fill: str  # Its plain, opaque colour, if it has one.
 
 
 def on_screen(slide: Element, shapes: list[Shape], screen: Box, background: str) -> Iterator[tuple[Element, str]]:
@@ -22,14 +26,35 @@ def on_screen(slide: Element, shapes: list[Shape], screen: Box, background: str)
     `shapes` go from the lowest up, and begin with those of the master.
     """
     painted: list[Box] = []
-    for element, box, is_painted in shapes:
+    thick = (each for each in shapes if each.box and min(each.box[2:]) > _RULE * max(screen, default=0))
+    blanks = [each for each in thick if each.fill != UNKNOWN and not any(each.element.itertext())]
+    for element, box, is_painted, _ in shapes:
+        blanks = [each for each in blanks if each.element is not element]  # Those that are left lie above it.
         painted += [box] if is_painted else []
         if slide not in element.iterancestors():
             continue
+        if box and any(_covers(each, box, background) for each in blanks):
+            _leave_gaps(element)
         if _touch(box, screen):
             yield element, UNKNOWN if any(_touch(box, other) for other in reversed(painted)) else background
         else:
             remove([element])
+
+
+def _covers(blank: Shape, box: Box, background: str) -> bool:
+    """A black or white-out patch may hide any word of the box that it lies on. Another colour must hide most of it."""
+    ends = (min(each[axis] + each[axis + 2] for each in (blank.box, box)) for axis in (0, 1))
+    shared = prod(max(end - max(blank.box[axis], box[axis]), 0) for axis, end in enumerate(ends))
+    is_patch = are_alike(blank.fill, BLACK) or are_alike(blank.fill, background)
+    return 2 * shared > min(prod(box[2:]), prod((blank.box if is_patch else box)[2:]))
+
+
+def _leave_gaps(shape: Element) -> None:
+    """Put one gap in place of each line's words."""
+    for line in shape.iter("{*}p"):
+        holder = next((part for part in line.iter() if part.text), None)
+        for part in line.iter():
+            part.text, part.tail = gap("word") if part is holder else None, None
 
 
 def _touch(one: Box, other: Box) -> bool:

@@ -91,7 +91,8 @@ class _Slide:
         fills = [name_of(fill) for owner in owners for fill in _FILL(owner) + owner.findall("{*}style")]
         frame = next((frame for owner in owners for frame in owner.iter("{*}xfrm")), etree.Element("none"))
         box = [*_pair(frame[0]), *_pair(frame[1], "c")] if len(frame) > 1 and frame.get("rot", "0") == "0" else []
-        return Shape(part, box, is_painted=name_of(part) != "sp" or fills[:1] not in ([], ["noFill"]))
+        is_painted = name_of(part) != "sp" or fills[:1] not in ([], ["noFill"])
+        return Shape(part, box, is_painted, self._colour(part.find("{*}spPr/{*}solidFill")))
 
 
 def _pair(element: Element, prefix: str = "") -> list[float]:
