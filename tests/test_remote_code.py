@@ -111,7 +111,7 @@ def test_a_pushed_model_gives_a_stranger_the_same_predictions(encoder, seq2seq, 
 
 
 def test_a_missing_token_fails_before_training(job_flags, tmp_path, monkeypatch):
-    monkeypatch.setattr("training_mike.hub.get_token", lambda: None)
+    monkeypatch.setattr("training_mike.job.get_token", lambda: None)
     with pytest.raises(SystemExit, match="needs a token"):
         run_mike.main([*job_flags, "--output_dir", str(tmp_path / "out"), "--push_to_hub"])
     assert not (tmp_path / "out").exists()
