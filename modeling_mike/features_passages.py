@@ -196,16 +196,17 @@ class SituatedPools(PoolFeatures):
     """MIKe+'s features, and where the conversation stands. A declined question leaves its subject as it was."""
 
     def __init__(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> None:
-        earlier, in_window = dialogue.earlier(turns, dialogue.window)
-        picked = picks[earlier] * in_window  # [turns, window], the newest first
-        self.last_picks = picked.gather(1, (picked != NO_KNOWLEDGE).byte().argmax(1, keepdim=True)).squeeze(1)
+        self.earlier, in_window = dialogue.earlier(turns, dialogue.window)
+        self.picked = picks[self.earlier] * in_window  # [turns, window], the newest first
+        self.is_answer = self.picked != NO_KNOWLEDGE
+        self.last_picks = self.picked.gather(1, self.is_answer.byte().argmax(1, keepdim=True)).squeeze(1)
         super().__init__(dialogue, picks, turns, self.last_picks)
         sentences = dialogue.batch.written.sentences
         self.entries = [[sentences[row] for row in rows if row != NO_KNOWLEDGE] for rows in self.rows.tolist()]
         self.last_titles = [sentences[pick].title for pick in self.last_picks.tolist()]
         self.situation = Situation(
             section=self.to_current_section(after_decline=(picks[turns - 1] == NO_KNOWLEDGE) & ~self.is_first),
-            progress=self.to_furthest(dialogue, picked),
+            progress=self.to_furthest(dialogue, self.picked),
             shape=Shape(
                 has_digit=self.table([bool(_DIGIT.search(e.text)) for e in pool] for pool in self.entries),
                 is_sentence=self.table([bool(_SENTENCE_END.search(e.text)) for e in pool] for pool in self.entries),
@@ -271,25 +272,22 @@ class Passages(SituatedPools):
         self.rough = likeness(similarity, self.to_utterance.overlap)
         self.passage_rough = self.over_passage(self.rough, "amax")
         self.promise = self.passage_rough + CURRENT_SECTION_BONUS * self.situation.section.is_current
-        self.answers = self.to_answers(dialogue, picks, turns)
+        self.answers = self.to_answers(dialogue)
 
-    def to_answers(self, dialogue: Dialogue, picks: Tensor, turns: Tensor) -> Answers:
-        batch, words = dialogue.batch, self.sentences.words
-        earlier, in_window = dialogue.earlier(turns, dialogue.window)
-        picked = picks[earlier] * in_window  # [turns, window], the newest first
-        is_answer = picked != NO_KNOWLEDGE
-        replies = gather_texts(dialogue.replies, batch.replies, batch.query_prefix_length, earlier, is_answer).words
+    def to_answers(self, dialogue: Dialogue) -> Answers:
+        batch, words, is_answer = dialogue.batch, self.sentences.words, self.is_answer
+        replies = gather_texts(dialogue.replies, batch.replies, batch.query_prefix_length, self.earlier, is_answer)
         holders = self.frequencies.gather(1, words.flatten(1)).view_as(words)
         is_own = (words != NO_WORD) & (words[..., None] != self.titles.words[:, :, None]).all(-1)  # not its title's
         weights = normalize(is_own / holders.sqrt(), p=1, dim=-1)
-        shares = weights.new_zeros(*picked.shape, words.shape[1])
+        shares = weights.new_zeros(*is_answer.shape, words.shape[1])
         for turn, reply in is_answer.nonzero().tolist():
-            shares[turn, reply] = (weights[turn] * torch.isin(words[turn], replies[turn, reply])).sum(-1)
+            shares[turn, reply] = (weights[turn] * torch.isin(words[turn], replies.words[turn, reply])).sum(-1)
 
         def told(counted: Tensor) -> Told:
             share = (shares * counted[..., None]).amax(1)
             before, after = (share.gather(1, side.places) * side.exists for side in self.neighbours)
-            rows = torch.cat([picked * counted, self.rows * (share > MOSTLY)], 1)
+            rows = torch.cat([self.picked * counted, self.rows * (share > MOSTLY)], 1)
             return Told(share, before, after, self.to_furthest(dialogue, rows))
 
         return Answers(last=told(is_answer & (is_answer.cumsum(1) == 1)), any=told(is_answer))
