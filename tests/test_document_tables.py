@@ -49,6 +49,22 @@ def test_a_sheets_last_row(tmp_path, sheet, last):
     assert rows(tmp_path, "a.csv", sheet.replace("|" if "|" in sheet else "/", "\n"))[-1] == last
 
 
+@pytest.mark.parametrize(
+    ("sheet", "places"),
+    [
+        ("Name,Team/Ann,Sales//Zoë,Legal/Kim,Design", ["line 4"]),
+        ("Name,Team/Ann,Sales/,/Zoë,Legal/Kim,Design", ["line 4"]),
+        ("Item,Price,Stock/Tea,4,12/Pie,3,50,9/Jam,2,7/Egg,1,50,3", ["line 3"]),
+        ("Item,Price/Tea,4//Pie,3/Jam,2", []),
+        ("Item,Price,Stock/Tea,4,12//Made by,Anna", []),
+        ("Item,Price/Tea,4//Name,Team/Ann,Sales", []),
+    ],
+)
+def test_rows_that_lose_a_headers_names_get_a_notice(tmp_path, sheet, places):
+    (tmp_path / "a.csv").write_text(sheet.replace("/", "\n"), encoding="utf-8")
+    assert [notice.place for notice in read_file(tmp_path / "a.csv").notices] == places
+
+
 def test_two_columns_of_words_keep_their_bold_names_past_an_empty_row(tmp_path):
     page = "<table><tr><td><b>Wer</b><td><b>Wo</b><tr><td>Ann<td>Ulm<tr><td><td><tr><td>Tom<td>Bonn<tr><td>Eva<td>Kiel"
     assert rows(tmp_path, "a.html", page)[-1] == "Wer: Eva; Wo: Kiel"

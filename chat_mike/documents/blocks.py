@@ -57,6 +57,7 @@ class Row(NamedTuple):
 class Table:
     columns: list[str]  # It is empty if they have no names.
     rows: list[Row]
+    is_orphaned: bool = False  # It fills the columns of a header above, whose names may or may not be its own.
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from .blocks import TITLE_LEVEL, Document, Heading
+from .blocks import TITLE_LEVEL, Document, Heading, Table
 from .cutting import cut_into_pieces
 from .files import MAX_ILLUSTRATED_BYTES, MAX_TEXT_BYTES, Paths, find_files
 from .gaps import gap_notices
@@ -19,6 +19,7 @@ from .readers.text import text_blocks
 from .titles import with_distinct_titles
 
 _TOO_LARGE = "larger than the limit of {:g} MB. Split it into parts."
+_ORPHANED = "rows from here may not belong to the header above, so they have no column names. Give them a header."
 logger = logging.getLogger(__name__)
 
 
@@ -59,6 +60,8 @@ def read_file(file: str | os.PathLike[str], source: str | None = None) -> Readin
         logger.debug("%s could not be read", source, exc_info=True)
         return Reading([], [Notice(source, _cause(error))])
     notices = [*(Notice(source, *remark) for remark in document.remarks), *gap_notices(pieces)]
+    orphans = [block.rows[0].place for block in document.blocks if isinstance(block, Table) and block.is_orphaned]
+    notices += [Notice(source, _ORPHANED, f"{document.unit} {place}" if place else "") for place in orphans[:1]]
     return Reading(pieces, notices if pieces or notices else [Notice(source, "the file has no text.")])
 
 

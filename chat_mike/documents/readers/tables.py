@@ -36,8 +36,10 @@ def table_blocks(rows: list[Row]) -> list[Block]:
             if names is None:
                 blocks.append(Paragraph(as_lead_in(own_texts(row)[0]), row.place))
                 continue
-            if not (blocks and isinstance(table := blocks[-1], Table) and table.columns == names):
-                blocks.append(table := Table(names, []))
+            table = blocks[-1] if blocks and isinstance(blocks[-1], Table) else None
+            if not table or table.columns != names:
+                is_orphaned = bool(table and not names and len(own_texts(row)) >= len(table.columns))
+                blocks.append(table := Table(names, [], is_orphaned))
             table.rows.append(_without_repeats(row, names))
     return blocks
 
