@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from unittest.mock import patch
 
 import pytest
 import tiny
@@ -12,6 +13,8 @@ import run_mike
 from chat_mike.commands.cli import main
 from modeling_mike import SELECTORS, InputError
 from modeling_mike.selection import Dialogue, Objective, Scores, Selector
+from training_mike.arguments import parse_arguments
+from training_mike.job import run_job
 from training_mike.own_parts import import_files
 
 
@@ -42,7 +45,13 @@ def test_the_docs_selector_trains_from_its_own_start_and_is_compared(example, en
     run_mike.main([*trained, "--imports", example.name])
     assert json.loads((tmp_path / "again/all_results.json").read_text())["test_turns_scored"] == 22
 
+    tuning = [*trained[:2], "--imports", example.name, "--train_file", data_file, "--max_steps=1", "--output_dir=tuned"]
+    with patch("training_mike.job.Job.evaluate", side_effect=InputError("stopped")), pytest.raises(InputError):
+        run_job(parse_arguments(tuning))
+
     example.write_text(example.read_text().replace("10.0", "20.0"))
+    with pytest.raises(InputError, match="the code of sticky was"):
+        run_job(parse_arguments(tuning))
     for command in (compare, renamed):
         assert main(command) == 1
         assert "the code of sticky was" in capsys.readouterr().err

@@ -15,6 +15,7 @@ from common_mike import printable
 from modeling_mike import InputError
 from modeling_mike.configuration_mike import check_choice
 from modeling_mike.hub import CARD_NAME, METRIC_NAMES, Score, model_card
+from modeling_mike.loading import load_config
 from training_mike.arguments import DATA_SOURCES, Arguments, decisive, revision_to_load
 from training_mike.building import build
 from training_mike.data import Splits, load_splits
@@ -72,8 +73,10 @@ class Job:
     def settings(self) -> dict[str, Any]:
         """Collect all that the trained weights depend on. The data counts by its contents, wherever it lies."""
         data = {f"the {name} data": rows._fingerprint for name, rows in self.splits.learnt_from.items()}
-        code = own_code(self.arguments.model.selector, self.arguments.model.generator)
-        return decisive(self.arguments.chosen, DATA_SOURCES) | code | data
+        model, chosen = self.arguments.model, self.arguments.chosen
+        start = load_config(model.model_name_or_path, revision_to_load(chosen)) if model.model_name_or_path else None
+        parts = (start.selector_type, start.generator_type) if start else (model.selector, model.generator)
+        return decisive(chosen, DATA_SOURCES) | own_code(*parts) | data
 
     def prepare(self) -> None:
         """Build the model, and before any work, check that the output folder and the Hub can take what it makes."""
