@@ -293,6 +293,22 @@ def test_words_under_a_patch_on_a_slide_leave_a_gap(tmp_path, colour, side, is_c
         assert second == (["[unread word]"] * 3 if is_covered else ["Fill it.", "Use cold water.", "It costs £30."])
 
 
+@pytest.mark.parametrize("suffix", ["docx", "odt"])
+def test_paragraphs_under_a_black_box_leave_a_gap(suffix):
+    assert read(OFFICE / f"patched.{suffix}") == [
+        "Staff are paid monthly.",
+        "[unread word]",
+        "Pay is reviewed in May.",
+        *["[unread word]"] * 2,
+        "A rule lies under this.",
+        "A bar pushes this down.",
+    ]
+
+
+def test_a_black_arrow_hides_nothing(tmp_path):
+    assert "Ann earns 91,000." in read(edited(OFFICE / "patched.docx", tmp_path, 'prst="rect"', 'prst="line"'))
+
+
 def test_an_opendocument_text_shows_no_white_words_and_its_header_no_hidden_ones(tmp_path):
     texts = read(OFFICE / "white.odt")
     assert texts[:4] == ["The fee is 30.", "[unread word]", "SEEN on navy.", "Item: Tea; SEEN Price: [unread word]"]

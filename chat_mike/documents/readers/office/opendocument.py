@@ -7,11 +7,11 @@ from itertools import islice
 from lxml import etree
 
 from ...gaps import gap
-from ..looks import UNKNOWN, WHITE, Look
+from ..looks import BLACK, UNKNOWN, WHITE, Look, are_alike
 from ..visible import Element, show_own_text
 from .markup import BOLD, NEW_SLIDE, TITLE
 from .package import HIDDEN_ROWS, Package, add, attribute, name_of, remove
-from .shapes import Box, Shape, on_screen
+from .shapes import Box, Shape, black_out, on_screen
 
 _CONTENT = r"content\.xml"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
@@ -37,6 +37,13 @@ def edit(package: Package) -> list[list[str]]:
         _apply_columns(table)
     for slide in body.iter("{*}page"):
         _edit_slide(slide, styles)
+    for patch in body.iter("{*}rect", "{*}custom-shape"):
+        style = styles.of(patch)
+        floats = (style.get("wrap"), style.get("run-through")) == ("run-through", "foreground")
+        _, box, _, fill = _shape(patch, style)
+        is_box = name_of(patch) == "rect" or "rect" in attribute(patch.find("{*}enhanced-geometry"), "type")
+        if floats and is_box and box and are_alike(fill, BLACK) and not any(patch.itertext()):
+            black_out(patch, box[1] * (style.get("vertical-rel") == "paragraph"), *box[2:])
     masters = styles.masters_in_use(body) if name_of(body[0]) == "text" else []
     fills = {_paper(_properties(part), WHITE) for master in masters for part in styles.layout(master).iter()}
     is_plain = fills <= {WHITE, "#ffffff"} and not any(map(_BACKDROP.search, package.parts.values()))

@@ -1,6 +1,7 @@
-"""A slide's shapes lie on one another, so this finds the colour under each, and what is covered up."""
+"""Shapes lie on one another and on the text, so this finds the colour under each, and what is covered up."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from .package import remove
 
 Box = Sequence[float]  # Left, top, width and height. It is empty if they are not known.
 _RULE = 0.01  # Of the slide's width. A thinner shape is a line, and hides no word.
+_LINE_CM, _LINE_CHARACTERS = 0.45, 110  # Of small print, so that an estimate errs towards hiding.
 
 
 class Shape(NamedTuple):
@@ -41,6 +43,21 @@ def on_screen(slide: Element, shapes: list[Shape], screen: Box, background: str)
             remove([element])
 
 
+def black_out(patch: Element, top: float, width: float, height: float) -> None:
+    """Leave gaps in the paragraphs under a black box, whose `top` is in centimetres below that of its paragraph.
+
+    A text file does not say where its lines fall, so this is an estimate.
+    """
+    paragraph, bottom = next(patch.iterancestors("{*}p", "{*}h"), None), max(top, 0) + height
+    if paragraph is None or min(width, height) < _LINE_CM / 2:
+        return
+    for block in chain([paragraph], paragraph.itersiblings()):
+        bottom -= _LINE_CM * (1 + len("".join(block.itertext())) // _LINE_CHARACTERS)
+        _leave_gaps(block)
+        if bottom < _LINE_CM / 2 or any(True for _ in block.iter("{*}blip", "{*}image")):  # The rest is on the picture.
+            break
+
+
 def _covers(blank: Shape, box: Box, background: str) -> bool:
     """A black or white-out patch may hide any word of the box that it lies on. Another colour must hide most of it."""
     ends = (min(each[axis] + each[axis + 2] for each in (blank.box, box)) for axis in (0, 1))
@@ -51,8 +68,8 @@ def _covers(blank: Shape, box: Box, background: str) -> bool:
 
 def _leave_gaps(shape: Element) -> None:
     """Put one gap in place of each line's words."""
-    for line in shape.iter("{*}p"):
-        holder = next((part for part in line.iter() if part.text), None)
+    for line in shape.iter("{*}p", "{*}h"):
+        holder = next(line.iter("{*}t"), line) if any(line.itertext()) else None
         for part in line.iter():
             part.text, part.tail = gap("word") if part is holder else None, None
 

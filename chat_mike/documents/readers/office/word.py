@@ -11,6 +11,10 @@ from ..symbols import tick
 from ..visible import Element
 from .markup import BOLD, TITLE
 from .package import YES, Package, add, attribute, name_of, remove
+from .shapes import black_out
+
+_EMU_A_CM = 360_000
+_FILLS = "*/*/*/{*}spPr/{*}solidFill/*", "*/*/*/{*}style/{*}fillRef/*"  # A shape's own, or else its style's.
 
 
 def edit(package: Package) -> list[list[str]]:
@@ -24,6 +28,8 @@ def edit(package: Package) -> list[list[str]]:
         remove(row for row in part.iter("{*}tr") if row.find("{*}trPr/{*}del") is not None)
         for paragraph in list(part.iter("{*}p")):
             _edit_paragraph(paragraph, styles, page_colour)
+        for patch, lengths in list(_black_patches(part)):
+            black_out(patch, *lengths)
         for table in part.iter("{*}tbl"):
             _embolden_header(table, styles)
         for chunk in list(part.iter("{*}altChunk")):  # A file of another format, which Word shows in its place.
@@ -31,6 +37,18 @@ def edit(package: Package) -> list[list[str]]:
     paragraphs = (paragraph for part in _shown_margins(package) for paragraph in part.iter("{*}p"))
     words = (paragraph.iter("{*}t", "{*}tab", "{*}br", "{*}textpath") for paragraph in paragraphs)  # Or a watermark.
     return [[word.text or word.get("string", " ") for word in line] for line in words]
+
+
+def _black_patches(part: Element) -> Iterator[tuple[Element, list[float]]]:
+    """Give each wordless black box that floats over the text, with its top, width and height."""
+    for anchor in part.iterfind(".//{*}anchor[{*}wrapNone]"):
+        colour = next((fill.get("val") for path in _FILLS for fill in anchor.iterfind(path)), None)
+        is_blank = anchor.find(".//{*}t") is None and anchor.find(".//{*}spPr/{*}noFill") is None
+        is_box = attribute(anchor.find(".//{*}prstGeom"), "prst") in ("rect", "roundRect")
+        if colour in ("000000", "tx1", "dk1") and is_blank and is_box and anchor.get("behindDoc") not in YES:
+            top = anchor.findtext("{*}positionV[@relativeFrom='paragraph']/{*}posOffset", "0")
+            lengths = top, *(attribute(anchor.find("{*}extent"), side) for side in ("cx", "cy"))
+            yield anchor, [float(length) / _EMU_A_CM for length in lengths]
 
 
 def _shown_margins(package: Package) -> Iterator[Element]:
