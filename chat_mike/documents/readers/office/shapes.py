@@ -5,12 +5,15 @@ from itertools import chain
 from math import prod
 from typing import NamedTuple
 
+import numpy
+
 from ...gaps import gap
 from ..looks import BLACK, UNKNOWN, are_alike
 from ..visible import Element
 from .package import remove
 
 Box = Sequence[float]  # Left, top, width and height. It is empty if they are not known.
+_ANYWHERE = (-1e18, -1e18, 2e18, 2e18)
 _RULE = 0.01  # Of the slide's width. A thinner shape is a line, and hides no word.
 _LINE_CM, _LINE_CHARACTERS = 0.45, 110  # Of small print, so that an estimate errs towards hiding.
 
@@ -27,20 +30,21 @@ def on_screen(slide: Element, shapes: list[Shape], screen: Box, background: str)
 
     `shapes` go from the lowest up, and begin with those of the master.
     """
-    painted: list[Box] = []
-    thick = (each for each in shapes if each.box and min(each.box[2:]) > _RULE * max(screen, default=0))
-    blanks = [each for each in thick if each.fill != UNKNOWN and not any(each.element.itertext())]
-    for element, box, is_painted, _ in shapes:
-        blanks = [each for each in blanks if each.element is not element]  # Those that are left lie above it.
-        painted += [box] if is_painted else []
+    boxes, rule = numpy.array([each.box or _ANYWHERE for each in shapes]), _RULE * max(screen, default=0)
+    thick = (each for each in shapes if each.box and min(each.box[2:]) > rule)
+    blanks = {each.element for each in thick if each.fill != UNKNOWN and not any(each.element.itertext())}
+    for level, (element, box, _, _) in enumerate(shapes):
         if slide not in element.iterancestors():
             continue
-        if box and any(_covers(each, box, background) for each in blanks):
-            _leave_gaps(element)
-        if _touch(box, screen):
-            yield element, UNKNOWN if any(_touch(box, other) for other in reversed(painted)) else background
-        else:
+        if not _touch(boxes[level], numpy.array(screen or _ANYWHERE)):
             remove([element])
+            continue
+        touching = _touch(boxes[level], boxes).nonzero()[0]
+        above = (shapes[each] for each in touching[touching > level])
+        if box and any(each.element in blanks and _covers(each, box, background) for each in above):
+            _leave_gaps(element)
+        is_on_paint = any(shapes[each].is_painted for each in touching[touching <= level])
+        yield element, UNKNOWN if is_on_paint else background
 
 
 def black_out(patch: Element, top: float, width: float, height: float) -> None:
@@ -74,5 +78,6 @@ def _leave_gaps(shape: Element) -> None:
             part.text, part.tail = gap("word") if part is holder else None, None
 
 
-def _touch(one: Box, other: Box) -> bool:
-    return not (one and other) or all(-one[axis + 2] <= one[axis] - other[axis] <= other[axis + 2] for axis in (0, 1))
+def _touch(box: numpy.ndarray, others: numpy.ndarray) -> numpy.ndarray:
+    offsets = box[:2] - others[..., :2]
+    return ((-box[2:] <= offsets) & (offsets <= others[..., 2:])).all(-1)
