@@ -19,7 +19,7 @@ from .reranker import Reading
 from .selection import IMPOSSIBLE, Dialogue
 
 PASSAGE_CHARACTERS, PASSAGE_SENTENCES = 700, 12
-PASSAGES_READ, READ_WHEN_STEERED = 12, 3
+PASSAGES_READ, READ_WHEN_STEERED = 12, 3  # Reading fewer is faster, but makes more replies wrong.
 LONGEST_GAP = 3  # between the positions in a passage. A sentence that a section repeats leaves a gap.
 
 # Weights in the untrained score that chooses what is read.

@@ -59,7 +59,7 @@ BUNDLE_FOLDER = Path(__file__).with_name(BUNDLED)
 WEIGHTS_NAME, PROCESSOR_NAME = "selector.safetensors", "processor_settings.json"
 CARD_EXAMPLE = """from modeling_mike import KnowledgeGroundedChatPipeline, MikeModel, MikeProcessor
 
-model, processor = MikeModel.from_pretrained({name!r}), MikeProcessor.from_pretrained({name!r})
+model, processor = MikeModel.from_pretrained("bundled"), MikeProcessor.from_pretrained("bundled")
 chat = KnowledgeGroundedChatPipeline(model=model, processor=processor)"""
 
 

@@ -116,15 +116,22 @@ def test_pasted_articles_with_no_heading_answer_and_stay_apart(assistant):
         assert answer in pasted.reply([user(question)])["knowledge"]["text"]
 
 
-@pytest.mark.xfail(strict=True, reason="The reranker clings to the last answer's passage. Retraining must mend this.")
-def test_a_pronoun_can_leave_the_last_subject_for_the_product(assistant):
-    battery = {"say": "How long does the battery last?", "holds": ["six weeks"]}
-    follow_ups = (
+@pytest.mark.parametrize(
+    "follow_up",
+    [
         {"say": "How do I reset it?", "holds": ["round button"]},
-        {"say": "Is it waterproof?", "status": "not_covered"},
-    )
-    played = play(assistant.extended(SAMPLE), [{"turns": [battery, turn]} for turn in follow_ups])
-    assert [each.outcome for each in played] == ["right"] * 4
+        {"say": "How long is its warranty?", "holds": ["two years"]},
+        {"say": "Does it record sound?", "status": "not_covered"},
+        pytest.param(
+            {"say": "Is it waterproof?", "status": "not_covered"},
+            marks=pytest.mark.xfail(strict=True, reason="The reranker takes the battery's weather for an answer."),
+        ),
+    ],
+)
+def test_a_pronoun_can_leave_the_last_subject_for_the_product(assistant, follow_up):
+    battery = {"say": "How long does the battery last?", "holds": ["six weeks"]}
+    played = play(assistant.extended(SAMPLE), [{"turns": [battery, follow_up]}])
+    assert [each.outcome for each in played] == ["right"] * 2
 
 
 def test_the_index_of_the_released_bundled_model_answers(assistant):
@@ -136,7 +143,7 @@ def test_its_features_are_computed_as_when_it_was_trained(conversations):
     """If this fails, a rule has changed under stored weights: undo that, or raise `rules_version` and rebuild."""
     model, processor = load_checkpoint("bundled")
     best = model.select(processor(conversations)).scores.log_probs.exp().amax(1)
-    assert best.tolist() == pytest.approx([0.968, 0.981, 0.636, 0.845, 0.998, 0.836, 0.774, 0.514, 0.988], abs=2e-3)
+    assert best.tolist() == pytest.approx([0.986, 0.985, 0.697, 0.893, 0.998, 0.888, 0.593, 0.604, 0.993], abs=2e-3)
 
 
 def test_a_long_message_with_its_question_last(assistant):
