@@ -225,6 +225,15 @@ def test_a_judge_that_fails_leaves_our_decision_and_small_talk_and_leading_never
     assert len(seen) == 1
 
 
+def test_a_judge_is_asked_only_if_a_request_for_steps_finds_no_procedure(talk, chat, tmp_path):
+    seen = judged(talk, chat, lambda conversation, passages: None)
+    assert talk.say("Walk me through boiling", {"boils": 0.97})["status"] == "not_covered"
+    (tmp_path / "tea.md").write_text("# Tea\n\n1. Fill the pot.\n2. Add the leaves.\n3. Wait.\n")
+    talk.assistant = talk.assistant.extended(tmp_path)
+    assert talk.say("Walk me through tea", {"Fill": 0.97})["step"] == {"number": 1, "of": 3}
+    assert len(seen) == 1
+
+
 def test_a_judges_failure_is_reported_beside_an_unknown_file(talk, chat):
     judged(talk, chat, lambda conversation, passages: 99)
     assert "The judge (owl)" in talk.say("According to pots.md, how fast?", {"boils": 0.97})["notice"]
