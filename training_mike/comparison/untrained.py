@@ -10,6 +10,7 @@ from torch import nn
 from dataset_scripts import Conversation, Sentence, pool_of
 from modeling_mike import Prediction
 from modeling_mike.pretrained import default_device, load_cached
+from modeling_mike.reranker import CPU_CHUNK
 from training_mike.metrics.words import f1_words
 from training_mike.predictions import NO_HISTORY
 
@@ -104,11 +105,13 @@ def _reranker(model: str, retrieve: Ranker) -> Ranker:
     from sentence_transformers import CrossEncoder
 
     reader = _load(CrossEncoder, model, activation_fn=nn.Identity())
+    at_once = CPU_CHUNK if reader.device.type == "cpu" else SHORTLIST  # On a CPU, padding costs more.
 
     def rank(query: str, texts: list[str]) -> list[int | None]:
         retrieved = retrieve(query, texts)
         shortlist = retrieved[:SHORTLIST]
-        logits = reader.predict([(query, texts[place]) for place in shortlist], show_progress_bar=False)
+        pairs = [(query, texts[place]) for place in shortlist]
+        logits = reader.predict(pairs, batch_size=at_once, show_progress_bar=False)
         scores: dict[int | None, float] = {**dict(zip(shortlist, logits.tolist(), strict=True)), None: 0.0}
         return [*sorted(scores, key=scores.__getitem__, reverse=True), *retrieved[SHORTLIST:]]
 
