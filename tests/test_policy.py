@@ -225,9 +225,10 @@ def test_a_judge_that_fails_leaves_our_decision_and_small_talk_and_leading_never
     assert len(seen) == 1
 
 
-def test_a_judge_is_asked_only_if_a_request_for_steps_finds_no_procedure(talk, chat, tmp_path):
+@pytest.mark.parametrize("message", ["Walk me through boiling", "Skip to step 2 of boiling", "Back to the boiling"])
+def test_a_judge_is_asked_only_if_a_request_for_steps_finds_no_procedure(talk, chat, tmp_path, message):
     seen = judged(talk, chat, lambda conversation, passages: None)
-    assert talk.say("Walk me through boiling", {"boils": 0.97})["status"] == "not_covered"
+    assert talk.say(message, {"boils": 0.97})["status"] == "not_covered"
     (tmp_path / "tea.md").write_text("# Tea\n\n1. Fill the pot.\n2. Add the leaves.\n3. Wait.\n")
     talk.assistant = talk.assistant.extended(tmp_path)
     assert talk.say("Walk me through tea", {"Fill": 0.97})["step"] == {"number": 1, "of": 3}

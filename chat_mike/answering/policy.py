@@ -114,9 +114,8 @@ class Policy:
         if sure and intent != Intent.QUESTION and not (steers and (place or intent == Intent.COMPLAINT)):
             return self.small_talk(intent, chat)
         # A question that is taken for small talk is lost, so in doubt the model sees it first.
-        # A request for a walk is judged like a question if it finds no procedure.
-        decision = self.answer(message, move, chat if move == Move.STARTS else chat._replace(judge=None))
         is_chat = move == Move.ACKNOWLEDGES or (intent != Intent.QUESTION and not steers)
+        decision = self.answer(message, move, chat._replace(judge=None) if is_chat or move == Move.CHATS else chat)
         is_chat |= move == Move.CHATS and bool(not decision.excerpts or (place and place.is_walk))
         may_ask = intent == Intent.AGAIN or (intent in _NO_COURTESY and decision.status == "unsure")
         if not is_chat or may_ask or decision.status == "answered" or decision.place:
