@@ -305,6 +305,21 @@ def test_paragraphs_under_a_black_box_leave_a_gap(suffix):
     ]
 
 
+@pytest.mark.parametrize(
+    ("colour", "hides"),
+    [
+        ('srgbClr val="030303"', True),
+        ('prstClr val="black"', True),
+        ('sysClr val="windowText" lastClr="000000"', True),
+        ('schemeClr val="tx1"', True),
+        ('srgbClr val="FFFF00"', False),
+    ],
+)
+def test_a_box_is_black_however_its_colour_is_written(tmp_path, colour, hides):
+    file = edited(OFFICE / "patched.docx", tmp_path, 'srgbClr val="000000"', colour)
+    assert ("Ann earns 91,000." not in read(file)) == hides
+
+
 def test_a_black_arrow_hides_nothing(tmp_path):
     assert "Ann earns 91,000." in read(edited(OFFICE / "patched.docx", tmp_path, 'prst="rect"', 'prst="line"'))
 

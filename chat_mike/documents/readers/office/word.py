@@ -6,11 +6,11 @@ from copy import copy
 from lxml import etree
 
 from ...gaps import gap
-from ..looks import BLACK, UNKNOWN, WHITE, Look
+from ..looks import BLACK, UNKNOWN, WHITE, Look, are_alike
 from ..symbols import tick
 from ..visible import Element
 from .markup import BOLD, TITLE
-from .package import YES, Package, add, attribute, name_of, remove
+from .package import YES, Package, add, attribute, name_of, remove, theme_colours
 from .shapes import black_out
 
 _EMU_A_CM = 360_000
@@ -24,11 +24,13 @@ def edit(package: Package) -> list[list[str]]:
     has_backdrop = any(part.xpath("//*[@behindDoc = '1' or @behindDoc = 'true']") for part in parts)
     background = next(package.elements(r"word/document\d*\.xml", "background"), None)
     page_colour = UNKNOWN if has_backdrop else attribute(background, "color", WHITE)
+    theme = {"dk1": BLACK} | theme_colours(package.trees(r"word/theme/theme1\.xml"))
+    theme["tx1"] = theme["dk1"]
     for part in parts:
         remove(row for row in part.iter("{*}tr") if row.find("{*}trPr/{*}del") is not None)
         for paragraph in list(part.iter("{*}p")):
             _edit_paragraph(paragraph, styles, page_colour)
-        for patch, lengths in list(_black_patches(part)):
+        for patch, lengths in list(_black_patches(part, theme)):
             black_out(patch, *lengths)
         for table in part.iter("{*}tbl"):
             _embolden_header(table, styles)
@@ -39,13 +41,14 @@ def edit(package: Package) -> list[list[str]]:
     return [[word.text or word.get("string", " ") for word in line] for line in words]
 
 
-def _black_patches(part: Element) -> Iterator[tuple[Element, list[float]]]:
+def _black_patches(part: Element, theme: dict[str, str]) -> Iterator[tuple[Element, list[float]]]:
     """Give each wordless black box that floats over the text, with its top, width and height."""
     for anchor in part.iterfind(".//{*}anchor[{*}wrapNone]"):
-        colour = next((fill.get("val") for path in _FILLS for fill in anchor.iterfind(path)), None)
+        fills = (fill.get("lastClr") or fill.get("val", "") for path in _FILLS for fill in anchor.iterfind(path))
+        is_black = are_alike(theme.get(colour := next(fills, UNKNOWN), colour), BLACK)
         is_blank = anchor.find(".//{*}t") is None and anchor.find(".//{*}spPr/{*}noFill") is None
         is_box = attribute(anchor.find(".//{*}prstGeom"), "prst") in ("rect", "roundRect")
-        if colour in ("000000", "tx1", "dk1") and is_blank and is_box and anchor.get("behindDoc") not in YES:
+        if is_black and is_blank and is_box and anchor.get("behindDoc") not in YES:
             top = anchor.findtext("{*}positionV[@relativeFrom='paragraph']/{*}posOffset", "0")
             lengths = top, *(attribute(anchor.find("{*}extent"), side) for side in ("cx", "cy"))
             yield anchor, [float(length) / _EMU_A_CM for length in lengths]
