@@ -407,6 +407,12 @@ def test_what_is_seen_is_read_and_nothing_else(read, name, content, texts):
     assert read(name, content, "text") == [(text,) for text in texts]
 
 
+@pytest.mark.parametrize("icon", ["<img src=a.png>", "<img src=a.png alt=[Note]>", ""])
+def test_a_table_that_only_puts_an_icon_beside_a_note_is_read_as_prose(read, icon):
+    note = f"<table><tr><td rowspan=2>{icon}<th>Note<tr><td><p>Save first. Undo is lost.</table>"
+    assert read("a.html", note, "text") == [("Note: Save first.",), ("Undo is lost.",)]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "text"),
     [

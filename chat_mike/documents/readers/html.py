@@ -88,7 +88,7 @@ class Walker:
             self.blocks.append(Heading(f"Q: {self._text_in(element)}", MINOR_LEVEL, self.place, _link(element)))
         elif tag in _CONTAINERS:
             self._visit_children(element)
-            if tag in ("summary", "caption") or _LABEL_CLASS.search(element.get("class", "")):
+            if tag in ("summary", "caption", "th") or _LABEL_CLASS.search(element.get("class", "")):
                 label = "".join(self.texts).strip()
                 self.texts, self.bold_opening = [as_lead_in(label)], label if is_question(label) else self.bold_opening
             self._end_paragraph()
@@ -185,7 +185,8 @@ class Walker:
         lines = element.xpath("tr | */tr")
         cells = [[cell for cell in line if cell.tag in ("td", "th")] for line in lines]
         lays_out_page = next(element.iterdescendants("table", *_HEADINGS), None) is not None
-        is_grid = (len(lines) > 1 or element.xpath("thead/tr")) and max(map(len, cells)) > 1
+        columns = max((sum(not _is_margin(cell, len(lines)) for cell in row) for row in cells), default=0)
+        is_grid = (len(lines) > 1 or element.xpath("thead/tr")) and columns > 1
         if lays_out_page or any(map(_is_asked, lines)) or not is_grid:
             return self.blocks_in(element)
 
@@ -216,6 +217,11 @@ def _link(heading: Element) -> Link:
         holders.append(heading := outer)
     anchor = next(filter(None, (holder.get("id") or holder.get("name") for holder in holders)), "")
     return Link(anchor=anchor) if anchor else Link()
+
+
+def _is_margin(cell: Element, rows: int) -> bool:
+    """Tell whether a cell runs down a whole table with no words, as the one for the icon beside DocBook's notes."""
+    return _number(cell, "rowspan", 1) >= rows > 1 and not "".join(cell.itertext()).strip()
 
 
 def _is_asked(element: Element) -> bool:
