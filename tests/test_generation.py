@@ -55,7 +55,9 @@ def test_search_constraints_act_on_copied_tokens(encoder, conversations, num_bea
         assert set(reply) <= {*utterance, *batch.sentences[pick]}
 
 
-def test_generation_scores_are_the_training_likelihood(encoder, conversations):
+@pytest.mark.parametrize("chunk", [3, 256])
+def test_generation_scores_are_the_training_likelihood(encoder, conversations, monkeypatch, chunk):
+    monkeypatch.setattr("modeling_mike.generators.CPU_CHUNK_TARGETS", chunk)
     model, processor = tiny.build(encoder)
     batch = processor({**conversations[0], "turns": conversations[0]["turns"][:1]})
     output = model.generate(batch, batch.gold, return_dict_in_generate=True, output_logits=True)
