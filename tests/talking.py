@@ -44,7 +44,7 @@ def talk_to(empty: Assistant, monkeypatch):
         leads = question.move in (Move.NEXT, Move.MORE) or (
             question.move == Move.ACKNOWLEDGES and "step_after" in marks
         )
-        if leads or (question.move in ASKED_FOR and not talk.chances):
+        if leads or (question.move in ASKED_FOR and marks.get("step_shown")):
             way = marks.get(ASKED_FOR.get(question.move, "step_after"), marks.get("onward") or marks.get("skipped"))
             assert set(way or ()) <= set(pool)
             return Ranking([Scored(row, 1, 1, 1) for row in way or ()] + [Scored(None, 0, 0, 0)], 1 - leads)
