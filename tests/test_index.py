@@ -19,6 +19,7 @@ from chat_mike.documents import DocumentError
 from chat_mike.retrieval import cache, indexing
 from chat_mike.retrieval.encoding import Encoder
 from chat_mike.retrieval.index_file import load_index
+from chat_mike.retrieval.search import FEWEST
 from chat_mike.retrieval.words import Postings, WordSearch, words
 from chat_mike.watching import Watcher
 from common_mike import write_atomically
@@ -127,6 +128,26 @@ def test_the_pool_has_the_piece_closest_in_meaning(empty):
     row = max(set(range(500)) - set(pool_for(assistant, "Why?")))
     assistant.index.collections[0].vectors[row] = 9 * assistant.encoder.utterances(["Why?"])[0]
     assert row in pool_for(assistant, "Why?")
+
+
+def pool_by_similarities(assistant, monkeypatch, *similarities, history=()):
+    """The pool of a question that shares no word with the pieces, given each query's similarities to the first ones."""
+    rows = torch.tensor([[*each, *[0.0] * (len(assistant.index) - len(each))] for each in similarities])
+    monkeypatch.setattr(assistant.index, "similarities", lambda queries: rows)
+    return pool_for(assistant, "Why?", *history)
+
+
+@pytest.mark.parametrize(("close", "read"), [(1, FEWEST), (7, 7), (30, PASSAGES_READ)])
+def test_passages_far_behind_the_best_are_not_read(empty, monkeypatch, close, read):
+    assistant = empty.extended([{"text": f"Bee {number}."} for number in range(50)])
+    falling = [(0.9 if row < close else 0.5) - row / 1000 for row in range(50)]
+    assert pool_by_similarities(assistant, monkeypatch, falling) == list(range(read))
+
+
+def test_a_passage_that_suits_the_question_and_its_context_beats_those_that_suit_one(empty, monkeypatch):
+    assistant = empty.extended([{"text": f"Bee {number}."} for number in range(50)])
+    alone, in_context = [0.6] * 20 + [0.0] * 20 + [0.5], [0.0] * 20 + [0.6] * 20 + [0.5]
+    assert 40 in pool_by_similarities(assistant, monkeypatch, alone, in_context, history=[Turn("Who?")])
 
 
 def test_the_pool_has_the_last_picks_passage_and_the_next(large):

@@ -21,7 +21,7 @@ from .encoding import Encoder, Progress, Titled
 from .words import Postings, WordSearch, words
 
 # "The warranty lasts two years" answers a question about the kettle only because of its title.
-TITLE_WEIGHT = 0.3
+TITLE_WEIGHT = 0.1
 FILE_NAME_WEIGHT = 0.5
 OPENING_WORDS = 10
 CITED_KEYS = ("title", "text", "source", "page", "line", "anchor", "url")

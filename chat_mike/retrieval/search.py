@@ -1,7 +1,7 @@
 """Cut an index down to one turn's shortlist of passages. It casts widely, and leaves the choice to the selector."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import torch
@@ -13,11 +13,13 @@ from .encoding import Encoder
 from .index import Index
 from .words import words
 
-WORDS_WEIGHT = 0.2  # of the best match by words, beside a cosine
+WORDS_WEIGHT = 0.12  # of the best match by words, beside a cosine
 RARE_WORDS = 2  # of the question, each of which brings its best passage
 MOST_HOLDERS = 20  # A word that more pieces have is not rare.
 PREVIOUS_WORDS = 25
 HEADINGS_TRIED = 60
+# Reading is most of a turn's time, and a passage whose score is further behind the best one's seldom answers.
+FURTHEST_BEHIND, FEWEST = 0.15, 4
 
 
 class Search(NamedTuple):
@@ -37,7 +39,8 @@ def shortlist(index: Index, encoder: Encoder, search: Search) -> list[int]:
         allowed = index.by_passage(torch.isin(index.file_numbers, numbers).float()).bool()
     chosen = allowed.nonzero().flatten().tolist()
     if len(chosen) > PASSAGES_READ:
-        ranked = (number for number in _most_wanted(index, encoder, search, allowed) if allowed[number])
+        scores = _scores(index, encoder, search, allowed)
+        ranked = (number for number in _most_wanted(index, search, scores) if allowed[number])
         chosen = sorted(islice(dict.fromkeys(ranked), PASSAGES_READ))
     return [row for number in chosen for row in index.passages[number]]
 
@@ -48,32 +51,26 @@ def best_matches(scores: Tensor, count: int) -> list[int]:
     return best.indices[best.values > 0].tolist()
 
 
-def _most_wanted(index: Index, encoder: Encoder, search: Search, allowed: Tensor) -> Iterator[int]:
+def _scores(index: Index, encoder: Encoder, search: Search, allowed: Tensor) -> Tensor:
+    """Score each passage for the question alone and in its context. One that suits both beats one that suits either."""
     subject = "" if search.last_pick is None else index.pieces[search.last_pick]["title"]
     context = " ".join([subject, *search.context.split()[-PREVIOUS_WORDS:]]).strip()
     queries = [search.question, *filter(None, [context and f"{context} {search.question}", search.gist])]
-    rankings = []
+    scores = []
     for query, by_meaning in zip(queries, index.similarities(encoder.utterances(queries)), strict=True):
         by_words = index.by_passage(index.word_scores(words(f"{query} {search.other_spellings}"))) * allowed
-        scores = index.by_passage(by_meaning) + WORDS_WEIGHT * by_words / by_words.max().clamp(min=1)
-        rankings.append(scores.masked_fill(~allowed, -torch.inf))
+        scores.append(index.by_passage(by_meaning) + WORDS_WEIGHT * by_words / by_words.max().clamp(min=1))
+    return torch.stack(scores).mean(0).masked_fill(~allowed, -torch.inf)
 
+
+def _most_wanted(index: Index, search: Search, scores: Tensor) -> Iterator[int]:
     if search.last_pick is not None:
-        yield from _around(index, search.last_pick, rankings[0])
-    yield from _named_section(index, set(words(search.question)), rankings[0])
-    yield from _rare_word_holders(index, words(f"{search.question} {search.other_spellings}"), rankings[0])
-    alone, *in_context = (scores.topk(PASSAGES_READ).indices.tolist() for scores in rankings)
-    # The question alone gets two places for each that it gets in its context.
-    yield from chain(*zip(alone[::2], *in_context, alone[1::2], strict=False), alone)
-
-
-def _around(index: Index, pick: int, scores: Tensor) -> Iterator[int]:
-    """Yield the pick's passage, the next in its document, and the best of its section."""
-    current = int(index.passage_numbers[pick])
-    yield current
-    yield from (current + 1 for _ in islice(index.following(index.passages[current][-1]), 1))
-    section = index.passage_numbers[index.section(pick)].unique()
-    yield int(section[scores[section].argmax()])
+        yield (current := int(index.passage_numbers[search.last_pick]))
+        yield from (current + 1 for _ in islice(index.following(index.passages[current][-1]), 1))
+    yield from _named_section(index, set(words(search.question)), scores)
+    yield from _rare_word_holders(index, words(f"{search.question} {search.other_spellings}"), scores)
+    best = scores.topk(PASSAGES_READ)
+    yield from best.indices[: max(FEWEST, int((best.values > best.values[0] - FURTHEST_BEHIND).sum()))].tolist()
 
 
 def _named_section(index: Index, question: set[str], scores: Tensor) -> Iterator[int]:
