@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from safetensors.torch import load_file
 from transformers import set_seed
 
 from modeling_mike import MikeConfig
 from modeling_mike.reranker import Reranker
-from modeling_mike.saved_files import BUNDLED, save_bundle
+from modeling_mike.saved_files import BUNDLE_FOLDER, BUNDLED, WEIGHTS_NAME, save_bundle
 from modeling_mike.selector_passages import PassageSelector
 
-from .reading import load_reranker, train_reranker
+from .reading import ADAPTERS, GOING_ON, load_reranker, save_reranker, train_reranker
 from .selecting import batches, train_selectors
 from .stored import Store
 
@@ -36,7 +37,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--stages", nargs="+", choices=STAGES, default=STAGES)
     parser.add_argument("--cookdial", help="its archive or folder, if it is not to be downloaded")
     parser.add_argument("--share", type=float, default=1.0, help="of the data that the reranker learns from")
-    parser.add_argument("--epochs", type=int, default=2, help="the most for the reranker")
+    parser.add_argument(
+        "--add",
+        nargs="+",
+        default=[],
+        metavar="SOURCE",
+        help="go on from the bundled reranker, and learn these new sources whole, beside --share of the others",
+    )
     parser.add_argument("--workers", type=int, default=0, help="processes that prepare the reranker's batches")
     args = parser.parse_args(argv)
     store, adapted = Store(args.output_dir), args.output_dir / "reranker"
@@ -45,22 +52,31 @@ def main(argv: Sequence[str] | None = None) -> None:
         model, processor, mixer = _with_documents(args.output_dir)
     if "mixture" in args.stages:
         mixer.mix(args.cookdial)
-    if "reranker" in args.stages and not (adapted / "adapters.safetensors").exists():
+    if "reranker" in args.stages and not (adapted / ADAPTERS).exists():
         set_seed(42)
-        settings = PassageSelector.default_settings | yaml.safe_load(RECIPE.read_text("utf-8"))["selector_settings"]
-        schedule = {"num_train_epochs": args.epochs, "dataloader_num_workers": args.workers}
-        schedule["dataloader_persistent_workers"] = args.workers > 0
-        train_reranker(Reranker(MikeConfig(selector_settings=settings)), store, adapted, args.share, **schedule)
+        schedule = {"dataloader_num_workers": args.workers, "dataloader_persistent_workers": args.workers > 0}
+        train = store.read("reranker", args.share, whole=args.add)
+        train_reranker(_reranker(bool(args.add)), train, store, adapted, **schedule, **(GOING_ON if args.add else {}))
     if "selectors" in args.stages:
         load_reranker(model.selector.reranker, adapted)
         vectors = mixer.vectors()
-        data = (list(batches(model, processor, store.read(part), vectors)) for part in ("selectors", "validation"))
+        data = [list(batches(model, processor, store.read(part), vectors)) for part in ("selectors", "validation")]
+        save_reranker(model.selector.reranker, adapted)
         train_selectors(model.selector, *data)
         trained_on = "model-written conversations and CookDial"
         model.config.update(
             {"recipe": BUNDLED, "trained_on": trained_on, "data_credits": CREDITS, "license": "apache-2.0"}
         )
         save_bundle(model, processor)
+
+
+def _reranker(goes_on: bool) -> Reranker:
+    settings = PassageSelector.default_settings | yaml.safe_load(RECIPE.read_text("utf-8"))["selector_settings"]
+    reranker = Reranker(MikeConfig(selector_settings=settings))
+    if goes_on:
+        bundled = load_file(BUNDLE_FOLDER / WEIGHTS_NAME)
+        reranker.load_state_dict({name: bundled[f"reranker.{name}"] for name in reranker.state_dict()})
+    return reranker
 
 
 def _with_documents(folder: Path) -> tuple[Any, ...]:

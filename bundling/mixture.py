@@ -37,6 +37,7 @@ TYPED, TIDY, CONTRASTS = (HERE / "asked" / name for name in ("typed", "tidy", "c
 
 KEPT_FROM_RERANKER = 5  # One collection in so many.
 STRANGERS = 6  # unrelated collections that join the index for a conversation's second copy
+COPIED = 70  # of a collection's typed conversations, at most
 MISLED_SHARE = 0.2  # of the earlier replies, which show a wrong passage or none
 MESSAGES = {"reranker": 60_000, "validation": 3_000}  # that teach moves alone
 MOVES_OF_KINDS = {"next": Move.NEXT, "more": Move.MORE, "social": Move.CHATS, "stuck": Move.STUCK}
@@ -112,7 +113,7 @@ class Mixer:
             articles = among([each for other, each in self.collections.items() if other.startswith("articles")], 2)
             corpus = _as_in_a_corpus(typed + scene, labeller, articles)
             return {"corpus": corpus, "asked": asking((typed + scene)[::2]), "leading": leading}
-        asked = chain(asking(typed + tidy + scene), asking(typed + scene[::4], STRANGERS))
+        asked = chain(asking(typed + tidy + scene), asking(typed[:COPIED] + scene[::4], STRANGERS))
         sources = {"asked": asked, "leading": leading} | ({"contrasts": asking(contrasts)} if contrasts else {})
         # How to go on does not depend on what the reranker has seen.
         if part == "reranker" and random.random() < 1 / 3:

@@ -21,21 +21,23 @@ from modeling_mike.selection import IMPOSSIBLE
 
 from .stored import Json, Store
 
+ADAPTERS = "adapters.safetensors"
 SETTINGS: dict[str, Any] = {
     "per_device_train_batch_size": 128,
     "per_device_eval_batch_size": 96,
     "learning_rate": 1.5e-3,
+    "num_train_epochs": 2,
     "warmup_steps": 100,
     "weight_decay": 0.05,
     "eval_strategy": "epoch",
-    "save_strategy": "epoch",
+    "save_steps": 50,
     "save_total_limit": 2,
-    "load_best_model_at_end": True,
-    "metric_for_best_model": "passages_right",
-    "logging_steps": 200,
+    "logging_steps": 50,
     "label_names": ["moves"],
     "remove_unused_columns": False,
 }
+GOING_ON = {"learning_rate": 5e-4, "num_train_epochs": 1}  # for adapters that are trained already
+CPU_CHUNK = 16  # readings at once. A batch has so many that those of a chunk differ little in length.
 
 
 class Lesson(NamedTuple):
@@ -71,7 +73,7 @@ def collate(reranker: Reranker, batch: Sequence[Lesson]) -> dict[str, Any]:
     taught = [each for each in taught if each.declines or any(each.is_gold[0])]
     readings = [Reading(each.utterance) for each in batch]
     readings += [reading for each in taught for reading in each.readings[:PASSAGES_READ]]
-    chunks = reranker.chunks(list(map(reranker.encode, readings)))
+    chunks = reranker.chunks(list(map(reranker.encode, readings)), CPU_CHUNK)
     golds = [marks for each in taught for marks in each.is_gold[:PASSAGES_READ]]
     return {
         **chunks._asdict(),
@@ -108,31 +110,33 @@ def metrics(prediction: Any) -> dict[str, float]:
     return {"passages_right": 100 * right / turns, "moves_right": 100 * moves_right / len(prediction.label_ids)}
 
 
-def train_reranker(reranker: Reranker, store: Store, folder: Path, share: float, **settings: Any) -> None:
-    """Train for as long as validation improves, and save the best adapters with what they make of the other parts."""
+def train_reranker(reranker: Reranker, train: Iterable[Json], store: Store, folder: Path, **settings: Any) -> None:
     torch.backends.cuda.enable_cudnn_sdp(False)  # as `MikeModel` does: it would build a plan for every new shape
     args = TrainingArguments(folder, tf32=torch.cuda.is_available() or None, **SETTINGS | settings)
-    data = list(lessons(store.read("reranker", share))), list(lessons(store.read("validation")))
+    data = list(lessons(train)), list(lessons(store.read("validation")))
     trainer = Trainer(Learner(reranker), args, partial(collate, reranker), *data, compute_metrics=metrics)
     trainer.train(resume_from_checkpoint=get_last_checkpoint(folder) if folder.exists() else None)
+    if args.device.type != "cpu":  # This saves the next stage most of its time.
+        others = [*lessons(store.read("selectors")), *data[1]]
+        reranker.eval().scores([reading for each in others for reading in (Reading(each.utterance), *each.readings)])
+    save_reranker(reranker, folder)
 
-    # A CPU would take an hour over these, so the stage that may have a GPU reads them.
-    others = [*lessons(store.read("selectors")), *data[1]]
-    reranker.eval().scores([reading for each in others for reading in (Reading(each.utterance), *each.readings)])
+
+def save_reranker(reranker: Reranker, folder: Path) -> None:
+    """Save the adapters with the scores that they have given, so that nothing is read twice."""
     known = reranker.loaded.scores
     scores = {
-        "keys": torch.frombuffer(bytearray(b"".join(known)), dtype=torch.uint8),
+        "keys": torch.tensor(list(map(list, known)), dtype=torch.uint8),
         "lengths": torch.tensor(list(map(len, known.values())), dtype=torch.uint8),
-        "logits": torch.tensor(list(chain(*known.values())), dtype=torch.float16),
+        "logits": torch.tensor(list(chain(*known.values()))),
     }
     save_file(scores, folder / "scores.safetensors")
-    save_file(reranker.state_dict(), folder / "adapters.safetensors")
+    save_file(reranker.state_dict(), folder / ADAPTERS)
 
 
 def load_reranker(reranker: Reranker, folder: Path) -> None:
-    reranker.load_state_dict(load_file(folder / "adapters.safetensors"))
+    reranker.load_state_dict(load_file(folder / ADAPTERS))
     reranker.model_for(learning=False)
     saved = load_file(folder / "scores.safetensors")
-    keys = (key.tobytes() for key in saved["keys"].view(len(saved["lengths"]), -1).numpy())
     logits = (array("f", each.tolist()) for each in saved["logits"].split(saved["lengths"].tolist()))
-    reranker.loaded.scores.update(zip(keys, logits, strict=True))
+    reranker.loaded.scores.update(zip(map(bytes, saved["keys"].tolist()), logits, strict=True))

@@ -176,9 +176,9 @@ class Reranker(nn.Module):
         roles = tuple(role for role, tokens in parts for _ in tokens)
         return Encoded(tuple(token for _, tokens in parts for token in tokens), roles, bounds)
 
-    def chunks(self, encoded: Sequence[Encoded]) -> Chunks:
+    def chunks(self, encoded: Sequence[Encoded], on_cpu: int = CPU_CHUNK) -> Chunks:
         order = sorted(range(len(encoded)), key=lambda row: len(encoded[row].tokens))
-        size = CPU_CHUNK if self.device.type == "cpu" else GPU_CHUNK
+        size = on_cpu if self.device.type == "cpu" else GPU_CHUNK
         most = max(len(each.bounds) for each in encoded)
         chunks = []
         for start in range(0, len(order), size):

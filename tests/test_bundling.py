@@ -1,19 +1,21 @@
 import json
 from collections import Counter
 
+import pytest
 import tiny
 
 from bundling import walks
 from bundling.lookalikes import lookalikes
 from bundling.manuals import SPLITS, mallard_as_html
 from bundling.mixture import CONTRASTS, HERE, TIDY, TYPED
-from bundling.reading import lessons
+from bundling.reading import lessons, load_reranker, save_reranker
 from bundling.stored import Store
 from bundling.wordings import MOVES, Speaker, wordings
 from chat_mike import Assistant
 from chat_mike.checking.labelling import Labeller
 from modeling_mike import KnowledgeGroundedChatPipeline
 from modeling_mike.features_passages import Passages
+from modeling_mike.reranker import Reading
 
 
 def turns_of(file):
@@ -69,6 +71,28 @@ def test_the_reranker_learns_from_the_readings_that_the_selector_makes(encoder, 
     taught = [reading for lesson in lessons(stored) for reading in lesson.readings]
     assert taught
     assert sorted(taught) == sorted(pools.readings(pools.is_opener, 2))
+
+
+def test_added_sources_are_read_whole_beside_a_share_of_the_others(tmp_path):
+    store = Store(tmp_path)
+    for name in ("cups.asked", "guides-scene-1.asked", "zim.asked"):
+        store.fill("reranker", name, ({"knowledge": [], "turns": [{"utterance": f"{name} {n}"}]} for n in range(100)))
+    read = Counter(each["turns"][0]["utterance"][:3] for each in store.read("reranker", 0.2, ["cups", "guides"]))
+    assert (read["cup"], read["gui"], 10 < read["zim"] < 30) == (100, 100, True)
+    with pytest.raises(SystemExit, match="no source named cup"):
+        list(store.read("reranker", 0.2, ["cup"]))
+
+
+@pytest.mark.parametrize("readings", [[], [Reading("Tea?", title="Tea", sentences=("Boil it.", "Pour it."))]])
+def test_a_saved_reranker_keeps_the_scores_that_it_gave(encoder, tmp_path, readings):
+    first, second = (
+        tiny.build(encoder, selector_type="passages", generator_type="none")[0].selector.reranker for _ in range(2)
+    )
+    first.scores(readings)
+    save_reranker(first, tmp_path)
+    load_reranker(second, tmp_path)
+    assert second.loaded.scores == first.loaded.scores
+    assert len(second.loaded.scores) == len(readings)
 
 
 def test_gnome_help_becomes_html_without_its_credits():
