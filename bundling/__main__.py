@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from safetensors.torch import load_file
 from transformers import set_seed
 
 from modeling_mike import MikeConfig
+from modeling_mike.int8 import supports_int8, use_int8
+from modeling_mike.loading import load_checkpoint
 from modeling_mike.reranker import Reranker
-from modeling_mike.saved_files import BUNDLE_FOLDER, BUNDLED, WEIGHTS_NAME, save_bundle
+from modeling_mike.saved_files import BUNDLED, save_bundle
 from modeling_mike.selector_passages import PassageSelector
 
-from .reading import ADAPTERS, GOING_ON, load_reranker, save_reranker, train_reranker
-from .selecting import batches, train_selectors
+from .reading import ADAPTERS, GOING_ON, lessons, load_reranker, save_reranker, train_reranker, worth_learning
+from .selecting import FROM_SCRATCH, REFRESHING, batches, train_selectors
 from .stored import Store
 
 STAGES = ["mixture", "reranker", "selectors"]
@@ -42,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         nargs="+",
         default=[],
         metavar="SOURCE",
-        help="go on from the bundled reranker, and learn these new sources whole, beside --share of the others",
+        help="go on from the bundled model: its reranker learns these new sources whole, beside --share of the others",
     )
     parser.add_argument("--workers", type=int, default=0, help="processes that prepare the reranker's batches")
     args = parser.parse_args(argv)
@@ -55,14 +56,20 @@ def main(argv: Sequence[str] | None = None) -> None:
     if "reranker" in args.stages and not (adapted / ADAPTERS).exists():
         set_seed(42)
         schedule = {"dataloader_num_workers": args.workers, "dataloader_persistent_workers": args.workers > 0}
-        train = store.read("reranker", args.share, whole=args.add)
-        train_reranker(_reranker(bool(args.add)), train, store, adapted, **schedule, **(GOING_ON if args.add else {}))
+        reranker = _bundled().reranker if args.add else _untrained()
+        train = list(lessons(store.read("reranker", args.share, whole=args.add)))
+        if args.add:
+            train, schedule = list(worth_learning(reranker, train)), schedule | GOING_ON
+        train_reranker(reranker, train, store, adapted, **schedule)
     if "selectors" in args.stages:
+        if args.add:
+            model.selector.load_state_dict(_bundled().state_dict())
         load_reranker(model.selector.reranker, adapted)
-        vectors = mixer.vectors()
-        data = [list(batches(model, processor, store.read(part), vectors)) for part in ("selectors", "validation")]
+        vectors, plan = mixer.vectors(), REFRESHING if args.add else FROM_SCRATCH
+        parts = (store.read(part, plan.share) for part in ("selectors", "validation"))
+        data = [list(batches(model, processor, part, vectors)) for part in parts]
         save_reranker(model.selector.reranker, adapted)
-        train_selectors(model.selector, *data)
+        train_selectors(model.selector, plan, *data)
         trained_on = "model-written conversations and CookDial"
         model.config.update(
             {"recipe": BUNDLED, "trained_on": trained_on, "data_credits": CREDITS, "license": "apache-2.0"}
@@ -70,13 +77,17 @@ def main(argv: Sequence[str] | None = None) -> None:
         save_bundle(model, processor)
 
 
-def _reranker(goes_on: bool) -> Reranker:
+def _untrained() -> Reranker:
     settings = PassageSelector.default_settings | yaml.safe_load(RECIPE.read_text("utf-8"))["selector_settings"]
-    reranker = Reranker(MikeConfig(selector_settings=settings))
-    if goes_on:
-        bundled = load_file(BUNDLE_FOLDER / WEIGHTS_NAME)
-        reranker.load_state_dict({name: bundled[f"reranker.{name}"] for name in reranker.state_dict()})
-    return reranker
+    return Reranker(MikeConfig(selector_settings=settings))
+
+
+def _bundled() -> PassageSelector:
+    model, processor = load_checkpoint(BUNDLED)
+    if supports_int8(model):
+        use_int8(model, processor)
+    assert isinstance(model.selector, PassageSelector)
+    return model.selector
 
 
 def _with_documents(folder: Path) -> tuple[Any, ...]:
