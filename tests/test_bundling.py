@@ -8,12 +8,13 @@ from bundling import walks
 from bundling.lookalikes import lookalikes
 from bundling.manuals import SPLITS, mallard_as_html
 from bundling.mixture import CONTRASTS, HERE, TIDY, TYPED
-from bundling.reading import lessons, load_reranker, save_reranker
+from bundling.reading import Lesson, lessons, load_reranker, save_reranker, worth_learning
 from bundling.stored import Store
 from bundling.wordings import MOVES, Speaker, wordings
 from chat_mike import Assistant
 from chat_mike.checking.labelling import Labeller
 from modeling_mike import KnowledgeGroundedChatPipeline
+from modeling_mike.features_leading import Move
 from modeling_mike.features_passages import Passages
 from modeling_mike.reranker import Reading
 
@@ -81,6 +82,35 @@ def test_added_sources_are_read_whole_beside_a_share_of_the_others(tmp_path):
     assert (read["cup"], read["gui"], 10 < read["zim"] < 30) == (100, 100, True)
     with pytest.raises(SystemExit, match="no source named cup"):
         list(store.read("reranker", 0.2, ["cup"]))
+
+
+class Scripted:
+    """A reranker that is sure of the move "asks", and finds each passage's logit in its title."""
+
+    def scores(self, readings):
+        asks = [20.0 * (move == Move.ASKS) for move in Move]
+        return [[float(each.title), 0.0] if each.sentences else asks for each in readings]
+
+
+def lesson(*logits, declines=False):
+    readings = [Reading("Tea?", title=str(logit), sentences=("Boil it.",)) for logit in logits]
+    return Lesson("Tea?", Move.ASKS, readings, [[not (n or declines)] for n in range(len(logits))], declines)
+
+
+def test_a_missed_lesson_is_always_learned_with_its_gold_and_the_passages_that_tempt():
+    missed = [lesson(-9, 5, -9, 4), lesson(-9, 5, declines=True), lesson(9, -9)._replace(move=Move.STARTS)]
+    kept = list(worth_learning(Scripted(), missed))
+    assert [[reading.title for reading in each.taught] for each in kept] == [["-9", "5", "4"], ["5"], ["9"]]
+    assert [each.is_gold for each in kept] == [[[True], [False], [False]], [[False]], [[True]]]
+    assert [each.weight for each in kept] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("known", [lesson(9, -9), lesson(-9, -8, declines=True), lesson()])
+def test_known_lessons_are_thinned_and_keep_their_total_weight(known):
+    kept = list(worth_learning(Scripted(), 1000 * [known]))
+    assert len(kept) < 200
+    assert sum(each.weight for each in kept) == pytest.approx(1000, rel=0.2)
+    assert {len(each.taught) for each in kept} == {min(len(known.readings), 1)}
 
 
 @pytest.mark.parametrize("readings", [[], [Reading("Tea?", title="Tea", sentences=("Boil it.", "Pour it."))]])
