@@ -8,7 +8,16 @@ from bundling import walks
 from bundling.lookalikes import lookalikes
 from bundling.manuals import SPLITS, mallard_as_html
 from bundling.mixture import CONTRASTS, HERE, TIDY, TYPED
-from bundling.reading import Lesson, lessons, load_reranker, save_reranker, worth_learning
+from bundling.reading import (
+    Learner,
+    Lesson,
+    collate,
+    lessons,
+    load_reranker,
+    save_reranker,
+    train_reranker,
+    worth_learning,
+)
 from bundling.stored import Store
 from bundling.wordings import MOVES, Speaker, wordings
 from chat_mike import Assistant
@@ -21,6 +30,11 @@ from modeling_mike.reranker import Reading
 
 def turns_of(file):
     return [turn for line in file.read_text("utf-8").splitlines() for turn in json.loads(line)["turns"]]
+
+
+def with_moves(conversations):
+    titled = [each for each in conversations if all(isinstance(one, dict) for one in each["knowledge"])]
+    return [each | {"turns": [turn | {"move": "asks"} for turn in each["turns"]]} for each in titled]
 
 
 def test_every_file_of_questions_has_its_documents_in_just_one_split():
@@ -62,16 +76,30 @@ def test_a_generated_walk_is_labelled_with_each_step_and_then_with_none(encoder)
 
 def test_the_reranker_learns_from_the_readings_that_the_selector_makes(encoder, conversations, tmp_path):
     model, processor = tiny.build(encoder, selector_type="passages", generator_type="none")
-    titled = [each for each in conversations if all(isinstance(one, dict) for one in each["knowledge"])]
-    Store(tmp_path).fill(
-        "reranker", "all", (each | {"turns": [t | {"move": "asks"} for t in each["turns"]]} for each in titled)
-    )
+    Store(tmp_path).fill("reranker", "all", with_moves(conversations))
     stored = list(Store(tmp_path).read("reranker"))
     batch = processor(stored)
     pools = Passages(model.encode(batch, None)[0], batch.gold.clamp(min=0), batch.turns)
     taught = [reading for lesson in lessons(stored) for reading in lesson.readings]
     assert taught
     assert sorted(taught) == sorted(pools.readings(pools.is_opener, 2))
+
+
+def test_the_reranker_learns_its_lessons_and_is_saved(encoder, conversations, tmp_path):
+    settings = {"selector_type": "passages", "generator_type": "none", "selector_settings": {"reads_moves": True}}
+    reranker, saved = (tiny.build(encoder, **settings)[0].selector.reranker for _ in range(2))
+    store, folder = Store(tmp_path), tmp_path / "reranker"
+    store.fill("validation", "all", with_moves(conversations))
+    train = list(lessons(store.read("validation")))
+
+    def loss(of):
+        return Learner(of, drops_out=False)(**collate(of, train))["loss"].item()
+
+    before = loss(reranker)
+    train_reranker(reranker, train, store, folder, num_train_epochs=5, warmup_steps=0, use_cpu=True)
+    load_reranker(saved, folder)
+    assert loss(saved) == pytest.approx(loss(reranker))
+    assert loss(saved) < before
 
 
 def test_added_sources_are_read_whole_beside_a_share_of_the_others(tmp_path):
