@@ -21,7 +21,7 @@ from modeling_mike.saved_files import BUNDLED, save_bundle
 from modeling_mike.selector_passages import PassageSelector
 
 from .reading import ADAPTERS, GOING_ON, lessons, load_reranker, save_reranker, train_reranker, worth_learning
-from .selecting import FROM_SCRATCH, REFRESHING, batches, train_selectors
+from .selecting import batches, train_selectors
 from .stored import Store
 
 STAGES = ["mixture", "reranker", "selectors"]
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         nargs="+",
         default=[],
         metavar="SOURCE",
-        help="go on from the bundled model: its reranker learns these new sources whole, beside --share of the others",
+        help="go on from the bundled reranker, and learn these new sources whole, beside --share of the others",
     )
     parser.add_argument("--workers", type=int, default=0, help="processes that prepare the reranker's batches")
     args = parser.parse_args(argv)
@@ -56,20 +56,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     if "reranker" in args.stages and not (adapted / ADAPTERS).exists():
         set_seed(42)
         schedule = {"dataloader_num_workers": args.workers, "dataloader_persistent_workers": args.workers > 0}
-        reranker = _bundled().reranker if args.add else _untrained()
+        reranker = _bundled() if args.add else _untrained()
         train = list(lessons(store.read("reranker", args.share, whole=args.add)))
         if args.add:
             train, schedule = list(worth_learning(reranker, train)), schedule | GOING_ON
         train_reranker(reranker, train, store, adapted, **schedule)
     if "selectors" in args.stages:
-        if args.add:
-            model.selector.load_state_dict(_bundled().state_dict())
         load_reranker(model.selector.reranker, adapted)
-        vectors, plan = mixer.vectors(), REFRESHING if args.add else FROM_SCRATCH
-        parts = (store.read(part, plan.share) for part in ("selectors", "validation"))
-        data = [list(batches(model, processor, part, vectors)) for part in parts]
+        vectors = mixer.vectors()
+        data = [list(batches(model, processor, store.read(part), vectors)) for part in ("selectors", "validation")]
         save_reranker(model.selector.reranker, adapted)
-        train_selectors(model.selector, plan, *data)
+        train_selectors(model.selector, *data)
         trained_on = "model-written conversations and CookDial"
         model.config.update(
             {"recipe": BUNDLED, "trained_on": trained_on, "data_credits": CREDITS, "license": "apache-2.0"}
@@ -82,12 +79,12 @@ def _untrained() -> Reranker:
     return Reranker(MikeConfig(selector_settings=settings))
 
 
-def _bundled() -> PassageSelector:
+def _bundled() -> Reranker:
     model, processor = load_checkpoint(BUNDLED)
     if supports_int8(model):
         use_int8(model, processor)
     assert isinstance(model.selector, PassageSelector)
-    return model.selector
+    return model.selector.reranker
 
 
 def _with_documents(folder: Path) -> tuple[Any, ...]:

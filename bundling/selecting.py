@@ -18,16 +18,7 @@ from modeling_mike.selector_passages import PassageSelector
 
 from .stored import Json
 
-TURNS_A_BATCH, WEIGHT_DECAY = 32, 0.3
-
-
-class Plan(NamedTuple):
-    share: float  # of the data. Most of this stage's time goes on the reranker's reading it.
-    epochs: int
-    learning_rate: float
-
-
-FROM_SCRATCH, REFRESHING = Plan(1.0, 8, 3e-3), Plan(0.4, 3, 1e-3)
+TURNS_A_BATCH, EPOCHS, LEARNING_RATE, WEIGHT_DECAY = 32, 8, 3e-3, 0.3
 
 
 class Batch(NamedTuple):
@@ -72,11 +63,11 @@ def losses(selector: PassageSelector, batch: Batch) -> Tensor:
     return -(logsigmoid(gate.where(batch.user_leads, -gate)) + picking)[batch.acceptable.any(1)]
 
 
-def train_selectors(selector: PassageSelector, plan: Plan, train: Sequence[Batch], validation: Sequence[Batch]) -> None:
+def train_selectors(selector: PassageSelector, train: Sequence[Batch], validation: Sequence[Batch]) -> None:
     weights = [weight for name, weight in selector.named_parameters() if not name.startswith("reranker.")]
-    optimizer = torch.optim.AdamW(weights, plan.learning_rate, weight_decay=WEIGHT_DECAY)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, plan.epochs * len(train))
-    for epoch in range(plan.epochs):
+    optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=WEIGHT_DECAY)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, EPOCHS * len(train))
+    for epoch in range(EPOCHS):
         selector.train()
         for batch in Random(epoch).sample(train, len(train)):
             losses(selector, batch).mean().backward()
