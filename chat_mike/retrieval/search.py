@@ -19,7 +19,7 @@ MOST_HOLDERS = 20  # A word that more pieces have is not rare.
 PREVIOUS_WORDS = 25
 HEADINGS_TRIED = 60
 # Reading is most of a turn's time, and a passage whose score is further behind the best one's seldom answers.
-FURTHEST_BEHIND, FEWEST = 0.15, 4
+MARGIN, FEWEST = 0.15, 4
 
 
 class Search(NamedTuple):
@@ -70,7 +70,7 @@ def _most_wanted(index: Index, search: Search, scores: Tensor) -> Iterator[int]:
     yield from _named_section(index, set(words(search.question)), scores)
     yield from _rare_word_holders(index, words(f"{search.question} {search.other_spellings}"), scores)
     best = scores.topk(PASSAGES_READ)
-    yield from best.indices[: max(FEWEST, int((best.values > best.values[0] - FURTHEST_BEHIND).sum()))].tolist()
+    yield from best.indices[: max(FEWEST, int((best.values > best.values[0] - MARGIN).sum()))].tolist()
 
 
 def _named_section(index: Index, question: set[str], scores: Tensor) -> Iterator[int]:
