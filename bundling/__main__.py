@@ -14,13 +14,11 @@ import yaml
 from transformers import set_seed
 
 from modeling_mike import MikeConfig
-from modeling_mike.int8 import supports_int8, use_int8
-from modeling_mike.loading import load_checkpoint
 from modeling_mike.reranker import Reranker
 from modeling_mike.saved_files import BUNDLED, save_bundle
 from modeling_mike.selector_passages import PassageSelector
 
-from .reading import ADAPTERS, GOING_ON, lessons, load_reranker, save_reranker, train_reranker, worth_learning
+from .reading import ADAPTERS, load_reranker, save_reranker, train_reranker
 from .selecting import batches, train_selectors
 from .stored import Store
 
@@ -38,14 +36,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--stages", nargs="+", choices=STAGES, default=STAGES)
     parser.add_argument("--cookdial", help="its archive or folder, if it is not to be downloaded")
     parser.add_argument("--share", type=float, default=1.0, help="of the data that the reranker learns from")
-    parser.add_argument(
-        "--add",
-        nargs="+",
-        default=[],
-        metavar="SOURCE",
-        help="go on from the bundled reranker, and learn these new sources whole, beside --share of the others",
-    )
-    parser.add_argument("--workers", type=int, default=0, help="processes that prepare the reranker's batches")
     args = parser.parse_args(argv)
     store, adapted = Store(args.output_dir), args.output_dir / "reranker"
 
@@ -55,12 +45,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         mixer.mix(args.cookdial)
     if "reranker" in args.stages and not (adapted / ADAPTERS).exists():
         set_seed(42)
-        schedule = {"dataloader_num_workers": args.workers, "dataloader_persistent_workers": args.workers > 0}
-        reranker = _bundled() if args.add else _untrained()
-        train = list(lessons(store.read("reranker", args.share, whole=args.add)))
-        if args.add:
-            train, schedule = list(worth_learning(reranker, train)), schedule | GOING_ON
-        train_reranker(reranker, train, store, adapted, **schedule)
+        train_reranker(_untrained(), store, adapted, args.share)
     if "selectors" in args.stages:
         load_reranker(model.selector.reranker, adapted)
         vectors = mixer.vectors()
@@ -77,14 +62,6 @@ def main(argv: Sequence[str] | None = None) -> None:
 def _untrained() -> Reranker:
     settings = PassageSelector.default_settings | yaml.safe_load(RECIPE.read_text("utf-8"))["selector_settings"]
     return Reranker(MikeConfig(selector_settings=settings))
-
-
-def _bundled() -> Reranker:
-    model, processor = load_checkpoint(BUNDLED)
-    if supports_int8(model):
-        use_int8(model, processor)
-    assert isinstance(model.selector, PassageSelector)
-    return model.selector.reranker
 
 
 def _with_documents(folder: Path) -> tuple[Any, ...]:

@@ -1,129 +1,61 @@
 """The first stage of training: the reranker learns which passage answers, and what move a message makes."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from copy import deepcopy
 from itertools import chain
-from operator import mul
 from pathlib import Path
-from random import Random
-from typing import Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import Trainer, TrainingArguments
+from transformers import PreTrainedModel, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_utils import get_last_checkpoint
 
-from modeling_mike.batch import pad, read_entries, read_pool
-from modeling_mike.features_leading import READ_FOR, Move
-from modeling_mike.features_passages import PASSAGES_READ, group_passages
-from modeling_mike.reranker import Chunks, Reading, Reranker, reading_loss
-from modeling_mike.selection import IMPOSSIBLE
+from modeling_mike.batch import pad
+from modeling_mike.features_leading import Move
+from modeling_mike.int8 import replace_forward
+from modeling_mike.reranker import Chunks, Logits, Reading, Reranker, reading_loss
 
-from .stored import Json, Store
+from .lessons import Lesson, grades, lessons, worth_learning
+from .stored import Store
 
 ADAPTERS = "adapters.safetensors"
 SETTINGS: dict[str, Any] = {
     "per_device_train_batch_size": 128,
-    "per_device_eval_batch_size": 96,
     "learning_rate": 1.5e-3,
     "num_train_epochs": 2,
     "warmup_steps": 100,
     "weight_decay": 0.05,
-    "eval_strategy": "epoch",
-    "save_steps": 50,
+    "save_steps": 20,
     "save_total_limit": 2,
-    "logging_steps": 50,
-    "label_names": ["moves"],
+    "logging_steps": 20,
     "remove_unused_columns": False,
+    "dataloader_pin_memory": False,
 }
-GOING_ON = {  # for adapters that are trained already
-    "per_device_train_batch_size": 64,
-    "learning_rate": 4e-4,
-    "warmup_steps": 30,
-    "num_train_epochs": 1,
-    "eval_strategy": "no",
-}
-CPU_CHUNK = 8  # readings at once. A batch has so many that those of a chunk differ little in length.
-LEAST_CHANCE = 0.15  # that a lesson is repeated, however well it is known
-TEMPTING = 0.04  # the least probability of a wrong passage that is worth learning from
-
-
-class Lesson(NamedTuple):
-    utterance: str
-    move: Move
-    readings: Sequence[Reading]  # of the turn's passages, with the golds' first
-    is_gold: Sequence[Sequence[bool]]  # for each of their sentences
-    declines: bool
-    weight: float = 1.0
-
-    @property
-    def taught(self) -> Sequence[Reading]:
-        """The readings to learn from, which are none if the pool lacks the gold."""
-        is_labelled = self.readings and (self.declines or any(self.is_gold[0]))
-        return self.readings[:PASSAGES_READ] if is_labelled and self.move in READ_FOR else ()
-
-
-def lessons(conversations: Iterable[Json]) -> Iterator[Lesson]:
-    """Yield each turn that has a move, with the readings that the selector would make of its pool."""
-    for conversation in conversations:
-        entries, earlier, topic = read_entries(conversation["knowledge"]), (), conversation.get("topic") or ""
-        subject = topic
-        for turn in conversation["turns"]:
-            golds = [entries[index] for index in turn.get("gold") or ()]
-            if "move" in turn:
-                pool = list(read_pool(entries, turn.get("candidates")))
-                passages = [[pool[index] for index in group] for group in group_passages(pool)]
-                passages.sort(key=lambda each: (set(each).isdisjoint(golds), each[0].title != subject))
-                texts = ((each[0].title, tuple(entry.text for entry in each)) for each in passages)
-                readings = [Reading(turn["utterance"], earlier, subject, *each) for each in texts]
-                is_gold = [[entry in golds for entry in each] for each in passages]
-                yield Lesson(turn["utterance"], Move(turn["move"]), readings, is_gold, turn.get("gold") == [])
-            earlier = (turn["utterance"], *earlier[:1])  # type: ignore[assignment]
-            subject = golds[0].title or topic if golds else subject
-
-
-def worth_learning(reranker: Reranker, every: Sequence[Lesson]) -> Iterator[Lesson]:
-    """Keep mostly what the reranker doubts, with the passages that tempt it, since reading is cheaper than learning.
-
-    A lesson that is kept by chance weighs as much as those that were not, so that the loss keeps its mean.
-    """
-    random = Random(0)
-    scores = iter(reranker.scores([one for each in every for one in (Reading(each.utterance), *each.taught)]))
-    for lesson in every:
-        of_move = torch.tensor(next(scores)).softmax(0)[list(Move).index(lesson.move)].item()
-        read = [torch.tensor(next(scores)) for _ in lesson.taught]
-        *shares, of_none = torch.tensor([*(each[0] for each in read), 0.0]).softmax(0).tolist()
-        golds = [each[1:].softmax(0)[marks].sum().item() for each, marks in zip(read, lesson.is_gold, strict=False)]
-        of_gold = sum(map(mul, shares, golds)) if any(golds) else of_none
-        if random.random() < (chance := min(max(2 * (1 - of_move * of_gold), LEAST_CHANCE), 1)):
-            kept = [n for n, share in enumerate(shares) if golds[n] or share >= min(TEMPTING, max(shares))]
-            readings, is_gold = [lesson.readings[n] for n in kept], [lesson.is_gold[n] for n in kept]
-            yield lesson._replace(readings=readings, is_gold=is_gold, weight=1 / chance)
 
 
 def collate(reranker: Reranker, batch: Sequence[Lesson]) -> dict[str, Any]:
-    """The first readings are the messages alone, and the rest those of the turns that can be learned from."""
-    taught = [each for each in batch if each.taught]
-    readings = [Reading(each.utterance) for each in batch]
-    readings += [reading for each in taught for reading in each.taught]
-    chunks = reranker.chunks(list(map(reranker.encode, readings)), CPU_CHUNK)
-    golds = [marks for each in taught for marks in each.is_gold[:PASSAGES_READ]]
+    """The first readings are the messages alone, and the rest those of the turns' passages."""
+    taught = [each for each in batch if each.readings]
+    readings = [Reading(each.utterance) for each in batch] + [reading for each in taught for reading in each.readings]
     return {
-        **chunks._asdict(),
+        **reranker.chunks(list(map(reranker.encode, readings)))._asdict(),
         "moves": torch.tensor([list(Move).index(each.move) for each in batch]),
-        "turns": torch.tensor([turn for turn, each in enumerate(taught) for _ in each.taught]),
-        "is_gold": pad([[], *golds], 0)[1:].bool(),
+        "turns": torch.tensor([turn for turn, each in enumerate(taught) for _ in each.readings]),
+        "is_gold": pad([[], *(marks for each in taught for marks in each.is_gold)], 0)[1:].bool(),
         "declines": torch.tensor([each.declines for each in taught], dtype=torch.bool),
+        "log_weights": torch.tensor([weight for each in taught for weight in each.weights]).log(),
         "weights": torch.tensor([each.weight for each in (*batch, *taught)]),
     }
 
 
 class Learner(nn.Module):
-    def __init__(self, reranker: Reranker, drops_out: bool) -> None:
+    def __init__(self, reranker: Reranker) -> None:
         super().__init__()
-        self.reranker, self.drops_out = reranker, drops_out
+        self.reranker = reranker
 
     def forward(
         self,
@@ -133,42 +65,56 @@ class Learner(nn.Module):
         turns: Tensor,
         is_gold: Tensor,
         declines: Tensor,
+        log_weights: Tensor,
         weights: Tensor,
     ) -> dict[str, Tensor]:
-        logits = self.reranker.train(self.training and self.drops_out)(Chunks(chunks, places))
-        of_moves, read = logits.moves[: len(moves)], type(logits)(*(each[len(moves) :] for each in logits))
+        logits = self.reranker.eval()(Chunks(chunks, places))  # Dropout would take a CPU a third of its time.
+        of_moves, read = logits.moves[: len(moves)], Logits(*(each[len(moves) :] for each in logits))
         of_messages = nn.functional.cross_entropy(of_moves, moves, reduction="none", label_smoothing=0.01)
-        loss = _mean(of_messages, weights[: len(moves)])
-        loss += _mean(reading_loss(read, turns, is_gold, declines), weights[len(moves) :])
-
-        # A turn is right if a gold's passage, or else "none of these", comes first.
-        scores = read.passages.where(turns == torch.arange(len(declines), device=turns.device)[:, None], IMPOSSIBLE)
-        best = nn.functional.pad(scores, (0, 1)).argmax(1)
-        right = nn.functional.pad(is_gold.any(1), (0, 1))[best] | (declines & (best == len(turns)))
-        counts = right.sum(), right.new_ones(len(right)).sum(), (of_moves.argmax(1) == moves).sum()
-        return {"loss": loss, "counts": torch.stack(counts)[None]}
+        of_turns = reading_loss(read._replace(passages=read.passages + log_weights), turns, is_gold, declines)
+        return {"loss": _mean(of_messages, weights[: len(moves)]) + _mean(of_turns, weights[len(moves) :])}
 
 
 def _mean(losses: Tensor, weights: Tensor) -> Tensor:
     return (losses * weights).sum() / weights.sum().clamp(min=1)
 
 
-def metrics(prediction: Any) -> dict[str, float]:
-    right, turns, moves_right = prediction.predictions.sum(0)
-    return {"passages_right": 100 * right / turns, "moves_right": 100 * moves_right / len(prediction.label_ids)}
+class Scout(TrainerCallback):
+    """A quick copy of the reranker as it last was saved. It reads each batch first, to find what is worth learning."""
+
+    def __init__(self, reranker: Reranker, validation: Sequence[Lesson]) -> None:
+        self.reranker, self.copy, self.validation = reranker, deepcopy(reranker).eval(), validation
+        self.copy.speed_up = _int8_on_cpu
+
+    def collate(self, batch: Sequence[Lesson]) -> dict[str, Any]:
+        return collate(self.reranker, list(worth_learning(self.copy, batch)) or batch)
+
+    def catch_up(self, *_: Any, **__: Any) -> None:
+        self.copy.to(self.reranker.device).load_state_dict(self.reranker.state_dict())
+
+    on_train_begin = on_save = catch_up
+
+    def on_epoch_end(self, *_: Any, **__: Any) -> None:
+        self.catch_up()
+        print("reranker, on validation:", grades(self.copy, self.validation), flush=True)
 
 
-def train_reranker(reranker: Reranker, train: list[Lesson], store: Store, folder: Path, **settings: Any) -> None:
+def _int8_on_cpu(model: PreTrainedModel, tokenizer: Any) -> None:
+    if model.device.type == "cpu":
+        with TemporaryDirectory() as cache:  # These weights will not come again.
+            replace_forward(model, tokenizer, cache)
+
+
+def train_reranker(reranker: Reranker, store: Store, folder: Path, share: float = 1.0, **settings: Any) -> None:
     torch.backends.cuda.enable_cudnn_sdp(False)  # as `MikeModel` does: it would build a plan for every new shape
     args = TrainingArguments(folder, tf32=torch.cuda.is_available() or None, **SETTINGS | settings)
-    validation = list(lessons(store.read("validation")))
-    learner = Learner(reranker, drops_out=args.num_train_epochs > 1)  # It takes a CPU a third of its time.
-    trainer = Trainer(learner, args, partial(collate, reranker), train, validation, compute_metrics=metrics)
+    train, validation = list(lessons(store.read("reranker", share))), list(lessons(store.read("validation")))
+    scout = Scout(reranker, validation)
+    trainer = Trainer(Learner(reranker), args, scout.collate, train, callbacks=[scout])
     trainer.train(resume_from_checkpoint=get_last_checkpoint(folder) if folder.exists() else None)
     if args.device.type != "cpu":  # This saves the next stage most of its time.
-        others = [*lessons(store.read("selectors")), *validation]
-        reranker.eval().scores([reading for each in others for reading in (Reading(each.utterance), *each.readings)])
-    save_reranker(reranker, folder)
+        grades(scout.copy, list(lessons(store.read("selectors"))))
+    save_reranker(scout.copy, folder)
 
 
 def save_reranker(reranker: Reranker, folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,19 +34,10 @@ class Store:
             file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(file, gzip.compress(json.dumps([list(map(dict, numbers)), short]).encode()))
 
-    def read(self, part: str, share: float = 1.0, whole: Collection[str] = ()) -> Iterator[Json]:
-        """Yield a fixed `share` of a part's conversations, and all those of the sources that are wanted `whole`."""
-        if unknown := set(whole) - {_source(file) for file in self.folder.glob("mixture/*/*")}:
-            raise SystemExit(f"{self.folder / 'mixture'} has no source named {', '.join(sorted(unknown))}.")
+    def read(self, part: str, share: float = 1.0) -> Iterator[Json]:
+        """Yield a fixed `share` of a part's conversations."""
         for file in sorted((self.folder / "mixture" / part).iterdir()):
             sentences, conversations = json.loads(gzip.decompress(file.read_bytes()))
-            is_whole = _source(file) in whole
             for each in conversations:
-                if is_whole or crc32(each["turns"][-1]["utterance"].encode()) % 100 < 100 * share:
-                    knowledge = [sentences[number] for number in each["knowledge"]]
-                    yield each | {"knowledge": knowledge}
-
-
-def _source(file: Path) -> str:
-    """A scene's source is its file in `scenes`."""
-    return file.name.partition(".")[0].partition("-scene-")[0]
+                if crc32(each["turns"][-1]["utterance"].encode()) % 100 < 100 * share:
+                    yield each | {"knowledge": [sentences[number] for number in each["knowledge"]]}

@@ -36,21 +36,21 @@ def use_int8(model: MikeModel, processor: MikeProcessor) -> None:
     """Change the model in place. It can then predict, but no longer train its encoder."""
     if model.device.type != "cpu":
         raise InputError("int8 is for the CPU, and this model is on another device.")
-    _replace_forward(model.encoder.model, processor.tokenizer)
+    replace_forward(model.encoder.model, processor.tokenizer)
     part: Any
     for part in model.selector.modules():
         if hasattr(part, "speed_up"):  # It loads a model of its own, such as the reranker.
-            part.speed_up = _replace_forward
+            part.speed_up = replace_forward
 
 
-def _replace_forward(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+def replace_forward(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, cache: str | None = None) -> None:
     try:
         import ctranslate2
     except ImportError:
         raise InputError("int8 needs CTranslate2: pip install ctranslate2") from None
     if model.config.model_type not in CONVERTIBLE:
         raise InputError(f"int8 runs models of type {', '.join(CONVERTIBLE)}, not {model.config.model_type}.")
-    folder = cached_assets_path("mike", "int8", ctranslate2.__version__) / _digest(model)
+    folder = cached_assets_path("mike", "int8", ctranslate2.__version__, assets_dir=cache) / _digest(model)
     if not folder.exists():
         with TemporaryDirectory(dir=folder.parent) as scratch, quietly():
             model.save_pretrained(scratch)

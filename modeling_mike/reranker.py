@@ -36,7 +36,8 @@ PRETRAINED_ROLES = [UTTERANCE, PASSAGE, UTTERANCE, UTTERANCE]
 
 EARLIER_TOKENS, SUBJECT_TOKENS, TITLE_TOKENS, TEXT_TOKENS = (20, 12), 12, 24, 176
 CHARACTERS_A_TOKEN = 10  # generous, so that a huge text is cut before it is tokenized
-CPU_CHUNK, GPU_CHUNK = 4, 256  # readings at once. On a CPU, padding costs more than batching saves.
+CPU_CHUNK, LARGEST_CPU_CHUNK, GPU_CHUNK = 4, 16, 256  # readings at once
+CHUNKS_A_CALL = 12  # With fewer, a chunk's readings differ in length, and padding costs a CPU more than batching saves.
 LENGTH_STEP = 16  # A CPU compiles its bf16 kernels for each shape, so training keeps to few.
 REMEMBERED = 2**19  # readings, so that later epochs read nothing again
 RELEVANCE_GAIN = 0.5  # The pretrained logits span twenty units, which is overconfident.
@@ -176,8 +177,9 @@ class Reranker(nn.Module):
         roles = tuple(role for role, tokens in parts for _ in tokens)
         return Encoded(tuple(token for _, tokens in parts for token in tokens), roles, bounds)
 
-    def chunks(self, encoded: Sequence[Encoded], on_cpu: int = CPU_CHUNK) -> Chunks:
+    def chunks(self, encoded: Sequence[Encoded]) -> Chunks:
         order = sorted(range(len(encoded)), key=lambda row: len(encoded[row].tokens))
+        on_cpu = min(max(len(encoded) // CHUNKS_A_CALL, CPU_CHUNK), LARGEST_CPU_CHUNK)
         size = on_cpu if self.device.type == "cpu" else GPU_CHUNK
         most = max(len(each.bounds) for each in encoded)
         chunks = []

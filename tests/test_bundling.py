@@ -1,23 +1,19 @@
 import json
+import shutil
 from collections import Counter
+from statistics import fmean
 
 import pytest
 import tiny
+import torch
+from transformers import set_seed
 
 from bundling import walks
+from bundling.lessons import Lesson, grades, lessons, worth_learning
 from bundling.lookalikes import lookalikes
 from bundling.manuals import SPLITS, mallard_as_html
 from bundling.mixture import CONTRASTS, HERE, TIDY, TYPED
-from bundling.reading import (
-    Learner,
-    Lesson,
-    collate,
-    lessons,
-    load_reranker,
-    save_reranker,
-    train_reranker,
-    worth_learning,
-)
+from bundling.reading import Learner, Scout, collate, load_reranker, save_reranker, train_reranker
 from bundling.stored import Store
 from bundling.wordings import MOVES, Speaker, wordings
 from chat_mike import Assistant
@@ -85,31 +81,54 @@ def test_the_reranker_learns_from_the_readings_that_the_selector_makes(encoder, 
     assert sorted(taught) == sorted(pools.readings(pools.is_opener, 2))
 
 
-def test_the_reranker_learns_its_lessons_and_is_saved(encoder, conversations, tmp_path):
+@pytest.fixture
+def store(conversations, tmp_path):
+    made = Store(tmp_path)
+    for part in ("reranker", "validation"):
+        made.fill(part, "all", with_moves(conversations))
+    return made
+
+
+def new_reranker(encoder):
     settings = {"selector_type": "passages", "generator_type": "none", "selector_settings": {"reads_moves": True}}
-    reranker, saved = (tiny.build(encoder, **settings)[0].selector.reranker for _ in range(2))
-    store, folder = Store(tmp_path), tmp_path / "reranker"
-    store.fill("validation", "all", with_moves(conversations))
-    train = list(lessons(store.read("validation")))
+    set_seed(0)
+    return tiny.build(encoder, **settings)[0].selector.reranker
+
+
+BRIEFLY = {"num_train_epochs": 5, "warmup_steps": 0, "save_steps": 2, "use_cpu": True}
+
+
+def test_the_reranker_learns_its_lessons_and_is_saved(encoder, store, tmp_path):
+    reranker, saved = new_reranker(encoder), new_reranker(encoder)
 
     def loss(of):
-        return Learner(of, drops_out=False)(**collate(of, train))["loss"].item()
+        return Learner(of)(**collate(of, list(lessons(store.read("reranker")))))["loss"].item()
 
     before = loss(reranker)
-    train_reranker(reranker, train, store, folder, num_train_epochs=5, warmup_steps=0, use_cpu=True)
-    load_reranker(saved, folder)
+    train_reranker(reranker, store, tmp_path / "reranker", **BRIEFLY)
+    load_reranker(saved, tmp_path / "reranker")
     assert loss(saved) == pytest.approx(loss(reranker))
     assert loss(saved) < before
 
 
-def test_added_sources_are_read_whole_beside_a_share_of_the_others(tmp_path):
-    store = Store(tmp_path)
-    for name in ("cups.asked", "guides-scene-1.asked", "zim.asked"):
-        store.fill("reranker", name, ({"knowledge": [], "turns": [{"utterance": f"{name} {n}"}]} for n in range(100)))
-    read = Counter(each["turns"][0]["utterance"][:3] for each in store.read("reranker", 0.2, ["cups", "guides"]))
-    assert (read["cup"], read["gui"], 10 < read["zim"] < 30) == (100, 100, True)
-    with pytest.raises(SystemExit, match="no source named cup"):
-        list(store.read("reranker", 0.2, ["cup"]))
+def test_a_resumed_reranker_ends_as_one_that_was_not_interrupted(encoder, store, tmp_path):
+    whole, resumed = new_reranker(encoder), new_reranker(encoder)
+    settings = BRIEFLY | {"per_device_train_batch_size": 3, "num_train_epochs": 2, "save_total_limit": None}
+    train_reranker(whole, store, tmp_path / "whole", **settings)
+    assert (tmp_path / "whole" / "checkpoint-4").exists()
+    shutil.copytree(tmp_path / "whole" / "checkpoint-2", tmp_path / "resumed" / "checkpoint-2")
+    train_reranker(resumed, store, tmp_path / "resumed", **settings)
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
+
+
+def test_the_scout_reads_as_the_reranker_did_when_it_was_last_saved(encoder):
+    reranker, reading = new_reranker(encoder), Reading("Tea?", title="Tea", sentences=("Boil it.",))
+    scout = Scout(reranker, [])
+    [[before, _]] = scout.copy.scores([reading])
+    reranker.passage_head.bias.data += 3
+    assert scout.copy.scores([reading])[0][0] == before
+    scout.on_save()
+    assert scout.copy.scores([reading])[0][0] == pytest.approx(before + 3)
 
 
 class Scripted:
@@ -122,13 +141,14 @@ class Scripted:
 
 def lesson(*logits, declines=False):
     readings = [Reading("Tea?", title=str(logit), sentences=("Boil it.",)) for logit in logits]
-    return Lesson("Tea?", Move.ASKS, readings, [[not (n or declines)] for n in range(len(logits))], declines)
+    is_gold = [[not (n or declines)] for n in range(len(logits))]
+    return Lesson("Tea?", Move.ASKS, readings, is_gold, [1] * len(logits))
 
 
 def test_a_missed_lesson_is_always_learned_with_its_gold_and_the_passages_that_tempt():
     missed = [lesson(-9, 5, -9, 4), lesson(-9, 5, declines=True), lesson(9, -9)._replace(move=Move.STARTS)]
     kept = list(worth_learning(Scripted(), missed))
-    assert [[reading.title for reading in each.taught] for each in kept] == [["-9", "5", "4"], ["5"], ["9"]]
+    assert [[reading.title for reading in each.readings] for each in kept] == [["-9", "5", "4"], ["5"], ["9"]]
     assert [each.is_gold for each in kept] == [[[True], [False], [False]], [[False]], [[True]]]
     assert [each.weight for each in kept] == [1, 1, 1]
 
@@ -138,7 +158,29 @@ def test_known_lessons_are_thinned_and_keep_their_total_weight(known):
     kept = list(worth_learning(Scripted(), 1000 * [known]))
     assert len(kept) < 200
     assert sum(each.weight for each in kept) == pytest.approx(1000, rel=0.2)
-    assert {len(each.taught) for each in kept} == {min(len(known.readings), 1)}
+    assert fmean(len(each.readings) for each in kept) == pytest.approx(0 if known.declines else 1, abs=0.02)
+
+
+def test_passages_that_tempt_a_little_take_turns_and_keep_their_total_weight():
+    kept = list(worth_learning(Scripted(), 1000 * [lesson(2, 3, 1, 0.5, 0)]))
+    weights = Counter()
+    for each in kept:
+        weights.update({reading.title: weight for reading, weight in zip(each.readings, each.weights, strict=True)})
+    assert weights == pytest.approx(dict.fromkeys(["2", "3", "1", "0.5", "0"], 1000), rel=0.1)
+    assert sum(len(each.readings) for each in kept) < 3000
+
+
+def test_a_passage_that_stands_for_two_costs_as_much_as_both(encoder):
+    reranker = new_reranker(encoder)
+    both, one = lesson(1, 2, 2), lesson(1, 2)._replace(weights=[1, 2])
+    of_both, of_one = (Learner(reranker)(**collate(reranker, [each]))["loss"].item() for each in (both, one))
+    assert of_one == pytest.approx(of_both, abs=0.01)
+
+
+def test_a_turn_is_graded_right_if_its_gold_or_none_comes_first():
+    right, wrong = [lesson(2, 1), lesson(-1, declines=True)], [lesson(1, 2), lesson(-1), lesson(1, declines=True)]
+    graded = grades(Scripted(), [*right, *wrong, *3 * [lesson()._replace(move=Move.STARTS)]])
+    assert graded == {"passages_right": 40, "moves_right": 62.5}
 
 
 @pytest.mark.parametrize("readings", [[], [Reading("Tea?", title="Tea", sentences=("Boil it.", "Pour it."))]])
