@@ -26,7 +26,7 @@ ADAPTERS = "adapters.safetensors"
 SETTINGS: dict[str, Any] = {
     "per_device_train_batch_size": 128,
     "learning_rate": 1.5e-3,
-    "num_train_epochs": 2,
+    "num_train_epochs": 1.5,
     "warmup_steps": 100,
     "weight_decay": 0.05,
     "save_steps": 20,
