@@ -23,7 +23,7 @@ class Lesson(NamedTuple):
     move: Move
     readings: Sequence[Reading]  # of the turn's passages, with the golds' first. With none, it teaches only its move.
     is_gold: Sequence[Sequence[bool]]  # for each of their sentences. With none, the gold is "none of these".
-    weights: Sequence[float]  # how many readings each stands for
+    reading_weights: Sequence[float]  # how many readings each stands for
     weight: float = 1.0  # how many lessons it stands for
 
     @property

@@ -19,7 +19,7 @@ from modeling_mike.features_leading import Move
 from modeling_mike.int8 import replace_forward
 from modeling_mike.reranker import Chunks, Logits, Reading, Reranker, reading_loss
 
-from .lessons import Lesson, grades, lessons, worth_learning
+from .lessons import Lesson, attempts, grades, lessons, worth_learning
 from .stored import Store
 
 ADAPTERS = "adapters.safetensors"
@@ -47,8 +47,8 @@ def collate(reranker: Reranker, batch: Sequence[Lesson]) -> dict[str, Any]:
         "turns": torch.tensor([turn for turn, each in enumerate(taught) for _ in each.readings]),
         "is_gold": pad([[], *(marks for each in taught for marks in each.is_gold)], 0)[1:].bool(),
         "declines": torch.tensor([each.declines for each in taught], dtype=torch.bool),
-        "log_weights": torch.tensor([weight for each in taught for weight in each.weights]).log(),
-        "weights": torch.tensor([each.weight for each in (*batch, *taught)]),
+        "reading_weights": torch.tensor([weight for each in taught for weight in each.reading_weights]),
+        "lesson_weights": torch.tensor([each.weight for each in (*batch, *taught)]),
     }
 
 
@@ -65,14 +65,15 @@ class Learner(nn.Module):
         turns: Tensor,
         is_gold: Tensor,
         declines: Tensor,
-        log_weights: Tensor,
-        weights: Tensor,
+        reading_weights: Tensor,
+        lesson_weights: Tensor,
     ) -> dict[str, Tensor]:
         logits = self.reranker.eval()(Chunks(chunks, places))  # Dropout would take a CPU a third of its time.
         of_moves, read = logits.moves[: len(moves)], Logits(*(each[len(moves) :] for each in logits))
         of_messages = nn.functional.cross_entropy(of_moves, moves, reduction="none", label_smoothing=0.01)
-        of_turns = reading_loss(read._replace(passages=read.passages + log_weights), turns, is_gold, declines)
-        return {"loss": _mean(of_messages, weights[: len(moves)]) + _mean(of_turns, weights[len(moves) :])}
+        of_turns = reading_loss(read._replace(passages=read.passages + reading_weights.log()), turns, is_gold, declines)
+        weights = lesson_weights.split([len(of_messages), len(of_turns)])
+        return {"loss": _mean(of_messages, weights[0]) + _mean(of_turns, weights[1])}
 
 
 def _mean(losses: Tensor, weights: Tensor) -> Tensor:
@@ -113,7 +114,7 @@ def train_reranker(reranker: Reranker, store: Store, folder: Path, share: float 
     trainer = Trainer(Learner(reranker), args, scout.collate, train, callbacks=[scout])
     trainer.train(resume_from_checkpoint=get_last_checkpoint(folder) if folder.exists() else None)
     if args.device.type != "cpu":  # This saves the next stage most of its time.
-        grades(scout.copy, list(lessons(store.read("selectors"))))
+        list(attempts(scout.copy, list(lessons(chain(store.read("selectors"), store.read("validation"))))))
     save_reranker(scout.copy, folder)
 
 

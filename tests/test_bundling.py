@@ -9,7 +9,7 @@ import torch
 from transformers import set_seed
 
 from bundling import walks
-from bundling.lessons import Lesson, grades, lessons, worth_learning
+from bundling.lessons import Lesson, attempts, grades, lessons, worth_learning
 from bundling.lookalikes import lookalikes
 from bundling.manuals import SPLITS, mallard_as_html
 from bundling.mixture import CONTRASTS, HERE, TIDY, TYPED
@@ -165,16 +165,26 @@ def test_passages_that_tempt_a_little_take_turns_and_keep_their_total_weight():
     kept = list(worth_learning(Scripted(), 1000 * [lesson(2, 3, 1, 0.5, 0)]))
     weights = Counter()
     for each in kept:
-        weights.update({reading.title: weight for reading, weight in zip(each.readings, each.weights, strict=True)})
+        weights.update(
+            {reading.title: weight for reading, weight in zip(each.readings, each.reading_weights, strict=True)}
+        )
     assert weights == pytest.approx(dict.fromkeys(["2", "3", "1", "0.5", "0"], 1000), rel=0.1)
     assert sum(len(each.readings) for each in kept) < 3000
 
 
 def test_a_passage_that_stands_for_two_costs_as_much_as_both(encoder):
     reranker = new_reranker(encoder)
-    both, one = lesson(1, 2, 2), lesson(1, 2)._replace(weights=[1, 2])
+    both, one = lesson(1, 2, 2), lesson(1, 2)._replace(reading_weights=[1, 2])
     of_both, of_one = (Learner(reranker)(**collate(reranker, [each]))["loss"].item() for each in (both, one))
     assert of_one == pytest.approx(of_both, abs=0.01)
+
+
+@pytest.mark.parametrize("declines", [False, True])
+def test_the_scout_doubts_a_lesson_as_much_as_the_loss_does(encoder, declines):
+    reranker, taught = new_reranker(encoder), lesson(1, 2, 3, declines=declines)
+    [attempt] = attempts(reranker, [taught])
+    loss = Learner(reranker)(**collate(reranker, [taught]))["loss"]
+    assert (-loss).exp().item() == pytest.approx(attempt.of_move * attempt.of_gold, rel=0.02)
 
 
 def test_a_turn_is_graded_right_if_its_gold_or_none_comes_first():
