@@ -51,6 +51,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         vectors = mixer.vectors()
         data = [list(batches(model, processor, store.read(part), vectors)) for part in ("selectors", "validation")]
         save_reranker(model.selector.reranker, adapted)
+        set_seed(42)  # again, so that a resumed run ends as a whole one does
         train_selectors(model.selector, *data)
         trained_on = "model-written conversations and CookDial"
         model.config.update(

@@ -40,6 +40,8 @@ STRANGERS = 6  # unrelated collections that join the index for a conversation's 
 COPIED = 70  # of a collection's typed conversations, at most
 MISLED_SHARE = 0.2  # of the earlier replies, which show a wrong passage or none
 MESSAGES = {"reranker": 60_000, "validation": 3_000}  # that teach moves alone
+# Who learns from each seed's. The selectors need many, since only they are told which names and codes a passage lacks.
+LOOKALIKES = ["reranker", "selectors", "reranker", "reranker", "selectors", "selectors"]
 MOVES_OF_KINDS = {"next": Move.NEXT, "more": Move.MORE, "social": Move.CHATS, "stuck": Move.STUCK}
 HANDS_OVER = (Move.NEXT, Move.MORE)
 SUPERSEDED = ["Status: superseded", "This policy has been replaced.", "- Status: Archived", "Obsolete."]
@@ -75,7 +77,7 @@ class Mixer:
         for name, part in self.parts.items():
             for source, conversations in self.over(name).items():
                 self.store.fill("selectors" if source == "walks" else part, f"{name}.{source}", conversations)
-        for seed, part in enumerate(["reranker", "selectors", "reranker", "reranker"]):
+        for seed, part in enumerate(LOOKALIKES):
             self.store.fill(part, f"lookalikes-{seed}", map(_with_moves, lookalikes(seed)))
         for part, cooking in _cooking(cookdial).items():
             self.store.fill(part, "cookdial", cooking)

@@ -15,7 +15,7 @@ selector_settings:
   reads_moves: true
   reads_wording: true
   reranker_share: 0.0
-  answer_threshold: 0.67
+  answer_threshold: 0.7
   decline_threshold: 0.8
 ablation: no_isle  # Its gate learns from labels, which generated walks have by construction.
 train_pool_size: 512  # whole pools, so that a turn's passages are read once for all epochs
