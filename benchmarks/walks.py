@@ -18,7 +18,8 @@ from bundling.wordings import Speaker
 from chat_mike import Assistant
 from chat_mike.answering.replies import LAST_STEP
 
-MOST_WALKS = 20  # in one manual
+MOST_PROCEDURES = 20  # in one manual
+SCRIPTS = 3  # for each procedure. With one, the luck of the wordings moves a score by ten points.
 
 
 def play(assistant: Assistant, script: Iterator[walks.Said]) -> Iterator[tuple[walks.Said, bool]]:
@@ -46,9 +47,9 @@ def main() -> None:
         played = []
         for name, assistant in manuals.items():
             index, found = assistant.index, list(walks.procedures(assistant.index).items())
-            for task, steps in Random(name).sample(found, min(MOST_WALKS, len(found))):
-                script = walks.walk(index, task, steps, walks.subjects(index), Speaker(task, args.split))
-                played.append(list(play(assistant, script)))
+            for task, steps in Random(name).sample(found, min(MOST_PROCEDURES, len(found))):
+                user = walks.subjects(index), Speaker(task, args.split)
+                played += [list(play(assistant, walks.walk(index, task, steps, *user))) for _ in range(SCRIPTS)]
         turns = [is_right for walk in played for _, is_right in walk]
         finished = sum(all(is_right for _, is_right in walk) for walk in played)
         first_faults = Counter(next((said.kind for said, is_right in walk if not is_right), None) for walk in played)
